@@ -1,0 +1,31 @@
+// Package plain makes text from a model, a record or a server safe to print.
+package plain
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Line spells out whatever a terminal would obey, line breaks and changes of
+// direction included, so that the text can neither forge a line nor hide one.
+func Line(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Text is Line for a message of several lines: it keeps the line feeds.
+func Text(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Line(line)
+	}
+	return strings.Join(lines, "\n")
+}
