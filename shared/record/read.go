@@ -1,0 +1,201 @@
+package record
+
+import (
+	"strings"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/internal/jsontext"
+	"github.com/sealbook/sealbook/shared/internal/shape"
+)
+
+// The members that fill a Record.
+const (
+	chainIDAt = iota
+	deskAt
+	seqAt
+	decidedAt
+	createdAt
+	modeAt
+	outcomeAt
+	prevHashAt
+	seqBeforeAt
+	headBeforeAt
+	sideAt
+	tokenAt
+	amountInAt
+	minOutAt
+	mandateAt
+	snapshotAt
+	memberCount
+)
+
+var paths = [memberCount]string{
+	chainIDAt: "chainId", deskAt: "desk", seqAt: "seq", decidedAt: "decidedAt", createdAt: "createdAt",
+	modeAt: "mode", outcomeAt: "outcome", prevHashAt: "prevHash",
+	seqBeforeAt: "chain.seqBefore", headBeforeAt: "chain.headBefore",
+	sideAt: "candidate.side", tokenAt: "candidate.token", amountInAt: "preview.amountIn", minOutAt: "preview.minOut",
+	mandateAt: "mandate.fingerprint", snapshotAt: "snapshot.sha256",
+}
+
+// members holds the text of each, without quotes; empty for one that is absent or null.
+type members [memberCount]string
+
+// A layout is a version's shape, set to capture those members that it declares.
+// What an open object holds besides means nothing, and is not taken.
+type layout struct {
+	*shape.Shape
+	declares [memberCount]bool
+}
+
+var layouts = func() (all [Latest + 1]layout) {
+	for version, s := range versions {
+		for slot, path := range paths {
+			if capturing := s.Capture(path, slot); capturing != nil {
+				s, all[version].declares[slot] = capturing, true
+			}
+		}
+		all[version].Shape = s
+	}
+	return all
+}()
+
+// Read is [Parse] for a stream of records. It fills r, and r.Bytes may be data
+// itself; nothing else in r refers to data. Canonical bytes of version 1 and up are
+// read in one pass. After an error, r holds nothing of use.
+func (r *Record) Read(data []byte) error {
+	if len(data) <= MaxBytes && r.match(data) {
+		return nil
+	}
+	return r.check(data)
+}
+
+// match is the fast path. When it gives up, check decides.
+func (r *Record) match(data []byte) bool {
+	text := jsontext.View(data)
+	for i := range Latest {
+		// The last record's version is the likeliest. Version 0 is open, and left to check.
+		version := (max(r.Version, 1)-1+i)%Latest + 1
+		var spans [memberCount]shape.Span
+		if !layouts[version].Match(text, spans[:]) {
+			continue
+		}
+		var m members
+		for slot, span := range spans {
+			if m[slot] = text[span.From:span.To]; m[slot] != "" && m[slot][0] == '"' {
+				m[slot] = text[span.From+1 : span.To-1]
+			}
+		}
+		r.fill(data, version, &m)
+		return true
+	}
+	return false
+}
+
+// anyVersion is what must hold before a version can be looked up.
+var anyVersion = shape.Object("schemaVersion", shape.From(0)).OpenTo(shape.AnyJSON)
+
+func (r *Record) check(saved []byte) error {
+	data, err := canon.Decode(saved)
+	if err != nil {
+		return err
+	}
+	if surelyTooLarge(data) {
+		return errTooLarge()
+	}
+	v, err := canon.Parse(data)
+	if err != nil {
+		return err
+	}
+	canonical := v.Bytes()
+	if len(canonical) > MaxBytes {
+		return errTooLarge()
+	}
+	if faults := anyVersion.Check(v); faults != nil {
+		return invalid(faults)
+	}
+	version, _ := v.Get("schemaVersion").Int()
+	if version > Latest {
+		return &NewerError{version}
+	}
+	// The numbers are judged as they were written, before any is rounded.
+	if faults := versions[version].Check(v); faults != nil {
+		return invalid(faults)
+	}
+	var m members
+	for slot, path := range paths {
+		if layouts[version].declares[slot] || slot == prevHashAt {
+			m[slot] = member(v, path)
+		}
+	}
+	r.fill(canonical, int(version), &m)
+	r.HasPrevHash = !v.Get("prevHash").IsNull()
+	if _, err := base.ParseHash(m[prevHashAt]); err != nil && r.HasPrevHash {
+		copy(r.PrevHash[:], strings.Repeat("\xff", len(r.PrevHash)))
+	}
+	return nil
+}
+
+func errTooLarge() error { return &canon.Error{Cause: "the record is larger than the limit of 1 MiB"} }
+
+// surelyTooLarge spares reading a huge file. Indentation is not counted, and an
+// escape is at most six bytes for one.
+func surelyTooLarge(data []byte) bool {
+	room := 6 * MaxBytes
+	for i := 0; len(data)-i > room && room >= 0; i++ {
+		if data[i] > ' ' {
+			room--
+		}
+	}
+	return room < 0
+}
+
+func member(v canon.Value, path string) string {
+	for key := range strings.SplitSeq(path, ".") {
+		v = v.Get(key)
+	}
+	if v.Kind() == canon.KindNumber {
+		return string(v.Bytes())
+	}
+	return v.Str()
+}
+
+// fill sets r from members that have passed their shapes, so a parse fails only for one that is absent.
+func (r *Record) fill(canonical []byte, version int, m *members) {
+	*r = Record{
+		Bytes: canonical, Fingerprint: base.Keccak(canonical), Version: version,
+		Mode: word(m[modeAt], modes), Outcome: word(m[outcomeAt], outcomes), Side: word(m[sideAt], sides),
+		AmountIn: strings.Clone(m[amountInAt]), MinOut: strings.Clone(m[minOutAt]),
+		HasPrevHash: true, HasMandate: m[mandateAt] != "", HasSnapshot: m[snapshotAt] != "",
+	}
+	r.ChainID, _ = shape.ReadInt(m[chainIDAt])
+	r.Seq, _ = shape.ReadInt(m[seqAt])
+	r.SeqBefore, _ = shape.ReadInt(m[seqBeforeAt])
+	r.Date, _ = base.ParseTime(m[decidedAt] + m[createdAt])
+	r.Desk, _ = base.ParseAddress(m[deskAt])
+	r.Token, _ = base.ParseAddress(m[tokenAt])
+	r.PrevHash, _ = base.ParseHash(m[prevHashAt])
+	r.HeadBefore, _ = base.ParseHash(m[headBeforeAt])
+	r.Mandate, _ = base.ParseHash(m[mandateAt])
+	if r.HasSnapshot {
+		name := [66]byte{'0', 'x'}
+		copy(name[2:], m[snapshotAt])
+		r.Snapshot, _ = base.ParseHash(name[:])
+	}
+}
+
+var (
+	modes    = versions[Latest].Get("mode").Words
+	outcomes = versions[Latest].Get("outcome").Words
+	sides    = versions[Latest].Get("candidate").Get("side").Words
+)
+
+// word is text in memory that is not the caller's, at no cost when it is a known word.
+func word(text string, known []string) string {
+	for _, w := range known {
+		if w == text {
+			return w
+		}
+	}
+	return strings.Clone(text)
+}
