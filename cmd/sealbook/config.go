@@ -1,0 +1,29 @@
+package main
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sealbook/sealbook/internal/config"
+)
+
+// addConfigFlag gives a command, and those under it, the flag that loadConfig reads.
+func addConfigFlag(cmd *cobra.Command) {
+	cmd.PersistentFlags().String("config", "", "the config `file` (default $"+config.EnvPath+", or "+config.DefaultPath+")")
+}
+
+func configPath(cmd *cobra.Command) string {
+	flag, _ := cmd.Flags().GetString("config")
+	return cmp.Or(flag, os.Getenv(config.EnvPath), config.DefaultPath)
+}
+
+// loadConfig's error is fs.ErrNotExist when there is no file.
+func loadConfig(cmd *cobra.Command) (*config.Config, error) {
+	cfg, err := config.Load(configPath(cmd))
+	if err != nil {
+		return nil, exit(exitUsage, err)
+	}
+	return cfg, nil
+}

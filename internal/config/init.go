@@ -1,0 +1,126 @@
+package config
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/big"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/record"
+)
+
+//go:embed sealbook.toml.tmpl
+var templateText string
+
+const (
+	keystoreName   = "operator.keystore.json"
+	passphraseName = "operator.passphrase"
+)
+
+// A Start is what the owner tells `init`.
+type Start struct {
+	Name    string
+	Deposit *big.Int
+	Thesis  string   // empty for the rebalance strategy
+	Symbols []string // empty for the chain's first four
+	Chain   *Chain   // nil for the Robinhood preset
+}
+
+// Init writes a commented file for one paper desk and, unless one is beside it
+// already, the operator's key. It replaces nothing.
+func Init(path string, start Start) (*Config, error) {
+	if _, err := os.Lstat(path); err == nil {
+		return nil, fmt.Errorf("%s exists already: edit it, or name another file with --config", path)
+	}
+	dir := filepath.Dir(path)
+	key := keys.Operator(filepath.Join(dir, keystoreName))
+	_, err := os.Stat(key.Keystore)
+	newKey := errors.Is(err, fs.ErrNotExist)
+	passphraseFile := ""
+	if _, err := os.Stat(filepath.Join(dir, passphraseName)); err == nil || newKey && os.Getenv(key.PassphraseEnv) == "" {
+		passphraseFile, key.PassphraseFile = passphraseName, filepath.Join(dir, passphraseName)
+	}
+	text, err := start.render(passphraseFile)
+	if err != nil {
+		return nil, err
+	}
+	c, err := read(path, text)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was written, since the file would be refused:\n%w", err)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	if newKey {
+		if _, err := key.Create(); err != nil {
+			return nil, fmt.Errorf("making the operator's key: %w", err)
+		}
+	}
+	return c, os.WriteFile(path, text, 0o600)
+}
+
+func (s Start) render(passphraseFile string) ([]byte, error) {
+	chain := Robinhood()
+	if s.Chain != nil {
+		chain = *s.Chain
+	}
+	if os.Getenv(EnvRPC) != "" {
+		chain.RPC = "" // the environment's URL may hold a key, and stays there
+	}
+	d := Desk{Name: s.Name, Address: NewAddress(), Strategy: "rebalance", Thesis: s.Thesis, Deposit: s.Deposit, Limits: record.DefaultLimits()}
+	if s.Thesis != "" {
+		d.Strategy = "thesis"
+	}
+	d.PerActionCap, d.DailyCap = ProposeCaps(s.Deposit)
+	for _, symbol := range s.Symbols {
+		i := findAsset(chain.Assets, strings.TrimSpace(symbol))
+		if i < 0 {
+			return nil, fmt.Errorf("the chain has no asset %q; it has %s", symbol, symbols(chain.Assets))
+		}
+		d.Assets = append(d.Assets, chain.Assets[i])
+	}
+	if len(s.Symbols) == 0 {
+		d.Assets = slices.Clone(chain.Assets[:min(4, len(chain.Assets))])
+	}
+	for i := range d.Assets {
+		// Equal whole percents that leave drift some room under the largest weight and over the cash floor.
+		d.Assets[i].TargetBps = int64(min(80/len(d.Assets), 30)) * 100
+	}
+	// A JSON string is a TOML one too, but for DEL.
+	quote := func(text string) string { return strings.ReplaceAll(string(canon.Of(text).Bytes()), "\x7f", `\u007f`) }
+	key := func(text string) string {
+		if strings.Contains(text, ".") {
+			return quote(text)
+		}
+		return text
+	}
+	var text bytes.Buffer
+	err := template.Must(template.New("").Funcs(template.FuncMap{
+		"quote": quote, "key": key, "usdg": usdg, "percent": percent, "symbols": symbols,
+	}).Parse(templateText)).Execute(&text, struct {
+		Desk
+		Chain                    Chain
+		Custom                   bool
+		Keystore, PassphraseFile string
+	}{d, chain, s.Chain != nil, keystoreName, passphraseFile})
+	return text.Bytes(), err
+}
+
+// ParseUSDG reads an amount that the owner typed.
+func ParseUSDG(text string) (*big.Int, error) {
+	units, err := base.ParseDecimal(text, base.USDGDecimals)
+	if err != nil || units.Sign() == 0 {
+		return nil, fmt.Errorf("%q is not an amount of USDG, such as 250 or 99.50", text)
+	}
+	return units, nil
+}
