@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+pragma solidity 0.8.39;
+
+// Stand-ins for what a real chain has and the local one lacks. Anyone may pull their levers.
+
+import {ERC20, IERC20} from "@openzeppelin/contracts/token/ERC20/ERC20.sol";
+import {ERC4626} from "@openzeppelin/contracts/token/ERC20/extensions/ERC4626.sol";
+
+/// USDG or a stock token.
+contract Token is ERC20 {
+    uint8 private places;
+    bool public paused;
+    bool public oraclePaused;
+
+    constructor(string memory ticker, uint8 places_) ERC20(string.concat("Stand-in ", ticker), ticker) {
+        places = places_;
+    }
+
+    function decimals() public view override returns (uint8) {
+        return places;
+    }
+
+    function mint(address to, uint256 amount) external {
+        super._update(address(0), to, amount);
+    }
+
+    function setPaused(bool on) external {
+        paused = on;
+    }
+
+    function setOraclePaused(bool on) external {
+        oraclePaused = on;
+    }
+
+    function _update(address from, address to, uint256 amount) internal override {
+        require(!paused, "token is paused");
+        super._update(from, to, amount);
+    }
+}
+
+contract Feed {
+    uint8 public constant decimals = 8;
+    int128 private answer;
+    uint64 private updatedAt;
+    uint64 private round;
+
+    function set(int128 answer_, uint64 updatedAt_) external {
+        (answer, updatedAt, round) = (answer_, updatedAt_, round + 1);
+    }
+
+    function latestRoundData() external view returns (uint80, int256, uint256, uint256, uint80) {
+        return (round, answer, updatedAt, updatedAt, round);
+    }
+}
+
+/// Its shares gain when USDG is minted to it.
+contract Vault is ERC4626 {
+    constructor(IERC20 usdg) ERC20("Stand-in vault", "vUSDG") ERC4626(usdg) {}
+
+    function _decimalsOffset() internal pure override returns (uint8) {
+        return 12;
+    }
+}
+
+contract Multicall3 {
+    struct Call3 {
+        address target;
+        bool allowFailure;
+        bytes callData;
+    }
+
+    struct Result {
+        bool success;
+        bytes returnData;
+    }
+
+    function aggregate3(Call3[] calldata calls) external payable returns (Result[] memory results) {
+        results = new Result[](calls.length);
+        for (uint256 i; i < calls.length; i++) {
+            (results[i].success, results[i].returnData) = calls[i].target.call(calls[i].callData);
+            require(results[i].success || calls[i].allowFailure, "Multicall3: call failed");
+        }
+    }
+
+    function getEthBalance(address account) external view returns (uint256) {
+        return account.balance;
+    }
+
+    function getCurrentBlockTimestamp() external view returns (uint256) {
+        return block.timestamp;
+    }
+}
+
+interface IPool {
+    function token0() external view returns (Token);
+    function token1() external view returns (Token);
+    function tickSpacing() external view returns (int24);
+    function slot0() external view returns (uint160);
+    function initialize(uint160 sqrtPriceX96) external;
+    function mint(address to, int24 lower, int24 upper, uint128 amount, bytes calldata data) external;
+    function swap(address to, bool zeroForOne, int256 amount, uint160 limit, bytes calldata data) external;
+}
+
+/// Everyone else in the market: it provides the liquidity and trades pools to a price, minting what it owes.
+contract Market {
+    function open(IPool pool, uint160 sqrtPriceX96, uint128 liquidity) external {
+        pool.initialize(sqrtPriceX96);
+        int24 edge = 887272 / pool.tickSpacing() * pool.tickSpacing();
+        pool.mint(address(this), -edge, edge, liquidity, "");
+    }
+
+    function move(IPool pool, uint160 sqrtPriceX96) external {
+        uint160 current = pool.slot0();
+        if (current != sqrtPriceX96) pool.swap(address(this), sqrtPriceX96 < current, type(int128).max, sqrtPriceX96, "");
+    }
+
+    function uniswapV3MintCallback(uint256 owed0, uint256 owed1, bytes calldata) external {
+        IPool(msg.sender).token0().mint(msg.sender, owed0);
+        IPool(msg.sender).token1().mint(msg.sender, owed1);
+    }
+
+    function uniswapV3SwapCallback(int256 owed0, int256 owed1, bytes calldata) external {
+        if (owed0 > 0) IPool(msg.sender).token0().mint(msg.sender, uint256(owed0));
+        if (owed1 > 0) IPool(msg.sender).token1().mint(msg.sender, uint256(owed1));
+    }
+}

@@ -1,0 +1,7 @@
+.PHONY: generate-contracts check-generated-contracts
+
+generate-contracts: node_modules
+	node contracts/compile.mjs
+
+check-generated-contracts: node_modules
+	node contracts/compile.mjs --check
