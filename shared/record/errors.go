@@ -13,13 +13,15 @@ type Fault struct {
 	Problem string
 }
 
+func (f Fault) String() string { return shape.Fault(f).String() }
+
 // An InvalidError lists the faults of a record.
 type InvalidError struct{ Faults []Fault }
 
 func (e *InvalidError) Error() string {
 	texts := make([]string, len(e.Faults))
 	for i, fault := range e.Faults {
-		texts[i] = shape.Fault(fault).String()
+		texts[i] = fault.String()
 	}
 	return "not a valid record: " + strings.Join(texts, "; ")
 }
