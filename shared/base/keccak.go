@@ -1,14 +1,30 @@
+//go:build !wasm
+
 package base
 
-import "github.com/ethereum/go-ethereum/crypto/keccak"
+import (
+	"hash"
+	"sync"
+
+	"github.com/ethereum/go-ethereum/crypto/keccak"
+)
+
+// A hasher is kept for reuse with room for its sum, so that hashing allocates nothing.
+type hasher struct {
+	hash.Hash
+	sum Hash
+}
+
+var hashers = sync.Pool{New: func() any { return &hasher{Hash: keccak.NewLegacyKeccak256()} }}
 
 // Keccak is Ethereum's Keccak-256 of the parts, joined.
 func Keccak(parts ...[]byte) Hash {
-	state := keccak.NewLegacyKeccak256()
+	h := hashers.Get().(*hasher)
+	defer hashers.Put(h)
+	h.Reset()
 	for _, part := range parts {
-		state.Write(part)
+		h.Write(part)
 	}
-	var h Hash
-	state.Sum(h[:0])
-	return h
+	h.Sum(h.sum[:0])
+	return h.sum
 }
