@@ -1,7 +1,11 @@
 package record
 
-import "github.com/sealbook/sealbook/shared/internal/shape"
+import (
+	"github.com/sealbook/sealbook/shared/internal/shape"
+	"github.com/sealbook/sealbook/shared/internal/shapes"
+)
 
+// A released version is never edited.
 var v3 = v2.With(
 	"schemaVersion", shape.Ints(3),
 	"mode", v2.Get("mode").Also("paper"),
@@ -9,7 +13,7 @@ var v3 = v2.With(
 	"wake", v2.Get("wake").With("pausedSince", shape.Time.OrNull()),
 	"need", v2.Get("need").With("rule", v2.Get("need").Get("rule")),
 	"snapshot", shape.Object("sha256", shape.Digest).OrNull(),
-	"block", shape.Object("number", shape.Int, "hash", shape.Hash, "time", shape.Time).OrNull(),
+	"block", shape.Object("number", shape.From(0), "hash", shape.Hash, "time", shape.Time).OrNull(),
 	"serv", shape.Object(
 		"promptVersion", shape.String,
 		"promptHash", shape.Hash.OrNull(),
@@ -22,7 +26,7 @@ var v3 = v2.With(
 		"error", shape.String.OrNull(),
 		"rejectedByOurChecks", shape.Strings,
 		"raw", shape.String.OrNull(),
-		"decision", v1Answer.With("headline", shape.String).OrNull(),
+		"decision", shapes.Answer.OrNull(),
 	).OrNull(),
 	"gate", v2.Get("gate").With("reasons", shape.List(shape.Object("code", shape.String, "text", shape.String))),
 	"approvalOf", v2.Get("approvalOf").With(
@@ -46,5 +50,7 @@ var v3 = v2.With(
 		"depositedUsdg", shape.Dec,
 		"withdrawnUsdg", shape.Dec,
 	).OrNull(),
-	"rules", shape.Object("version", shape.Int, "inputs", shape.Map(shape.Any), "carried", shape.Map(shape.Any)).OrNull(),
+	// What the inputs hold is the rules version's business, and replay holds them
+	// to it, so new rules need no new record version.
+	"rules", shape.Object("version", shape.From(1), "inputs", shape.Map(shape.Any), "carried", shape.Map(shape.Any).OrNull()).OrNull(),
 )
