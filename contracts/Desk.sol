@@ -306,7 +306,7 @@ contract Desk is ReentrancyGuardTransient {
     /// Checks that a token may be traded, and gives the feed's price where the limits bind.
     function _admit(address token, bool limited) private view returns (uint256) {
         Listing storage entry = listing[token];
-        require(limited ? entry.allowed : entry.pool != address(0), NotListed());
+        require(entry.pool != address(0) && (entry.allowed || !limited), NotListed());
         if (!limited) return 0;
         (, int256 answer,, uint256 updatedAt,) = IFeed(entry.feed).latestRoundData();
         require(answer > 0 && block.timestamp <= updatedAt + FEED_LIFE, FeedDead());

@@ -1,7 +1,10 @@
-.PHONY: generate-contracts check-generated-contracts
+.PHONY: generate-contracts check-contracts
 
-generate-contracts: node_modules
+generate: generate-contracts
+check-generated: check-contracts
+
+generate-contracts: $(NPM_TOOLS)
 	node contracts/compile.mjs
 
-check-generated-contracts: node_modules
+check-contracts: $(NPM_TOOLS)
 	node contracts/compile.mjs --check
