@@ -14,6 +14,27 @@ const (
 	approvalGrace = 15 * base.Minute
 )
 
+// A Request is an ASKED record that awaits the owner's answer.
+type Request struct {
+	Seq     uint64
+	Expires base.Time
+}
+
+// Requests are those still open after this decision, oldest first.
+func (d *Decision) Requests() []Request {
+	var open []Request
+	for i := range d.left.holds {
+		if h := &d.left.holds[i]; h.request != nil {
+			open = append(open, Request{uint64(h.seq), d.step.expiry(h)})
+		}
+	}
+	return open
+}
+
+func (s *Step) expiry(h *hold) base.Time {
+	return h.at + base.Time(s.mandate.Limits.ApprovalMinutes)*base.Minute
+}
+
 // findAnsweredRequest chooses the oldest request that has been answered or can no longer be.
 func (s *Step) findAnsweredRequest() {
 	for i := range s.carried.holds {
@@ -21,7 +42,7 @@ func (s *Step) findAnsweredRequest() {
 		if h.request == nil {
 			continue
 		}
-		expires := h.at + base.Time(s.mandate.Limits.ApprovalMinutes)*base.Minute
+		expires := s.expiry(h)
 		outdated := h.request.mandate != s.mandate.Version
 		if s.now > expires || outdated {
 			s.answer = answerExpired

@@ -57,7 +57,8 @@ type verdict struct {
 
 func (v *verdict) sends() bool { return v.outcome == acted || v.outcome == actedInPart }
 
-// Finish makes the record, at the agent's time now. The answer is nil if there was no [Step.Question].
+// Finish makes the record, at the agent's time now, and may be called again with a
+// later one. The answer is nil if there was no [Step.Question].
 func (s *Step) Finish(answer *Answer, now base.Time) *Decision {
 	v := &verdict{at: max(now, s.now)}
 	if s.question != nil {

@@ -98,27 +98,36 @@ func (k *Market) Averages() []Average {
 	return averages
 }
 
-// Recall fills in what the oracles could not give from averages stored earlier.
-// It takes the nearest to each horizon, if one is within 15 minutes of it. No
-// horizon lies more than five days back.
+// Missing lists, by pool and time, the averages that the oracles could not give.
+func (k *Market) Missing() []Average {
+	var missing []Average
+	k.eachMissing(func(want Average, _ **average) { missing = append(missing, want) })
+	return missing
+}
+
+// Recall fills in what is [Market.Missing] from averages stored earlier. It
+// takes the nearest in time, if one is within 15 minutes.
 func (k *Market) Recall(stored []Average) {
+	k.eachMissing(func(want Average, slot **average) {
+		nearest := int64(storedWithin) + 1
+		for _, s := range stored {
+			if off := abs(int64(s.At - want.At)); s.Pool == want.Pool && off < nearest && s.At <= k.block.Time {
+				*slot, nearest = &average{s.Tick, s.At}, off
+			}
+		}
+	})
+}
+
+func (k *Market) eachMissing(visit func(want Average, slot **average)) {
+	now := k.block.Time
 	for _, a := range k.assets {
-		recall := func(slot **average, horizon base.Time) {
-			if *slot != nil {
-				return
-			}
-			nearest := int64(storedWithin) + 1
-			for _, s := range stored {
-				if off := abs(int64(s.At - horizon)); s.Pool == a.Pool && off < nearest && s.At <= k.block.Time {
-					*slot, nearest = &average{s.Tick, s.At}, off
-				}
-			}
-		}
 		for i, h := range horizons {
-			recall(&a.past[i], k.block.Time-h.ago)
+			if a.past[i] == nil {
+				visit(Average{Pool: a.Pool, At: now - h.ago}, &a.past[i])
+			}
 		}
-		if !isOpen(k.block.Time) {
-			recall(&a.atClose, lastClose(k.block.Time))
+		if a.atClose == nil && !isOpen(now) {
+			visit(Average{Pool: a.Pool, At: lastClose(now)}, &a.atClose)
 		}
 	}
 }
