@@ -1,0 +1,179 @@
+// Package schedule shares desks among any number of processes, through River.
+//
+// River only calls the look for a desk and a time slot; package lease makes it
+// happen once. Each desk has a queue of its own, so a slow or failing desk
+// holds no other's worker, and a process is given only desks that it knows.
+// Every process offers the present slot of its own desks and no earlier one, so
+// there is no leader to lose, and no backlog after a pause.
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"github.com/sealbook/sealbook/agent/internal/lease"
+	"github.com/sealbook/sealbook/shared/base"
+)
+
+const (
+	// How soon a crashed look, or an action that it left open, is noticed.
+	checkEvery = 10 * time.Second
+	// Three moves that each run to their deadline fit in this.
+	lookLimit = 10 * time.Minute
+	stopGrace = 5 * time.Second
+)
+
+// A Desk is what the scheduler needs of one.
+type Desk struct {
+	Address base.Address
+	Every   time.Duration
+	// Look takes the lease itself, as it does when something else calls it.
+	Look func(ctx context.Context, slot base.Time) error
+	// Settle, if not nil, finishes what a crashed process left unsent. It is
+	// called between looks, since an action's deadline comes before the next.
+	Settle func(ctx context.Context) error
+}
+
+// slot is the start of the time slot that holds t.
+func (d Desk) slot(t time.Time) base.Time {
+	return base.Time(t.UnixMilli() - t.UnixMilli()%d.Every.Milliseconds())
+}
+
+type lookArgs struct {
+	Desk base.Address `json:"desk"`
+	Slot base.Time    `json:"slot"`
+	// Try tells a new job from one that a crash left marked as running.
+	Try int `json:"try"`
+}
+
+func (lookArgs) Kind() string { return "look" }
+
+type scheduler struct {
+	river.WorkerDefaults[lookArgs]
+	pool   *pgxpool.Pool
+	log    *slog.Logger
+	desks  map[base.Address]Desk
+	client *river.Client[pgx.Tx]
+}
+
+// Run looks at the desks, each in its slots, until ctx ends.
+func Run(ctx context.Context, pool *pgxpool.Pool, desks []Desk, log *slog.Logger) error {
+	s := &scheduler{pool: pool, log: log, desks: map[base.Address]Desk{}}
+	queues := map[string]river.QueueConfig{}
+	for _, desk := range desks {
+		if desk.Every < time.Second {
+			return fmt.Errorf("desk %s: looks must be at least a second apart", desk.Address)
+		}
+		s.desks[desk.Address] = desk
+		queues[desk.Address.String()] = river.QueueConfig{MaxWorkers: 1}
+	}
+	riverLog := slog.New(warnings{log.Handler()})
+	if err := migrate(ctx, pool, riverLog); err != nil {
+		return fmt.Errorf("making the job queue's tables: %w", err)
+	}
+	workers := river.NewWorkers()
+	river.AddWorker(workers, s)
+	var err error
+	s.client, err = river.NewClient(riverpgxv5.New(pool), &river.Config{
+		Queues:  queues,
+		Workers: workers,
+		Logger:  riverLog,
+		// There is no LISTEN behind PgBouncer.
+		PollOnly:                    true,
+		MaxAttempts:                 1,
+		JobTimeout:                  lookLimit,
+		CompletedJobRetentionPeriod: time.Hour,
+		DiscardedJobRetentionPeriod: 24 * time.Hour,
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.client.Start(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("starting the job queue: %w", err)
+	}
+	var tending sync.WaitGroup
+	for _, desk := range desks {
+		tending.Go(func() { s.tend(ctx, desk) })
+	}
+	tending.Wait()
+	s.stop(context.WithoutCancel(ctx))
+	return nil
+}
+
+// stop gives looks a moment to finish. Cutting one short loses nothing.
+func (s *scheduler) stop(ctx context.Context) {
+	for _, stop := range []func(context.Context) error{s.client.Stop, s.client.StopAndCancel} {
+		grace, cancel := context.WithTimeout(ctx, stopGrace)
+		err := stop(grace)
+		cancel()
+		if err == nil {
+			return
+		}
+	}
+}
+
+func (s *scheduler) tend(ctx context.Context, desk Desk) {
+	for {
+		if err := s.offer(ctx, desk); err != nil && ctx.Err() == nil {
+			s.log.Warn("could not schedule a look", "desk", desk.Address, "error", err)
+		}
+		if desk.Settle != nil {
+			if err := desk.Settle(ctx); err != nil && ctx.Err() == nil {
+				s.log.Warn("an action is still open", "desk", desk.Address, "error", err)
+			}
+		}
+		next := time.UnixMilli(int64(desk.slot(time.Now()))).Add(desk.Every)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(time.Until(next), checkEvery)):
+		}
+	}
+}
+
+func (s *scheduler) offer(ctx context.Context, desk Desk) error {
+	slot := desk.slot(time.Now())
+	tries, wanted, err := lease.Wanted(ctx, s.pool, desk.Address, slot)
+	if err != nil || !wanted {
+		return err
+	}
+	_, err = s.client.Insert(ctx, lookArgs{desk.Address, slot, tries}, &river.InsertOpts{
+		Queue: desk.Address.String(),
+		// The period frees a job that ended before it could count as a try.
+		UniqueOpts: river.UniqueOpts{ByArgs: true, ByPeriod: time.Minute},
+	})
+	return err
+}
+
+// Work implements river.Worker. A failed look is no failed job: offer decides
+// whether to try again.
+func (s *scheduler) Work(ctx context.Context, job *river.Job[lookArgs]) error {
+	desk := s.desks[job.Args.Desk]
+	if job.Args.Slot != desk.slot(time.Now()) {
+		return nil
+	}
+	if _, wanted, err := lease.Wanted(ctx, s.pool, desk.Address, job.Args.Slot); err != nil || !wanted {
+		return err
+	}
+	err := desk.Look(ctx, job.Args.Slot)
+	if err != nil && !errors.Is(err, lease.ErrDone) && !errors.Is(err, lease.ErrHeld) && !errors.Is(err, context.Canceled) {
+		s.log.Warn("look failed", "desk", desk.Address, "slot", job.Args.Slot, "error", err)
+	}
+	return nil
+}
+
+// warnings keeps River's routine chatter out of the agent's log.
+type warnings struct{ slog.Handler }
+
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
+}
