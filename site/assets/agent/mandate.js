@@ -1,0 +1,76 @@
+// The owner's instructions in words, and each version of them.
+
+import { asObject, decisionLink, readMandate } from "../lib/data.js";
+import { h } from "../lib/dom.js";
+import { figures } from "../lib/figures.js";
+import { day, percent } from "../lib/format.js";
+import { anyValue, fold, guarded, note } from "../lib/parts.js";
+import { modeOf } from "../lib/words.js";
+
+/** @import { MandateEntry, Summary, Unchecked } from "../../types.js" */
+
+const limitLabels = {
+  toleranceBps: "Distance from a target that is left alone",
+  maxWeightBps: "Largest weight of one asset",
+  minCashBps: "Least cash",
+  lossStopBps: "Loss at which trading stops",
+  maxCostBps: "Highest cost of a trade",
+  maxGapBps: "Widest gap from the reference price",
+  maxSpotDriftBps: "Widest gap from the 30-minute average",
+  slippageBps: "How much worse than quoted a trade may be",
+  minTradeUsdg: "Smallest trade",
+  largeActionUsdg: "Size from which the owner is asked",
+  minSweepUsdg: "Smallest move into the vault",
+  repeatMinutes: "Time between two like trades",
+  approvalMinutes: "Time that a request waits for the owner",
+  dailyTurnoverBps: "Most of the whole traded in a day",
+  maxImpactBps: "Furthest that a trade may push a price",
+  questionMinutes: "Least time between questions",
+};
+
+const list = new Intl.ListFormat("en-GB");
+
+/** @param {Unchecked} mandate */
+function strategy({ strategy, assets, limits }) {
+  const names = (/** @type {(asset: Unchecked) => string} */ name) => list.format(assets.map(name));
+  if (strategy === "thesis") {
+    return `The advisor turns this thesis into target weights among ${names((asset) => `${asset.symbol}`)}. No asset may pass ${percent(limits.maxWeightBps)}, and at least ${percent(limits.minCashBps)} stays in cash.`;
+  }
+  return `Hold ${names((asset) => `${percent(asset.targetBps)} ${asset.symbol}`)}, and the rest in cash. When a weight strays by more than ${percent(limits.toleranceBps)}, trade back toward its target. The advisor only says when.`;
+}
+
+/**
+ * @param {string} desk
+ * @param {MandateEntry} entry
+ */
+async function inWords(desk, { fingerprint }) {
+  const mandate = asObject(await readMandate(desk, fingerprint));
+  if (!mandate) return note("The records name a mandate that this site does not have: ", h("code", null, fingerprint));
+  const file = note(h("a", { href: `data/${desk}/mandates/${fingerprint.toLowerCase()}.json` }, "The mandate’s own file"));
+  const ours = ["rebalance", "thesis"].includes(mandate.strategy) && Array.isArray(mandate.assets) && mandate.limits;
+  if (!ours) return [anyValue(mandate), file];
+  return guarded(() => [
+    mandate.thesis && h("blockquote", null, h("p", { class: "said" }, mandate.thesis)),
+    h("p", null, strategy(mandate)),
+    h("p", null, modeOf(mandate.mode).line, ` Trading stops at a loss of ${percent(mandate.limits.lossStopBps)}.`, mandate.vault && " Idle cash goes into a savings vault."),
+    fold("All its limits", [figures(mandate.limits, limitLabels), file]),
+  ]);
+}
+
+/** @param {Summary} summary */
+export async function mandatePart({ desk, mandates }) {
+  const [current, ...earlier] = [...(mandates ?? [])].reverse();
+  if (!current) return note("This agent has published no mandate.");
+  const since = (/** @type {MandateEntry} */ entry) => [
+    `in force from ${day(entry.since)} (`,
+    h("a", { href: decisionLink(desk, entry.fromSeq) }, `decision ${entry.fromSeq}`),
+    ").",
+  ];
+  return [
+    note(`The owner’s instructions, version ${current.version}, `, since(current), earlier.length === 0 && " They have never changed."),
+    await inWords(desk, current),
+    earlier.map((entry) =>
+      fold(`Earlier: version ${entry.version}, ${day(entry.since)}`, async () => [note("This was ", since(entry)), await inWords(desk, entry)]),
+    ),
+  ];
+}

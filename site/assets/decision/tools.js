@@ -1,0 +1,135 @@
+// For the reader who wants more than a verdict: the bytes, the files, the commands, and a copy to spoil.
+
+import { Run } from "../check/run.js";
+import { decisionTarget, verifier } from "../check/verifier.js";
+import { asText } from "../lib/data.js";
+import { fill, h, save } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { button, copyButton, fold, hexLine, messageOf, note, verbatim } from "../lib/parts.js";
+import { withoutSealbook, withSealbook } from "./commands.js";
+
+/** @import { Report } from "../../verifier/sealbook.js" */
+/** @import { Shown, Unchecked } from "../../types.js" */
+
+/**
+ * @typedef {object} Decision
+ * @property {string} desk
+ * @property {number} seq
+ * @property {Unchecked} record
+ * @property {Shown & { record: Uint8Array }} shown
+ * @property {() => string[]} rpcs the reader's own
+ * @property {() => Report | null} report the latest
+ */
+
+/** @param {Decision} decision */
+async function exactBytes({ shown, record }) {
+  const sealbook = await verifier();
+  const fingerprint = await sealbook.hash(shown.record).catch((error) => new Error(messageOf(error)));
+  if (fingerprint instanceof Error) {
+    return [note("These bytes, as published, have no fingerprint. ", fingerprint.message), verbatim("The bytes", asText(shown.record))];
+  }
+  const bytes = await sealbook.canon(shown.record);
+  return [
+    note(`These ${count(bytes.length)} bytes are the record, in format version ${record.schemaVersion}. Their Keccak-256 hash is its fingerprint:`),
+    hexLine(fingerprint, "the fingerprint"),
+    verbatim("The record’s bytes", asText(bytes)),
+  ];
+}
+
+/** @param {Decision} decision */
+function downloads({ desk, seq, shown, record }) {
+  const status = h("p", { class: "note", role: "status" });
+  const name = (/** @type {string} */ kind) => `${kind}-${desk.slice(0, 10)}-${seq}.json`;
+  const json = "application/json";
+  async function proof() {
+    fill(status, "Gathering the proof…");
+    try {
+      save(name("proof"), json, [await (await verifier()).proof(decisionTarget(desk, seq), { shown })]);
+      fill(status);
+    } catch (error) {
+      fill(status, `No proof was saved. ${messageOf(error)}`);
+    }
+  }
+  const { snapshot } = shown;
+  return [
+    note("The proof is one file with all that a check needs. It can be checked even after this site is gone."),
+    h(
+      "div",
+      { class: "buttons" },
+      button("Download the proof", proof),
+      button("Download the record", () => save(name("record"), json, [shown.record])),
+      snapshot && button("Download the snapshot", () => save(`${record.snapshot.sha256}.json`, json, [snapshot])),
+    ),
+    status,
+  ];
+}
+
+/** @param {Decision} decision */
+function commands({ desk, seq, record, rpcs, report }) {
+  const ours = withSealbook(desk, seq, rpcs());
+  const theirs = withoutSealbook({ desk, seq, snapshot: record?.snapshot?.sha256 }, report(), rpcs());
+  return [
+    note("This page came from the publisher too. To rely on it no further, run the check on your own machine:"),
+    verbatim("The sealbook command", ours),
+    copyButton(ours, "the sealbook command"),
+    note("Or with no Sealbook code at all, using curl, jq and Foundry’s cast.", !report() && " Press Check it to have the way to the seal filled in."),
+    verbatim("The commands that need no Sealbook code", theirs),
+    copyButton(theirs, "the other commands"),
+  ];
+}
+
+/** @param {Decision} decision */
+function editor({ desk, seq, shown, record, rpcs }) {
+  const original = record ? JSON.stringify(record, null, 2) : asText(shown.record);
+  const run = new Run();
+  const text = h("textarea", { id: "copy", class: "editor", spellcheck: "false", autocapitalize: "off", oninput: () => run.clear() });
+  const changed = h("p", { class: "note", role: "status" });
+  text.value = original;
+
+  function check() {
+    const copy = { ...shown, record: new TextEncoder().encode(text.value) };
+    return run.start(
+      (sealbook, watch) => sealbook.verify(decisionTarget(desk, seq), { ...watch, rpc: rpcs(), shown: copy }),
+      () => ({ beside: h("p", null, "This verdict is for your copy, not for the published record.") }),
+    );
+  }
+  function spoil() {
+    // The last digit of an amount, or else of the date.
+    const found = /"(totalUsdg|amountIn)": "[\d.]*\d/.exec(original) ?? /"(decidedAt|createdAt)": "[^"]*\d/.exec(original);
+    if (!found) return text.focus();
+    const at = found.index + found[0].length - 1;
+    const digit = (Number(original[at]) + 1) % 10;
+    text.value = original.slice(0, at) + digit + original.slice(at + 1);
+    fill(changed, `The last digit of ${found[1]} is now ${digit}, not ${original[at]}.`);
+    return check();
+  }
+  function reset() {
+    text.value = original;
+    fill(changed);
+    run.clear();
+  }
+  return [
+    note("Change anything here, however small, and it is no longer the record that was sealed. Nothing leaves your browser."),
+    h("div", { class: "field" }, h("label", { for: "copy" }, "Your copy of the record"), text),
+    h("div", { class: "buttons" }, button("Check my copy", check), button("Change one digit for me", spoil), button("Undo my changes", reset)),
+    changed,
+    run.element,
+  ];
+}
+
+/** @param {Decision} decision */
+export function tools(decision) {
+  const terminal = h("div", { id: "commands", class: "stack" });
+  const refresh = () => fill(terminal, commands(decision));
+  refresh();
+  const element = h(
+    "section",
+    { id: "tools", class: "stack" },
+    h("h2", null, "See for yourself"),
+    fold("Edit a copy and watch it fail", () => editor(decision)),
+    fold("The exact bytes", () => exactBytes(decision)),
+    fold("Download the record or its proof", downloads(decision)),
+    fold("Check from a terminal, without this page", terminal),
+  );
+  return { element, refresh };
+}

@@ -1,0 +1,67 @@
+// What every page does: draw its content or say why it cannot, and fill in the footer.
+
+import { wasmSha256 } from "../../verifier/build.js";
+import { readSite } from "./data.js";
+import { fill, h } from "./dom.js";
+import { fromNow, moment } from "./format.js";
+import { messageOf, note } from "./parts.js";
+import { usdgMeaning } from "./words.js";
+
+/** @import { Site } from "../../types.js" */
+/** @import { Child } from "./dom.js" */
+
+/** @param {string} title */
+export function setTitle(title) {
+  document.title = `${title} · Sealbook`;
+}
+
+/**
+ * The whole content of a page that has nothing else to show.
+ * @param {string} title
+ * @param {Child} explanation
+ */
+export function deadEnd(title, explanation) {
+  setTitle(title);
+  return [
+    h("h1", null, title),
+    h("p", { class: "lead" }, explanation),
+    h("p", null, h("a", { class: "button", href: "index.html" }, "See the agents")),
+  ];
+}
+
+/** @param {Site} site */
+const footer = ({ exportedAt }) => [
+  h(
+    "p",
+    null,
+    exportedAt
+      ? `This copy was exported on ${moment(exportedAt)} (${fromNow(exportedAt)}). Anything newer is not in it. `
+      : null,
+    `${usdgMeaning} Nothing here is investment advice.`,
+  ),
+  h(
+    "p",
+    null,
+    "The checker on this site states its SHA-256 as ",
+    h("code", { id: "wasm-sha256" }, wasmSha256),
+    ". ",
+    h("code", null, "sealbook version"),
+    " prints the same for the same release.",
+  ),
+];
+
+/** @param {(site: Promise<Site>) => Promise<Child>} draw */
+export async function start(draw) {
+  const main = /** @type {HTMLElement} */ (document.getElementById("main"));
+  const site = readSite();
+  fill(main, note("Loading…")).setAttribute("aria-busy", "true");
+  try {
+    fill(main, await draw(site));
+  } catch (error) {
+    fill(main, deadEnd("This page could not be loaded", messageOf(error)));
+  }
+  fill(/** @type {HTMLElement} */ (document.getElementById("footer")), footer(await site));
+  main.setAttribute("aria-busy", "false");
+  // The browser looked for the link's target before there was any content.
+  document.getElementById(location.hash.slice(1))?.scrollIntoView();
+}

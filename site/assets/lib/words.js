@@ -1,0 +1,103 @@
+// Plain words for the codes in a record.
+
+import { amount, capital, spaced } from "./format.js";
+
+/** @import { Icon } from "./parts.js" */
+
+/**
+ * Looks a code up without finding `constructor` and the like.
+ * @template T
+ * @param {Record<string, T>} words
+ * @param {unknown} code
+ * @returns {T | undefined}
+ */
+export const lookUp = (words, code) => (typeof code === "string" && Object.hasOwn(words, code) ? words[code] : undefined);
+
+/** @type {Record<string, { name: string, line: string, pretend?: boolean }>} */
+const modes = {
+  paper: { name: "Paper trading", line: "Trades are simulated at real prices. No money moves.", pretend: true },
+  shadow: { name: "Watching only", line: "It says what it would do, and does not trade.", pretend: true },
+  ask_first: { name: "Live, asks first", line: "It trades only when its owner approves." },
+  on_its_own: { name: "Live, on its own", line: "It trades by itself, within the limits that its owner set." },
+};
+
+/** @param {unknown} mode */
+export const modeOf = (mode) => lookUp(modes, mode) ?? { name: `Mode: ${mode}`, line: "", pretend: false };
+
+/** @type {Record<string, { name: string, icon: Icon, line: string }>} */
+const outcomes = {
+  ACTED: { name: "Acted", icon: "swap", line: "It decided to go ahead." },
+  ACTED_IN_PART: { name: "Acted in part", icon: "swap", line: "It decided to go ahead with a part of the move." },
+  ACTED_BY_OVERRIDE: { name: "Acted by override", icon: "swap", line: "It went ahead because a person overruled it." },
+  WOULD_HAVE_ACTED: { name: "Would have acted", icon: "swap", line: "It would have gone ahead. No money moved." },
+  TARGET_SET: { name: "Set targets", icon: "target", line: "It set new targets. Each move toward them is a decision of its own." },
+  ASKED: { name: "Asked the owner", icon: "question", line: "It asked its owner for approval, and did not trade." },
+  WAITED: { name: "Waited", icon: "clock", line: "It chose to wait. Nothing was traded." },
+  DECLINED: { name: "Declined", icon: "cross", line: "It turned the move down. Nothing was traded." },
+  NOTHING_TO_DO: { name: "Nothing to do", icon: "dot", line: "Nothing was traded." },
+  BLOCKED_BY_LIMIT: { name: "Blocked by a limit", icon: "stop", line: "A limit stopped the move. Nothing was traded." },
+  FAILED_NO_DECISION: { name: "No usable answer", icon: "warning", line: "It reached no decision, so nothing was traded." },
+  NOT_EXECUTED: { name: "Not carried out", icon: "cross", line: "The move was not carried out. Nothing was traded." },
+};
+
+/** @param {unknown} outcome */
+export const outcomeOf = (outcome) =>
+  lookUp(outcomes, outcome) ?? { name: spaced(outcome ?? "No outcome"), icon: /** @type {Icon} */ ("dot"), line: "" };
+
+/** @param {unknown} outcome */
+export const claimsAction = (outcome) => typeof outcome === "string" && outcome.startsWith("ACTED");
+
+/**
+ * @typedef {object} Move what a record proposes to do
+ * @property {unknown} [side]
+ * @property {unknown} [symbol]
+ * @property {unknown} [amountIn]
+ * @property {unknown} [unit]
+ */
+
+/**
+ * @param {Move} move
+ * @param {0 | 1 | 2} form "buy", "buying" or "bought"
+ */
+export function moveWords({ side, symbol, amountIn, unit }, form) {
+  const size = amountIn ? amount(amountIn, unit) : "";
+  const sized = size ? `${size} of ${symbol}` : `${symbol}`;
+  switch (side) {
+    case "buy":
+      return `${["buy", "buying", "bought"][form]} ${sized}`;
+    case "sell":
+      return `${["sell", "selling", "sold"][form]} ${size && unit === symbol ? size : sized}`;
+    case "sweep":
+      return `${["move", "moving", "moved"][form]} ${size || "cash"} into the vault`;
+    case "redeem":
+      return `${["take", "taking", "took"][form]} cash out of the vault`;
+    default:
+      return `${["make", "making", "made"][form]} a move`;
+  }
+}
+
+/**
+ * What a decision came to, in a few words. A record is written before its trade is sent, so it says
+ * "bought" only once the trade is known to have happened.
+ * @param {Move & { outcome?: unknown, mode?: unknown, traded?: boolean }} decision
+ */
+export function titleOf(decision) {
+  const { outcome, side } = decision;
+  if (outcome === "TARGET_SET") return "Set new targets";
+  if (!side) return outcomeOf(outcome).name;
+  const [plain, doing, done] = [moveWords(decision, 0), moveWords(decision, 1), moveWords(decision, 2)];
+  if (claimsAction(outcome)) return decision.traded ? capital(done) : `Decided to ${plain}`;
+  const titles = {
+    WOULD_HAVE_ACTED: decision.mode === "paper" ? `On paper, ${done}` : `Would have chosen to ${plain}`,
+    ASKED: `Asked to ${plain}`,
+    WAITED: `Waited before ${doing}`,
+    DECLINED: `Declined to ${plain}`,
+    BLOCKED_BY_LIMIT: `Blocked from ${doing}`,
+    FAILED_NO_DECISION: `No usable answer on ${doing}`,
+    NOT_EXECUTED: `Did not ${plain}`,
+  };
+  return lookUp(titles, outcome) ?? outcomeOf(outcome).name;
+}
+
+export const sealMeaning = "A seal is a record’s fingerprint written on a public blockchain, where nobody can change it.";
+export const usdgMeaning = "USDG is a token worth one US dollar.";
