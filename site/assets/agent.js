@@ -39,7 +39,9 @@ const hero = (summary, name) =>
           "span",
           null,
           h("strong", null, "Send no money here. "),
-          summary.contract === false ? "This address is only a name: nobody can withdraw from it." : "Only the owner can withdraw.",
+          summary.contract === false
+            ? "This address is only a name: nobody can withdraw from it."
+            : "Only the owner can withdraw.",
         ),
       ),
     ),
@@ -78,13 +80,20 @@ async function agentPage(summary) {
   setTitle(name);
   const memory = new Memory(desk, summary);
   const [history, mandate, decisions] = await Promise.all([
-    valued && readJSON(`${desk}/chart.json`).then((file) => chart(desk, file?.points ?? [])).catch(apology),
+    valued &&
+      readJSON(`${desk}/chart.json`)
+        .then((file) => chart(desk, file?.points ?? []))
+        .catch(apology),
     mandatePart(summary).catch(apology),
     journal(summary).catch(apology),
   ]);
   const figures = h("div", { class: "stack" });
   /** @param {Unchecked} checked */
-  const showFigures = (checked) => void fill(figures, guarded(() => headline(summary, checked)));
+  const showFigures = (checked) =>
+    void fill(
+      figures,
+      guarded(() => headline(summary, checked)),
+    );
   showFigures(null);
 
   /** @type {(id: string, title: string, content: import("./lib/dom.js").Child) => HTMLElement} */
@@ -95,12 +104,22 @@ async function agentPage(summary) {
     h(
       "div",
       { class: "columns" },
-      h("section", { id: "performance", class: "card stack" }, h("h2", { class: "unseen" }, "Results"), figures, history),
+      h(
+        "section",
+        { id: "performance", class: "card stack" },
+        h("h2", { class: "unseen" }, "Results"),
+        figures,
+        history,
+      ),
       h(
         "div",
         { class: "sidebar" },
         auditPanel(summary, memory, showFigures),
-        section("weights", "What it holds", valued ? guarded(() => weightsTable(valued.valuation)) : note("Its records state no holdings.")),
+        section(
+          "weights",
+          "What it holds",
+          valued ? guarded(() => weightsTable(valued.valuation)) : note("Its records state no holdings."),
+        ),
         section("mandate", "Its mandate", mandate),
       ),
       section("journal", "Journal", decisions),

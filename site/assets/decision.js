@@ -10,7 +10,16 @@ import { readDecision } from "./decision/published.js";
 import { resultPart } from "./decision/result.js";
 import { story } from "./decision/story.js";
 import { tools } from "./decision/tools.js";
-import { agentLink, asDesk, asObject, decisionLink, fileOf, listedAsSealed, readJSON, readSummary } from "./lib/data.js";
+import {
+  agentLink,
+  asDesk,
+  asObject,
+  decisionLink,
+  fileOf,
+  listedAsSealed,
+  readJSON,
+  readSummary,
+} from "./lib/data.js";
 import { deskName } from "./lib/desk.js";
 import { fill, h } from "./lib/dom.js";
 import { plural } from "./lib/format.js";
@@ -46,8 +55,18 @@ function crumbs({ desk, records }, seq, shown) {
  */
 function standing(summary, seq, report) {
   if (report) {
-    const words = { verified: "Checked in your browser", failed: "Did not pass the check", unsealed: "No seal found", inconclusive: "Could not be checked" };
-    return h("a", { class: `tag standing ${report.verdict}`, href: "#check" }, icon(verdictIcons[report.verdict]), words[report.verdict]);
+    const words = {
+      verified: "Checked in your browser",
+      failed: "Did not pass the check",
+      unsealed: "No seal found",
+      inconclusive: "Could not be checked",
+    };
+    return h(
+      "a",
+      { class: `tag standing ${report.verdict}`, href: "#check" },
+      icon(verdictIcons[report.verdict]),
+      words[report.verdict],
+    );
   }
   if (summary.contract === false) return tag("Never sealed", "warn");
   if (!summary.sealed) return null;
@@ -62,12 +81,22 @@ function standing(summary, seq, report) {
  * @param {Shown} shown
  */
 function oddity(desk, seq, record, shown) {
-  if (!shown.record) return notice("warn", "The file that holds this record is missing, or cut short. It may still be uploading.");
-  if (!record) return notice("bad", "What this site publishes for this record is not a JSON object, so it cannot be shown.");
+  if (!shown.record)
+    return notice("warn", "The file that holds this record is missing, or cut short. It may still be uploading.");
+  if (!record)
+    return notice("bad", "What this site publishes for this record is not a JSON object, so it cannot be shown.");
   if (record.seq !== seq || asDesk(record.desk) !== desk) {
-    return notice("bad", `This link is to decision ${seq} of `, h("code", null, desk), ", but the site has put another record in its place.");
+    return notice(
+      "bad",
+      `This link is to decision ${seq} of `,
+      h("code", null, desk),
+      ", but the site has put another record in its place.",
+    );
   }
-  return record.schemaVersion > 3 && notice("warn", "This record is in a newer format than these pages know. Parts of it may not show.");
+  return (
+    record.schemaVersion > 3 &&
+    notice("warn", "This record is in a newer format than these pages know. Parts of it may not show.")
+  );
 }
 
 /**
@@ -85,7 +114,8 @@ async function decisionPage(summary, seq) {
   const memory = new Memory(desk, summary, { seq, bytes: shown.record });
   const rpc = rpcChooser(summary.chainId);
   const toolbox =
-    shown.record && tools({ desk, seq, record, shown: { ...shown, record: shown.record }, rpcs: rpc.chosen, report: () => report });
+    shown.record &&
+    tools({ desk, seq, record, shown: { ...shown, record: shown.record }, rpcs: rpc.chosen, report: () => report });
   const hero = h("header", { class: "hero" });
   const result = h("div", { id: "result", class: "stack" });
   const run = new Run();
@@ -93,7 +123,11 @@ async function decisionPage(summary, seq) {
     "section",
     { id: "check", class: "card panel stack" },
     h("h2", null, "Does it check out?"),
-    h("p", { class: "intro" }, "Your own browser can compare this record with its seal. It takes a moment, and needs no wallet."),
+    h(
+      "p",
+      { class: "intro" },
+      "Your own browser can compare this record with its seal. It takes a moment, and needs no wallet.",
+    ),
     button("Check it", check, "primary"),
     h("div", { class: "intro" }, note(sealMeaning)),
     run.element,
@@ -143,7 +177,10 @@ start(async () => {
   const desk = asDesk(query.get("desk"));
   const seq = /^[1-9]\d{0,14}$/.test(query.get("seq") ?? "") ? Number(query.get("seq")) : null;
   if (!desk || !seq) {
-    return deadEnd("This link is incomplete", "A link to a decision needs an agent’s address and a number, as in ?desk=0x…&seq=7.");
+    return deadEnd(
+      "This link is incomplete",
+      "A link to a decision needs an agent’s address and a number, as in ?desk=0x…&seq=7.",
+    );
   }
   const summary = await readSummary(desk);
   if (summary && seq <= summary.records) return decisionPage(summary, seq);

@@ -11,7 +11,8 @@ import { sealMeaning } from "./lib/words.js";
 
 /** @param {string} desk */
 async function card(desk) {
-  const heading = (/** @type {unknown} */ name) => h("h3", null, h("a", { href: agentLink(desk) }, deskName(name, desk)));
+  const heading = (/** @type {unknown} */ name) =>
+    h("h3", null, h("a", { href: agentLink(desk) }, deskName(name, desk)));
   try {
     const summary = await readSummary(desk);
     if (!summary) throw new Error("Its files are not on this site yet.");
@@ -37,7 +38,10 @@ async function card(desk) {
 }
 
 const steps = [
-  ["It writes everything down", "Each decision is a record: what the agent saw, what it was advised, and what its limits allowed."],
+  [
+    "It writes everything down",
+    "Each decision is a record: what the agent saw, what it was advised, and what its limits allowed.",
+  ],
   ["It seals the record", `${sealMeaning} Each record holds the fingerprint of the one before.`],
   ["You check it", "Open any decision and press Check it. Your own browser compares the record with the blockchain."],
 ];
@@ -50,10 +54,19 @@ start(async () => {
       "header",
       { class: "hero" },
       h("h1", null, "Trading agents that show their work"),
-      h("p", { class: "lead" }, "See what each one did and why. Then check for yourself that nobody has changed the story since."),
+      h(
+        "p",
+        { class: "lead" },
+        "See what each one did and why. Then check for yourself that nobody has changed the story since.",
+      ),
     ),
     gone.map((desk) =>
-      notice("warn", "You verified a record of ", h("a", { href: agentLink(desk) }, `agent ${short(desk)}`), " here. This site no longer lists it."),
+      notice(
+        "warn",
+        "You verified a record of ",
+        h("a", { href: agentLink(desk) }, `agent ${short(desk)}`),
+        " here. This site no longer lists it.",
+      ),
     ),
     h(
       "section",
@@ -67,7 +80,11 @@ start(async () => {
               "The operator, who runs these agents, also chooses which of them to publish.",
             ),
           ]
-        : h("p", { class: "card" }, "No agent is published here yet. One appears as soon as it has made its first decision."),
+        : h(
+            "p",
+            { class: "card" },
+            "No agent is published here yet. One appears as soon as it has made its first decision.",
+          ),
     ),
     h(
       "section",

@@ -13,7 +13,14 @@ import { checkFile, checkHash } from "./verify/sources.js";
  * @param {string} label
  */
 function hexField(id, label) {
-  const input = h("input", { id, type: "text", placeholder: "0x…", autocomplete: "off", autocapitalize: "off", spellcheck: "false" });
+  const input = h("input", {
+    id,
+    type: "text",
+    placeholder: "0x…",
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
   return { input, element: h("div", { class: "field" }, h("label", { for: id }, label), input) };
 }
 
@@ -93,7 +100,11 @@ start(async () => {
       "header",
       { class: "hero" },
       h("h1", null, "Check a hash or a file"),
-      h("p", { class: "lead" }, "A hash is a file’s fingerprint: change one character of the file, and it is another hash. Your own browser does the checking."),
+      h(
+        "p",
+        { class: "lead" },
+        "A hash is a file’s fingerprint: change one character of the file, and it is another hash. Your own browser does the checking.",
+      ),
     ),
     h(
       "div",

@@ -18,7 +18,8 @@ import { button, facts, note } from "../lib/parts.js";
  * @param {AuditReport} report
  */
 function describe(desk, report) {
-  const link = (/** @type {number | null} */ seq) => (seq ? h("a", { href: decisionLink(desk, seq) }, `Decision ${count(seq)}`) : null);
+  const link = (/** @type {number | null} */ seq) =>
+    seq ? h("a", { href: decisionLink(desk, seq) }, `Decision ${count(seq)}`) : null;
   return {
     beside: facts([
       ["First fault", link(report.firstBad)],
@@ -31,7 +32,9 @@ function describe(desk, report) {
     below: [
       particulars(report, []),
       scopePart(report),
-      note("The audit reads the records themselves. The chart and the list on this page are the site’s summary of them."),
+      note(
+        "The audit reads the records themselves. The chart and the list on this page are the site’s summary of them.",
+      ),
     ],
   };
 }
@@ -70,7 +73,12 @@ export function auditPanel({ desk, chainId, records }, memory, onChecked) {
       "label",
       { class: "choice" },
       deep,
-      h("span", null, "Deep audit", h("span", { class: "muted" }, ": also run the rules again, and check prices and balances. Slower.")),
+      h(
+        "span",
+        null,
+        "Deep audit",
+        h("span", { class: "muted" }, ": also run the rules again, and check prices and balances. Slower."),
+      ),
     ),
     run.element,
     memory.assurance,

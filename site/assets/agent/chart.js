@@ -157,7 +157,16 @@ export function chart(desk, published) {
   frame.addEventListener("pointermove", follow);
   frame.addEventListener("pointerdown", follow);
   frame.addEventListener("keydown", (event) => {
-    const by = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -24, PageUp: 24, Home: -last, End: last }[event.key];
+    const by = {
+      ArrowLeft: -1,
+      ArrowDown: -1,
+      ArrowRight: 1,
+      ArrowUp: 1,
+      PageDown: -24,
+      PageUp: 24,
+      Home: -last,
+      End: last,
+    }[event.key];
     if (by === undefined) return;
     event.preventDefault();
     select(selected + by);
@@ -170,7 +179,12 @@ export function chart(desk, published) {
       if (frame.clientWidth === drawnAt) return;
       drawnAt = frame.clientWidth;
       plot = layout(points, drawnAt);
-      const marks = [axes(plot), line(points, "benchmark", plot), line(points, "value", plot), tradeMarks(points, plot)];
+      const marks = [
+        axes(plot),
+        line(points, "benchmark", plot),
+        line(points, "value", plot),
+        tradeMarks(points, plot),
+      ];
       fill(frame, svg("svg", { viewBox: `0 0 ${plot.width} ${plot.height}`, "aria-hidden": "true" }, marks, cursor));
       select(selected);
     }),
@@ -194,7 +208,9 @@ export function chart(desk, published) {
     note(
       benchmarked && "The benchmark is the same money held in equal parts of the same assets. ",
       "Deposits and withdrawals move the chart, but count as neither gain nor loss. ",
-      paper > 0 && paper < points.length && "The line breaks between paper trading and real money: their results never join.",
+      paper > 0 &&
+        paper < points.length &&
+        "The line breaks between paper trading and real money: their results never join.",
     ),
   ];
 }

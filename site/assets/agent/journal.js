@@ -41,7 +41,12 @@ function entry(summary, row) {
         { class: "entry-meta" },
         h("span", null, h("time", { datetime: row.at, title: moment(row.at) }, clock(row.at)), ` · No. ${row.seq}`),
         h("code", { title: row.fingerprint }, short(row.fingerprint)),
-        h("span", { class: sealed ? "sealed" : "unsealed" }, icon(sealed ? "lock" : "clock"), sealed ? "Sealed" : unsealed),
+        h(
+          "span",
+          { class: sealed ? "sealed" : "unsealed" },
+          icon(sealed ? "lock" : "clock"),
+          sealed ? "Sealed" : unsealed,
+        ),
       ),
     row.pausedSince &&
       h(
@@ -140,7 +145,12 @@ export async function journal(summary) {
       .catch((error) => notice("warn", messageOf(error)));
     if (mine !== shows) return;
     fill(list, content);
-    fill(position, total ? `${count(skip + 1)} to ${count(Math.min(total, skip + perPage))} of ${count(total)}` : "No decision matches.");
+    fill(
+      position,
+      total
+        ? `${count(skip + 1)} to ${count(Math.min(total, skip + perPage))} of ${count(total)}`
+        : "No decision matches.",
+    );
     for (const control of newer) control.disabled = page === 1;
     for (const control of older) control.disabled = page === pages;
   }
@@ -149,7 +159,9 @@ export async function journal(summary) {
     if (downloading.ariaBusy === "true") return;
     downloading.ariaBusy = "true";
     try {
-      const parts = await journalCSV(rows, filter(), (share) => fill(downloading, `Gathering rows: ${Math.round(100 * share)}%`));
+      const parts = await journalCSV(rows, filter(), (share) =>
+        fill(downloading, `Gathering rows: ${Math.round(100 * share)}%`),
+      );
       save(`sealbook-${summary.desk.slice(0, 10)}-journal.csv`, "text/csv", parts);
       fill(downloading);
     } catch (error) {

@@ -46,13 +46,21 @@ function strategy({ strategy, assets, limits }) {
 async function inWords(desk, { fingerprint }) {
   const mandate = asObject(await readMandate(desk, fingerprint));
   if (!mandate) return note("The records name a mandate that this site does not have: ", h("code", null, fingerprint));
-  const file = note(h("a", { href: `data/${desk}/mandates/${fingerprint.toLowerCase()}.json` }, "The mandate’s own file"));
+  const file = note(
+    h("a", { href: `data/${desk}/mandates/${fingerprint.toLowerCase()}.json` }, "The mandate’s own file"),
+  );
   const ours = ["rebalance", "thesis"].includes(mandate.strategy) && Array.isArray(mandate.assets) && mandate.limits;
   if (!ours) return [anyValue(mandate), file];
   return guarded(() => [
     mandate.thesis && h("blockquote", null, h("p", { class: "said" }, mandate.thesis)),
     h("p", null, strategy(mandate)),
-    h("p", null, modeOf(mandate.mode).line, ` Trading stops at a loss of ${percent(mandate.limits.lossStopBps)}.`, mandate.vault && " Idle cash goes into a savings vault."),
+    h(
+      "p",
+      null,
+      modeOf(mandate.mode).line,
+      ` Trading stops at a loss of ${percent(mandate.limits.lossStopBps)}.`,
+      mandate.vault && " Idle cash goes into a savings vault.",
+    ),
     fold("All its limits", [figures(mandate.limits, limitLabels), file]),
   ]);
 }
@@ -67,10 +75,17 @@ export async function mandatePart({ desk, mandates }) {
     ").",
   ];
   return [
-    note(`The owner’s instructions, version ${current.version}, `, since(current), earlier.length === 0 && " They have never changed."),
+    note(
+      `The owner’s instructions, version ${current.version}, `,
+      since(current),
+      earlier.length === 0 && " They have never changed.",
+    ),
     await inWords(desk, current),
     earlier.map((entry) =>
-      fold(`Earlier: version ${entry.version}, ${day(entry.since)}`, async () => [note("This was ", since(entry)), await inWords(desk, entry)]),
+      fold(`Earlier: version ${entry.version}, ${day(entry.since)}`, async () => [
+        note("This was ", since(entry)),
+        await inWords(desk, entry),
+      ]),
     ),
   ];
 }

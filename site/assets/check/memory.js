@@ -94,7 +94,13 @@ export class Memory {
   /** @param {Remembered} kept */
   #assure({ seq, at }) {
     const link = h("a", { href: decisionLink(this.#desk, seq) }, `decision ${seq}`);
-    const text = h("span", null, "You verified ", link, ` on ${moment(at)}. This browser will warn you if the site ever shows it differently.`);
+    const text = h(
+      "span",
+      null,
+      "You verified ",
+      link,
+      ` on ${moment(at)}. This browser will warn you if the site ever shows it differently.`,
+    );
     fill(this.assurance, h("p", { class: "note marked" }, icon("tick"), text));
   }
 
@@ -113,11 +119,21 @@ export class Memory {
       notice(
         "bad",
         h("p", null, h("strong", null, "This site contradicts what you verified earlier.")),
-        h("p", null, `On ${moment(at)} you verified decision ${seq}, with the fingerprint `, h("code", null, fingerprint), `. ${found}`),
+        h(
+          "p",
+          null,
+          `On ${moment(at)} you verified decision ${seq}, with the fingerprint `,
+          h("code", null, fingerprint),
+          `. ${found}`,
+        ),
         h(
           "div",
           { class: "buttons" },
-          button("Save the record that I verified", () => save(`record-${seq}.json`, "application/json", [text]), "small"),
+          button(
+            "Save the record that I verified",
+            () => save(`record-${seq}.json`, "application/json", [text]),
+            "small",
+          ),
           button("Forget it", forget, "small"),
         ),
       ),

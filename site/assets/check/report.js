@@ -8,7 +8,12 @@ import { facts, fold, icon, note, notice } from "../lib/parts.js";
 /** @import { AuditReport, Check, Report } from "../../verifier/sealbook.js" */
 /** @import { Child } from "../lib/dom.js" */
 
-export const verdictIcons = /** @type {const} */ ({ verified: "tick", failed: "cross", unsealed: "clock", inconclusive: "question" });
+export const verdictIcons = /** @type {const} */ ({
+  verified: "tick",
+  failed: "cross",
+  unsealed: "clock",
+  inconclusive: "question",
+});
 
 const statuses = /** @type {const} */ ({
   pass: { mark: "tick", said: "Passed" },
@@ -41,7 +46,10 @@ export const verdictPart = (report, more) => [
  */
 export function stepItem({ id, status, title, detail }) {
   const { mark, said } = statuses[status];
-  const step = fold([icon(mark), h("span", { class: "unseen" }, `${said}: `), h("span", null, title)], note(detail || said));
+  const step = fold(
+    [icon(mark), h("span", { class: "unseen" }, `${said}: `), h("span", null, title)],
+    note(detail || said),
+  );
   step.open = status === "fail" || status === "unknown";
   return h("li", { class: `step ${status}`, "data-step": id }, step);
 }
@@ -61,12 +69,17 @@ export function walkPart({ walk, seal, desk, sealedAt }, published) {
     h(
       "li",
       null,
-      index > 0 && published && desk ? h("a", { href: decisionLink(desk, seq) }, `Decision ${seq}`) : h("strong", null, `Decision ${seq}`),
+      index > 0 && published && desk
+        ? h("a", { href: decisionLink(desk, seq) }, `Decision ${seq}`)
+        : h("strong", null, `Decision ${seq}`),
       h("code", { title: fingerprint }, short(fingerprint)),
     );
   const stops = walk.length > 4 ? [stop(walk[0], 0), stop(walk[1], 1)] : walk.map(stop);
   if (walk.length > 4) {
-    stops.push(h("li", { class: "skipped" }, plural(walk.length - 3, "more record")), stop(walk[walk.length - 1], walk.length - 1));
+    stops.push(
+      h("li", { class: "skipped" }, plural(walk.length - 3, "more record")),
+      stop(walk[walk.length - 1], walk.length - 1),
+    );
   }
   const ending = seal
     ? h(
@@ -81,7 +94,9 @@ export function walkPart({ walk, seal, desk, sealedAt }, published) {
     "div",
     { class: "stack tight" },
     h("h3", null, "The way to the blockchain"),
-    walk.length > 1 && seal && note("Each record holds the fingerprint of the one before, so sealing the last seals them all."),
+    walk.length > 1 &&
+      seal &&
+      note("Each record holds the fingerprint of the one before, so sealing the last seals them all."),
     h("ol", { class: "walk" }, stops, ending),
   );
 }
@@ -95,7 +110,9 @@ const choosers = { reader: "your choice", "built-in": "the chain’s public RPC"
 export const particulars = (report, rows) =>
   facts([
     ...rows,
-    ...report.rpcs.map((rpc) => /** @type {[Child, Child]} */ (["RPC asked", [h("code", null, rpc.url), `, ${choosers[rpc.chosenBy]}`]])),
+    ...report.rpcs.map(
+      (rpc) => /** @type {[Child, Child]} */ (["RPC asked", [h("code", null, rpc.url), `, ${choosers[rpc.chosenBy]}`]]),
+    ),
   ]);
 
 /** @param {string[]} sentences */

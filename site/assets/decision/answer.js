@@ -27,7 +27,8 @@ const timing = (answer, evidence) => [
     "p",
     null,
     h("strong", null, optionName(answer.option), answer.partPercent ? ` (${answer.partPercent}%)` : null),
-    typeof answer.confidencePercent === "number" && h("span", { class: "muted" }, ` · ${answer.confidencePercent}% sure, by its own account`),
+    typeof answer.confidencePercent === "number" &&
+      h("span", { class: "muted" }, ` · ${answer.confidencePercent}% sure, by its own account`),
   ),
   h(
     "blockquote",
@@ -51,7 +52,9 @@ const timing = (answer, evidence) => [
       answer.rejected?.map((/** @type {Unchecked} */ other) =>
         h("li", null, h("span", { class: "muted" }, `Why not “${optionName(other.option)}”: `), other.reason),
       ),
-      answer.warnings?.map((/** @type {string} */ warning) => h("li", null, h("span", { class: "muted" }, "Its warning: "), warning)),
+      answer.warnings?.map((/** @type {string} */ warning) =>
+        h("li", null, h("span", { class: "muted" }, "Its warning: "), warning),
+      ),
     ),
   ),
 ];

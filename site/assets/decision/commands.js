@@ -9,7 +9,8 @@ import { absolute, fileOf, perFile, snapshotPath } from "../lib/data.js";
  * One word for a POSIX shell. An RPC's address comes from the publisher, and will be pasted into a terminal.
  * @param {string | URL} word
  */
-const quoted = (word) => `'${String(word).replace(/[^ -~]|['\\]/gu, (c) => (c === "'" ? "%27" : encodeURIComponent(c)))}'`;
+const quoted = (word) =>
+  `'${String(word).replace(/[^ -~]|['\\]/gu, (c) => (c === "'" ? "%27" : encodeURIComponent(c)))}'`;
 
 /**
  * @param {string} desk
@@ -52,7 +53,12 @@ export function withoutSealbook({ desk, seq, snapshot }, report, rpcs) {
           `cast receipt ${quoted(report.seal.txHash)} --rpc-url ${quoted(rpc)}`,
         ]
       : []),
-    ...(path ? ["# The SHA-256 of the snapshot must be its name.", `curl -s ${quoted(absolute(`data/${path}`))} | shasum -a 256`] : []),
+    ...(path
+      ? [
+          "# The SHA-256 of the snapshot must be its name.",
+          `curl -s ${quoted(absolute(`data/${path}`))} | shasum -a 256`,
+        ]
+      : []),
   ];
   return lines.join("\n");
 }

@@ -57,9 +57,13 @@ const kinds = {
   position: {
     title: "Position",
     line: (item) =>
-      item.weightBps !== undefined && `${percent(item.weightBps)} of the whole, against a target of ${percent(item.targetBps)}.`,
+      item.weightBps !== undefined &&
+      `${percent(item.weightBps)} of the whole, against a target of ${percent(item.targetBps)}.`,
   },
-  news: { title: "News", line: (item) => (item.available ? `${plural(item.count, "headline")}.` : "None was available.") },
+  news: {
+    title: "News",
+    line: (item) => (item.available ? `${plural(item.count, "headline")}.` : "None was available."),
+  },
   vault: {
     title: "Savings vault",
     line: (item) => `${usdg(item.deskCashUsdg)} in cash and ${money(item.deskVaultUsdg)} in the vault.`,
@@ -112,7 +116,8 @@ const labels = {
 const titleOf = (item) => lookUp(kinds, item.kind)?.title ?? spaced(item.kind);
 
 /** @param {Unchecked} news */
-const headline = (news) => h("li", null, outsideLink(news.url, news.url), ` (${news.source}, ${moment(news.publishedAt)})`);
+const headline = (news) =>
+  h("li", null, outsideLink(news.url, news.url), ` (${news.source}, ${moment(news.publishedAt)})`);
 
 /** @param {Unchecked[]} evidence */
 export const evidenceList = (evidence) =>

@@ -49,7 +49,13 @@ export function resultPart(record, result, report) {
       { class: "aside checked stack tight" },
       h("h3", null, "The trade", tag("From the blockchain", "good")),
       facts([
-        ["Gave", amount(trade.amountIn, trade.event === "Redeemed" ? "vault shares" : trade.event === "Sold" ? move.symbol : "USDG")],
+        [
+          "Gave",
+          amount(
+            trade.amountIn,
+            trade.event === "Redeemed" ? "vault shares" : trade.event === "Sold" ? move.symbol : "USDG",
+          ),
+        ],
         ["Received", amount(trade.amountOut, unitOut(move))],
         ["Transaction", outsideLink(trade.url, h("code", { title: trade.txHash }, short(trade.txHash)))],
         ["Block", count(trade.blockNumber)],

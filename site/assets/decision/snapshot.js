@@ -15,7 +15,13 @@ const prices = (assets) =>
   table(
     "Prices in the snapshot, and how they had moved",
     ["Asset", "Price", "1 hour", "1 day", "3 days"],
-    assets.map(({ sym, priceUsd, changePct }) => [sym, money(priceUsd), moved(changePct?.h1), moved(changePct?.d1), moved(changePct?.d3)]),
+    assets.map(({ sym, priceUsd, changePct }) => [
+      sym,
+      money(priceUsd),
+      moved(changePct?.h1),
+      moved(changePct?.d1),
+      moved(changePct?.d3),
+    ]),
   );
 
 /**
@@ -28,7 +34,9 @@ export function snapshotPart(sha256, bytes) {
     Array.isArray(assets) && guarded(() => prices(assets)),
     bytes
       ? fold("The snapshot: everything that the advisor was given", () => [
-          note("One file, saved before the question was asked. Its name is its SHA-256, a fingerprint of its exact bytes."),
+          note(
+            "One file, saved before the question was asked. Its name is its SHA-256, a fingerprint of its exact bytes.",
+          ),
           hexLine(sha256, "the snapshot’s hash"),
           verbatim("The snapshot", asText(bytes)),
         ])

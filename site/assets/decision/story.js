@@ -48,7 +48,8 @@ export function reasonOf({ outcome, serv, target, blockers, gate, candidate }) {
  * @param {Unchecked} record
  * @param {unknown} seq
  */
-const earlier = (record, seq) => h("a", { href: decisionLink(String(record.desk).toLowerCase(), Number(seq)) }, `decision ${seq}`);
+const earlier = (record, seq) =>
+  h("a", { href: decisionLink(String(record.desk).toLowerCase(), Number(seq)) }, `decision ${seq}`);
 
 /** @param {Unchecked} record */
 function worth({ valuation, performance, mode }) {
@@ -59,14 +60,27 @@ function worth({ valuation, performance, mode }) {
       null,
       h("strong", { class: "amount" }, usdg(valuation.totalUsdg)),
       mode === "paper" && " on paper",
-      performance && h("span", { class: "muted" }, ` · return ${change(performance.returnBps)}, benchmark ${change(performance.benchmarkReturnBps)}`),
+      performance &&
+        h(
+          "span",
+          { class: "muted" },
+          ` · return ${change(performance.returnBps)}, benchmark ${change(performance.benchmarkReturnBps)}`,
+        ),
     ),
-    note("The operator’s figures", valuation.priceSource === "pool_twap_30m" && ", at each asset’s average price over 30 minutes", "."),
+    note(
+      "The operator’s figures",
+      valuation.priceSource === "pool_twap_30m" && ", at each asset’s average price over 30 minutes",
+      ".",
+    ),
     weightsTable(valuation),
   ];
 }
 
-const triggers = { tick: "It was a routine look.", schedule: "It was a routine look.", approval: "The owner had been asked." };
+const triggers = {
+  tick: "It was a routine look.",
+  schedule: "It was a routine look.",
+  approval: "The owner had been asked.",
+};
 const answers = { approved: "The owner approved", rejected: "The owner rejected", expired: "Nobody answered" };
 
 /** @param {Unchecked} record */
@@ -79,7 +93,9 @@ function motive(record) {
       "p",
       null,
       lookUp(triggers, trigger) ?? ["It was woken by “", trigger, "”."],
-      pause ? ` Before it, the agent had not been running for ${duration(pause)}, since ${moment(wake.pausedSince)}.` : null,
+      pause
+        ? ` Before it, the agent had not been running for ${duration(pause)}, since ${moment(wake.pausedSince)}.`
+        : null,
       need &&
         ` ${candidate?.symbol ?? "A holding"} was ${percent(Math.abs(need.driftBps))} ${need.driftBps < 0 ? "below" : "above"} its target weight, and ${percent(need.thresholdBps)} is tolerated.`,
       need?.rule && ` The owner’s rule “${need.rule.id}” applied.`,
@@ -101,7 +117,9 @@ function motive(record) {
         null,
         "It had held back in ",
         earlier(record, deferral.decisionSeq),
-        deferral.stillStanding ? ", and that still stood." : `, and that had ended${deferral.endedBecause ? `: ${deferral.endedBecause}` : ""}.`,
+        deferral.stillStanding
+          ? ", and that still stood."
+          : `, and that had ended${deferral.endedBecause ? `: ${deferral.endedBecause}` : ""}.`,
       ),
     candidate
       ? [
@@ -168,7 +186,13 @@ function ending(record) {
   const { preview, outcome, mode, schemaVersion } = record;
   const move = moveOf(record);
   return [
-    h("p", null, h("strong", null, `${outcomeOf(outcome).name}. `), outcomeOf(outcome).line, modeOf(mode).pretend && ` ${modeOf(mode).line}`),
+    h(
+      "p",
+      null,
+      h("strong", null, `${outcomeOf(outcome).name}. `),
+      outcomeOf(outcome).line,
+      modeOf(mode).pretend && ` ${modeOf(mode).line}`,
+    ),
     preview &&
       (schemaVersion === 0
         ? anyValue(preview)
@@ -192,7 +216,10 @@ export function story(record, shown, afterwards) {
     ["What it was worth", () => worth(record)],
     ["Why it looked", () => motive(record)],
     ["What it saw", () => seen(record, shown)],
-    [record.serv?.mode === "builtin" ? "What the built-in advisor said" : "What the model said", () => answerPart(record)],
+    [
+      record.serv?.mode === "builtin" ? "What the built-in advisor said" : "What the model said",
+      () => answerPart(record),
+    ],
     ["What the limits allowed", () => limits(record)],
     ["What happened", () => ending(record), afterwards],
   ];

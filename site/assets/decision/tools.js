@@ -26,11 +26,16 @@ async function exactBytes({ shown, record }) {
   const sealbook = await verifier();
   const fingerprint = await sealbook.hash(shown.record).catch((error) => new Error(messageOf(error)));
   if (fingerprint instanceof Error) {
-    return [note("These bytes, as published, have no fingerprint. ", fingerprint.message), verbatim("The bytes", asText(shown.record))];
+    return [
+      note("These bytes, as published, have no fingerprint. ", fingerprint.message),
+      verbatim("The bytes", asText(shown.record)),
+    ];
   }
   const bytes = await sealbook.canon(shown.record);
   return [
-    note(`These ${count(bytes.length)} bytes are the record, in format version ${record.schemaVersion}. Their Keccak-256 hash is its fingerprint:`),
+    note(
+      `These ${count(bytes.length)} bytes are the record, in format version ${record.schemaVersion}. Their Keccak-256 hash is its fingerprint:`,
+    ),
     hexLine(fingerprint, "the fingerprint"),
     verbatim("The record’s bytes", asText(bytes)),
   ];
@@ -72,7 +77,10 @@ function commands({ desk, seq, record, rpcs, report }) {
     note("This page came from the publisher too. To rely on it no further, run the check on your own machine:"),
     verbatim("The sealbook command", ours),
     copyButton(ours, "the sealbook command"),
-    note("Or with no Sealbook code at all, using curl, jq and Foundry’s cast.", !report() && " Press Check it to have the way to the seal filled in."),
+    note(
+      "Or with no Sealbook code at all, using curl, jq and Foundry’s cast.",
+      !report() && " Press Check it to have the way to the seal filled in.",
+    ),
     verbatim("The commands that need no Sealbook code", theirs),
     copyButton(theirs, "the other commands"),
   ];
@@ -82,7 +90,13 @@ function commands({ desk, seq, record, rpcs, report }) {
 function editor({ desk, seq, shown, record, rpcs }) {
   const original = record ? JSON.stringify(record, null, 2) : asText(shown.record);
   const run = new Run();
-  const text = h("textarea", { id: "copy", class: "editor", spellcheck: "false", autocapitalize: "off", oninput: () => run.clear() });
+  const text = h("textarea", {
+    id: "copy",
+    class: "editor",
+    spellcheck: "false",
+    autocapitalize: "off",
+    oninput: () => run.clear(),
+  });
   const changed = h("p", { class: "note", role: "status" });
   text.value = original;
 
@@ -95,7 +109,8 @@ function editor({ desk, seq, shown, record, rpcs }) {
   }
   function spoil() {
     // The last digit of an amount, or else of the date.
-    const found = /"(totalUsdg|amountIn)": "[\d.]*\d/.exec(original) ?? /"(decidedAt|createdAt)": "[^"]*\d/.exec(original);
+    const found =
+      /"(totalUsdg|amountIn)": "[\d.]*\d/.exec(original) ?? /"(decidedAt|createdAt)": "[^"]*\d/.exec(original);
     if (!found) return text.focus();
     const at = found.index + found[0].length - 1;
     const digit = (Number(original[at]) + 1) % 10;
@@ -109,9 +124,17 @@ function editor({ desk, seq, shown, record, rpcs }) {
     run.clear();
   }
   return [
-    note("Change anything here, however small, and it is no longer the record that was sealed. Nothing leaves your browser."),
+    note(
+      "Change anything here, however small, and it is no longer the record that was sealed. Nothing leaves your browser.",
+    ),
     h("div", { class: "field" }, h("label", { for: "copy" }, "Your copy of the record"), text),
-    h("div", { class: "buttons" }, button("Check my copy", check), button("Change one digit for me", spoil), button("Undo my changes", reset)),
+    h(
+      "div",
+      { class: "buttons" },
+      button("Check my copy", check),
+      button("Change one digit for me", spoil),
+      button("Undo my changes", reset),
+    ),
     changed,
     run.element,
   ];

@@ -24,7 +24,8 @@ export const decisionLink = (desk, seq) => `decision.html?desk=${encodeURICompon
 export const absolute = (path) => new URL(path, location.href);
 
 /** @param {unknown} text */
-export const asDesk = (text) => (typeof text === "string" && /^0x[0-9a-f]{40}$/i.test(text) ? text.toLowerCase() : null);
+export const asDesk = (text) =>
+  typeof text === "string" && /^0x[0-9a-f]{40}$/i.test(text) ? text.toLowerCase() : null;
 
 /** @param {Uint8Array} bytes */
 export const asText = (bytes) => decoder.decode(bytes);
@@ -142,7 +143,8 @@ export async function readRecord(desk, seq, row) {
     file = await get(path, { headers, cache: "no-store" }).catch(() => null);
     if (file?.partial) {
       const line = file.bytes.slice(before, -1);
-      const whole = (!before || file.bytes[0] === newline) && file.bytes.indexOf(newline, before) === before + line.length;
+      const whole =
+        (!before || file.bytes[0] === newline) && file.bytes.indexOf(newline, before) === before + line.length;
       if (whole && asObject(line)?.seq === seq) return line;
       file = null;
     }

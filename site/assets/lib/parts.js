@@ -48,7 +48,12 @@ export const note = (...children) => h("p", { class: "note" }, children);
  * @param {...Child} children
  */
 export const notice = (tone, ...children) =>
-  h("div", { class: `notice ${tone}`, role: tone === "bad" ? "alert" : null }, icon("warning"), h("div", null, children));
+  h(
+    "div",
+    { class: `notice ${tone}`, role: tone === "bad" ? "alert" : null },
+    icon("warning"),
+    h("div", null, children),
+  );
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -58,7 +63,8 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
  * @param {() => unknown} onclick
  * @param {string} [kind]
  */
-export const button = (label, onclick, kind = "") => h("button", { type: "button", class: `button ${kind}`, onclick }, label);
+export const button = (label, onclick, kind = "") =>
+  h("button", { type: "button", class: `button ${kind}`, onclick }, label);
 
 /**
  * A part that opens on request. Its content may be a function, which is then called on the first opening.

@@ -30,7 +30,12 @@ export function weightsTable({ holdings, totalUsdg, cashUsdg, vaultUsdg }) {
   const cash = Number(cashUsdg) + Number(vaultUsdg);
   const rows = [
     ...holdings,
-    { symbol: inVault ? "Cash and vault" : "Cash", valueUsdg: cash, weightBps: share(String(cash)), targetBps: 10_000 - targeted },
+    {
+      symbol: inVault ? "Cash and vault" : "Cash",
+      valueUsdg: cash,
+      weightBps: share(String(cash)),
+      targetBps: 10_000 - targeted,
+    },
   ];
   const full = 1.08 * Math.max(...rows.flatMap((row) => [row.weightBps, row.targetBps]));
   return [

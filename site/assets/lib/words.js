@@ -11,7 +11,8 @@ import { amount, capital, spaced } from "./format.js";
  * @param {unknown} code
  * @returns {T | undefined}
  */
-export const lookUp = (words, code) => (typeof code === "string" && Object.hasOwn(words, code) ? words[code] : undefined);
+export const lookUp = (words, code) =>
+  typeof code === "string" && Object.hasOwn(words, code) ? words[code] : undefined;
 
 /** @type {Record<string, { name: string, line: string, pretend?: boolean }>} */
 const modes = {
@@ -30,13 +31,21 @@ const outcomes = {
   ACTED_IN_PART: { name: "Acted in part", icon: "swap", line: "It decided to go ahead with a part of the move." },
   ACTED_BY_OVERRIDE: { name: "Acted by override", icon: "swap", line: "It went ahead because a person overruled it." },
   WOULD_HAVE_ACTED: { name: "Would have acted", icon: "swap", line: "It would have gone ahead. No money moved." },
-  TARGET_SET: { name: "Set targets", icon: "target", line: "It set new targets. Each move toward them is a decision of its own." },
+  TARGET_SET: {
+    name: "Set targets",
+    icon: "target",
+    line: "It set new targets. Each move toward them is a decision of its own.",
+  },
   ASKED: { name: "Asked the owner", icon: "question", line: "It asked its owner for approval, and did not trade." },
   WAITED: { name: "Waited", icon: "clock", line: "It chose to wait. Nothing was traded." },
   DECLINED: { name: "Declined", icon: "cross", line: "It turned the move down. Nothing was traded." },
   NOTHING_TO_DO: { name: "Nothing to do", icon: "dot", line: "Nothing was traded." },
   BLOCKED_BY_LIMIT: { name: "Blocked by a limit", icon: "stop", line: "A limit stopped the move. Nothing was traded." },
-  FAILED_NO_DECISION: { name: "No usable answer", icon: "warning", line: "It reached no decision, so nothing was traded." },
+  FAILED_NO_DECISION: {
+    name: "No usable answer",
+    icon: "warning",
+    line: "It reached no decision, so nothing was traded.",
+  },
   NOT_EXECUTED: { name: "Not carried out", icon: "cross", line: "The move was not carried out. Nothing was traded." },
 };
 
@@ -99,5 +108,6 @@ export function titleOf(decision) {
   return lookUp(titles, outcome) ?? outcomeOf(outcome).name;
 }
 
-export const sealMeaning = "A seal is a record’s fingerprint written on a public blockchain, where nobody can change it.";
+export const sealMeaning =
+  "A seal is a record’s fingerprint written on a public blockchain, where nobody can change it.";
 export const usdgMeaning = "USDG is a token worth one US dollar.";

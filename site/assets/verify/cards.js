@@ -27,7 +27,11 @@ export function decisionCard({ record, shown, page }, job) {
     fill(
       heading,
       record
-        ? guarded(() => [h("h2", null, decisionTitle(record, report)), decisionLead(record), note("Agent ", h("code", null, record.desk))])
+        ? guarded(() => [
+            h("h2", null, decisionTitle(record, report)),
+            decisionLead(record),
+            note("Agent ", h("code", null, record.desk)),
+          ])
         : h("h2", null, "The file"),
       page && h("p", null, h("a", { href: decisionLink(page.desk, page.seq) }, "Open this decision’s page")),
     );
@@ -65,7 +69,11 @@ const secondOpinion = ({ snapshot }, second) =>
       ["By your browser’s Web Crypto", second && h("code", null, second)],
     ]),
     !second && note("This browser has no Web Crypto on a page that is not served over HTTPS."),
-    second && snapshot && (second === snapshot ? note("The two agree.") : notice("bad", "The two disagree. Do not trust this site’s checker.")),
+    second &&
+      snapshot &&
+      (second === snapshot
+        ? note("The two agree.")
+        : notice("bad", "The two disagree. Do not trust this site’s checker.")),
   );
 
 /**

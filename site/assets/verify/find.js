@@ -50,5 +50,8 @@ export async function findSnapshot(digits) {
  */
 export async function offeredFor(chainId) {
   const heads = await Promise.all((await readDesks()).map((desk) => readJSON(`${desk}/head.json`)));
-  return heads.filter((head) => head?.chainId === chainId && typeof head.rpc === "string").slice(0, 1).map((head) => head.rpc);
+  return heads
+    .filter((head) => head?.chainId === chainId && typeof head.rpc === "string")
+    .slice(0, 1)
+    .map((head) => head.rpc);
 }

@@ -18,13 +18,23 @@ const largestRead = 64 * 2 ** 20 + 1;
  */
 export async function checkHash(text, { rpc }) {
   const digits = hashIn(text);
-  if (!digits) return notice("warn", "That is not a whole hash. One has 64 digits, 0 to 9 and a to f, with or without 0x before them.");
+  if (!digits)
+    return notice(
+      "warn",
+      "That is not a whole hash. One has 64 digits, 0 to 9 and a to f, with or without 0x before them.",
+    );
   const found = await findDecision(digits);
   if (!found) {
     const bytes = await findSnapshot(digits);
     return bytes
-      ? [notice("warn", "This site has that snapshot, but lists no decision that names it."), snapshotCard(bytes, digits)]
-      : notice("warn", "This site has no record or snapshot with that hash. It may be another site’s, or newer than this copy.");
+      ? [
+          notice("warn", "This site has that snapshot, but lists no decision that names it."),
+          snapshotCard(bytes, digits),
+        ]
+      : notice(
+          "warn",
+          "This site has no record or snapshot with that hash. It may be another site’s, or newer than this copy.",
+        );
   }
 
   const { desk, seq, isSnapshot } = found;
@@ -38,7 +48,10 @@ export async function checkHash(text, { rpc }) {
     throw new Error(`This site lists that hash under decision ${seq}, but the record there does not have it.`);
   });
   if (!shown.snapshot || (isSnapshot && named !== digits)) {
-    return [named && !shown.snapshot && notice("warn", "The decision names a snapshot that this site does not have."), decision];
+    return [
+      named && !shown.snapshot && notice("warn", "The decision names a snapshot that this site does not have."),
+      decision,
+    ];
   }
   const snapshot = snapshotCard(shown.snapshot, named);
   return isSnapshot ? [snapshot, decision] : [decision, snapshot];
@@ -51,7 +64,12 @@ export async function checkHash(text, { rpc }) {
 async function pageOf(record) {
   const desk = asDesk(record?.desk);
   const summary = desk && (await readSummary(desk).catch(() => null));
-  const here = summary && summary.chainId === record.chainId && Number.isInteger(record.seq) && record.seq >= 1 && record.seq <= summary.records;
+  const here =
+    summary &&
+    summary.chainId === record.chainId &&
+    Number.isInteger(record.seq) &&
+    record.seq >= 1 &&
+    record.seq <= summary.records;
   return here ? { desk, seq: Number(record.seq) } : null;
 }
 
@@ -70,7 +88,8 @@ export async function checkFile(file, { rpc, tx }) {
   if (digits && !isProof && !isRecord) return snapshotCard(bytes, digits);
 
   const record = isProof ? content.records?.[0] : isRecord ? content : null;
-  const snapshot = isProof && typeof content.snapshot === "string" ? new TextEncoder().encode(content.snapshot) : undefined;
+  const snapshot =
+    isProof && typeof content.snapshot === "string" ? new TextEncoder().encode(content.snapshot) : undefined;
   // A record alone says nothing of its seal, but this site may know the way to it.
   const page = isRecord && !tx ? await pageOf(record) : null;
   const offeredRpc = [...linkRPCs(), ...(await offeredFor(record?.chainId).catch(() => []))];
