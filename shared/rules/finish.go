@@ -89,7 +89,7 @@ func (s *Step) decide(v *verdict) {
 	case mv == nil:
 		v.outcome, v.blockers = nothingToDo, s.deskBlockers()
 	case !mv.clear():
-		v.outcome, v.blockers = s.stoppedAs(mv), append(mv.blockers[:len(mv.blockers):len(mv.blockers)], mv.pauses...)
+		v.outcome, v.blockers = s.stoppedAs(mv), append(append(v.blockers, mv.blockers...), mv.pauses...)
 	case s.resolving != nil:
 		s.execute(v)
 	case v.advice != nil && v.advice.option == "WAIT_REOPEN":
