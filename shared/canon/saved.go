@@ -20,7 +20,7 @@ func Decode(saved []byte) ([]byte, error) {
 	if len(saved) > MaxBytes {
 		return nil, errTooLarge()
 	}
-	if len(saved) == 0 || saved[0] != 0 && saved[0] < bom[0] {
+	if len(saved) == 0 || !mayBeMark(saved[0]) {
 		return saved, nil
 	}
 	text, err := decoded(bufio.NewReader(bytes.NewReader(saved)))
@@ -30,14 +30,18 @@ func Decode(saved []byte) ([]byte, error) {
 	return io.ReadAll(text)
 }
 
+func mayBeMark(first byte) bool { return first == 0 || first >= bom[0] }
+
 // decoded takes off a byte order mark, and converts what follows to UTF-8.
 func decoded(in *bufio.Reader) (*bufio.Reader, error) {
 	// A pipe may be waiting for an answer to its first line, so look no further than needed.
-	// An error in looking comes again when the text is read.
-	if start, _ := in.Peek(1); len(start) == 0 || start[0] != 0 && start[0] < bom[0] {
-		return in, nil
+	start, err := in.Peek(1)
+	if err == nil && mayBeMark(start[0]) {
+		start, err = in.Peek(4)
 	}
-	start, _ := in.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
 	switch mark := string(start) + "    "; {
 	case mark[:4] == "\xff\xfe\x00\x00", mark[:4] == "\x00\x00\xfe\xff":
 		return nil, &Error{Cause: "saved as UTF-32; save it as UTF-8"}
