@@ -50,6 +50,9 @@ type layout struct {
 
 var layouts = func() (all [Latest + 1]layout) {
 	for version, s := range versions {
+		if version == 0 {
+			s = s.With("[prevHash]", shape.Hash) // check deals with any other value there
+		}
 		for slot, path := range paths {
 			if capturing := s.Capture(path, slot); capturing != nil {
 				s, all[version].declares[slot] = capturing, true
@@ -61,7 +64,7 @@ var layouts = func() (all [Latest + 1]layout) {
 }()
 
 // Read is [Parse] for a stream of records. It fills r, and r.Bytes may be data
-// itself; nothing else in r refers to data. Canonical bytes of version 1 and up are
+// itself; nothing else in r refers to data. Canonical bytes are
 // read in one pass. After an error, r holds nothing of use.
 func (r *Record) Read(data []byte) error {
 	if len(data) <= MaxBytes && r.match(data) {
@@ -73,9 +76,12 @@ func (r *Record) Read(data []byte) error {
 // match is the fast path. When it gives up, check decides.
 func (r *Record) match(data []byte) bool {
 	text := jsontext.View(data)
-	for i := range Latest {
-		// The last record's version is the likeliest. Version 0 is open, and left to check.
-		version := (max(r.Version, 1)-1+i)%Latest + 1
+	for i := range len(layouts) {
+		// The last record's version is the likeliest, and for a first record the latest.
+		version := (r.Version + len(layouts) - i) % len(layouts)
+		if r.Seq == 0 {
+			version = Latest - i
+		}
 		var spans [memberCount]shape.Span
 		if !layouts[version].Match(text, spans[:]) {
 			continue
@@ -85,6 +91,10 @@ func (r *Record) match(data []byte) bool {
 			if m[slot] = text[span.From:span.To]; m[slot] != "" && m[slot][0] == '"' {
 				m[slot] = text[span.From+1 : span.To-1]
 			}
+		}
+		// Version 0 allows any text in these two, and check undoes escapes.
+		if strings.Contains(m[modeAt], `\`) || strings.Contains(m[outcomeAt], `\`) {
+			return false
 		}
 		r.fill(data, version, &m)
 		return true
@@ -124,7 +134,7 @@ func (r *Record) check(saved []byte) error {
 	}
 	var m members
 	for slot, path := range paths {
-		if layouts[version].declares[slot] || slot == prevHashAt {
+		if layouts[version].declares[slot] {
 			m[slot] = member(v, path)
 		}
 	}
@@ -166,7 +176,7 @@ func (r *Record) fill(canonical []byte, version int, m *members) {
 		Bytes: canonical, Fingerprint: base.Keccak(canonical), Version: version,
 		Mode: word(m[modeAt], modes), Outcome: word(m[outcomeAt], outcomes), Side: word(m[sideAt], sides),
 		AmountIn: strings.Clone(m[amountInAt]), MinOut: strings.Clone(m[minOutAt]),
-		HasPrevHash: true, HasMandate: m[mandateAt] != "", HasSnapshot: m[snapshotAt] != "",
+		HasPrevHash: m[prevHashAt] != "", HasMandate: m[mandateAt] != "", HasSnapshot: m[snapshotAt] != "",
 	}
 	r.ChainID, _ = shape.ReadInt(m[chainIDAt])
 	r.Seq, _ = shape.ReadInt(m[seqAt])

@@ -178,11 +178,16 @@ func TestReadAllocatesNothing(t *testing.T) {
 
 // Whatever one byte of a canonical record becomes, both paths judge it alike.
 func TestEveryByteChanged(t *testing.T) {
-	line := mustParse(t, trade).Bytes
+	open := edit(t, early, `"seq"`, `"a": {"b": [1, true, null, {}], "c": "d"}, "gate": null, "prevHash": "`+hashOf("1")+`", "seq"`)
+	changeEveryByte(t, mustParse(t, trade).Bytes)
+	changeEveryByte(t, mustParse(t, open).Bytes)
+}
+
+func changeEveryByte(t *testing.T, line []byte) {
 	for i := range line {
 		bothWays(t, line[:i])
 		bothWays(t, slices.Delete(slices.Clone(line), i, i+1))
-		for _, c := range []byte("0\" ,\\\xff") {
+		for _, c := range []byte("0\" ,b\\\xff") {
 			changed := slices.Clone(line)
 			changed[i] = c
 			bothWays(t, changed)

@@ -38,6 +38,7 @@ func bothWays(t *testing.T, text []byte) (*Record, error) {
 	for _, text := range texts {
 		var matched Record
 		if matched.match(text) && (err != nil || !bytes.Equal(text, checked.Bytes) || !same(&matched, &checked)) {
+			matched.Bytes, checked.Bytes = nil, nil
 			t.Fatalf("the fast path gives\n%+v\nbut the check gives %v\n%+v\nfor %s", matched, err, checked, text)
 		}
 	}
@@ -47,7 +48,7 @@ func bothWays(t *testing.T, text []byte) (*Record, error) {
 // The audit is only fast if what agents write stays on the fast path.
 func TestCanonicalRecordsTakeTheFastPath(t *testing.T) {
 	g := shapetest.NewGenerator(2)
-	for version := 1; version <= Latest; version++ {
+	for version := range versions {
 		const tries = 100
 		fast := 0
 		for range tries {
@@ -59,8 +60,8 @@ func TestCanonicalRecordsTakeTheFastPath(t *testing.T) {
 				fast++
 			}
 		}
-		// The others have a further key in an answer's reasons, which are open.
-		if fast < tries/2 {
+		// The others have something rare, such as a key that is empty or not ASCII.
+		if fast < tries/4 {
 			t.Errorf("version %d: %d of %d", version, fast, tries)
 		}
 	}

@@ -16,10 +16,7 @@ func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len
 // or at something that is wrong or must be rewritten.
 func Verbatim(text string, i int) int {
 	for {
-		for i < len(text) && plain[text[i]] {
-			i++
-		}
-		switch {
+		switch i = Plain(text, i); {
 		case i == len(text) || text[i] == '"' || text[i] < ' ':
 			return i
 		case text[i] == '\\':
@@ -36,6 +33,14 @@ func Verbatim(text string, i int) int {
 			i += n
 		}
 	}
+}
+
+// Plain steps from i, inside a string, over ASCII that needs no escape.
+func Plain(text string, i int) int {
+	for i < len(text) && plain[text[i]] {
+		i++
+	}
+	return i
 }
 
 // escapeLength is the length of the canonical escape that text starts with, or 0.

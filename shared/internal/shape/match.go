@@ -28,56 +28,84 @@ func (s *Shape) Capture(path string, slot int) *Shape {
 
 // Match reports whether text is canonical and has this shape, in one pass and
 // with no allocation. True is final. False says nothing: it is also the answer
-// for what only Check follows, such as a key that an open object does not name.
+// for the rare things that only Check follows, such as a key that is not plain ASCII.
 func (s *Shape) Match(text string, captures []Span) bool {
-	return s.match(text, 0, captures) == len(text)
+	m := matcher{text: text, captures: captures}
+	return m.value(s, 0) == len(text)
 }
 
 // A Span is the place of a value in a text. It is empty for a value that is absent.
 type Span struct{ From, To int }
 
-// no is what a match gives in place of the end of the value.
+// A matcher's methods take where a value starts, and give where it ends, or no.
+type matcher struct {
+	text     string
+	captures []Span
+	depth    int // of containers inside Any, which alone can nest without end
+}
+
 const no = -1
 
-func (s *Shape) match(text string, at int, captures []Span) (end int) {
+// maxAnyDepth leaves the reader's limit on nesting well alone.
+const maxAnyDepth = 16
+
+func (m *matcher) value(s *Shape, at int) int {
+	text := m.text
 	if at >= len(text) {
 		return no
 	}
 	switch rest := text[at:]; rest[0] {
 	case '"':
-		end = jsontext.Verbatim(text, at+1)
 		// Text with an escape is left as it is, since only a String can allow it.
-		if end < len(text) && text[end] == '"' && (s.Kind == KindString || s.allowsText(text[at+1:end])) {
+		end := jsontext.Verbatim(text, at+1)
+		if end < len(text) && text[end] == '"' && (s.Kind == KindString || s.Kind == KindAny || s.allowsText(text[at+1:end])) {
 			return end + 1
 		}
-	case '{':
-		if s.Kind == KindObject {
-			return s.matchObject(text, at, captures)
-		}
-		for _, variant := range s.Variants {
-			if end = variant.matchObject(text, at, captures); end != no {
-				return end
-			}
-		}
-	case '[':
-		if s.Kind == KindList {
-			return s.matchList(text, at, captures)
-		}
+	case '{', '[':
+		return m.container(s, at)
 	case 'n':
-		if s.Nullable && strings.HasPrefix(rest, "null") {
+		if (s.Nullable || s.Kind == KindAny) && strings.HasPrefix(rest, "null") {
 			return at + 4
 		}
 	case 't':
-		if s.Kind == KindBool && strings.HasPrefix(rest, "true") {
+		if (s.Kind == KindBool || s.Kind == KindAny) && strings.HasPrefix(rest, "true") {
 			return at + 4
 		}
 	case 'f':
-		if s.Kind == KindBool && strings.HasPrefix(rest, "false") {
+		if (s.Kind == KindBool || s.Kind == KindAny) && strings.HasPrefix(rest, "false") {
 			return at + 5
 		}
 	default:
-		if n, length := ReadInt(rest); length > 0 && s.Kind == KindInt && s.allowsInt(n) {
+		if n, length := ReadInt(rest); length > 0 && (s.Kind == KindInt && s.allowsInt(n) || s.Kind == KindAny && Int.allowsInt(n)) {
 			return at + length
+		}
+	}
+	return no
+}
+
+func (m *matcher) container(s *Shape, at int) (end int) {
+	switch list := m.text[at] == '['; {
+	case s.Kind == KindAny && m.depth < maxAnyDepth:
+		if m.depth++; list {
+			end = m.list(s, at)
+		} else {
+			end = m.openObject(s, at)
+		}
+		m.depth--
+		return end
+	case list:
+		if s.Kind == KindList {
+			return m.list(s.Item, at)
+		}
+	case s.Kind == KindObject && s.Item == nil:
+		return m.closedObject(s, at)
+	case s.Kind == KindObject || s.Kind == KindMap:
+		return m.openObject(s, at)
+	default:
+		for _, variant := range s.Variants {
+			if end = m.container(variant, at); end != no {
+				return end
+			}
 		}
 	}
 	return no
@@ -101,12 +129,13 @@ func ReadInt(text string) (n int64, length int) {
 	return n, length
 }
 
-func (s *Shape) matchList(text string, at int, captures []Span) int {
+func (m *matcher) list(item *Shape, at int) int {
+	text := m.text
 	if strings.HasPrefix(text[at:], "[]") {
 		return at + 2
 	}
 	for {
-		if at = s.Item.match(text, at+1, captures); at == no || at == len(text) {
+		if at = m.value(item, at+1); at == no || at == len(text) {
 			return no
 		}
 		if text[at] == ']' {
@@ -118,9 +147,10 @@ func (s *Shape) matchList(text string, at int, captures []Span) int {
 	}
 }
 
-func (s *Shape) matchObject(text string, at int, captures []Span) int {
+// closedObject knows the next key before it looks.
+func (m *matcher) closedObject(s *Shape, at int) int {
 	// text[at] is what must come before the next key: the brace, and then commas.
-	before := byte('{')
+	text, before := m.text, byte('{')
 	for i := range s.Fields {
 		field := &s.Fields[i]
 		if at == len(text) || text[at] != before || !strings.HasPrefix(text[at+1:], field.lead) {
@@ -129,19 +159,52 @@ func (s *Shape) matchObject(text string, at int, captures []Span) int {
 			}
 			return no
 		}
-		start := at + 1 + len(field.lead)
-		if at = field.Shape.match(text, start, captures); at == no {
+		if at, before = m.field(field, at+1+len(field.lead)), ','; at == no {
 			return no
 		}
-		if field.slot != 0 {
-			captures[field.slot-1] = Span{start, at}
-		}
-		before = ','
 	}
 	if before == '{' {
 		at++
 	}
 	if at == len(text) || text[at] != '}' {
+		return no
+	}
+	return at + 1
+}
+
+func (m *matcher) field(field *Field, at int) int {
+	end := m.value(field.Shape, at)
+	if field.slot != 0 {
+		m.captures[field.slot-1] = Span{at, end}
+	}
+	return end
+}
+
+func (m *matcher) openObject(s *Shape, at int) int {
+	text, fields, last := m.text, s.Fields, ""
+	more := !strings.HasPrefix(text[at:], "{}")
+	for at++; more; {
+		end := jsontext.Plain(text, min(at+1, len(text)))
+		if !strings.HasPrefix(text[end:], `":`) || text[at] != '"' || text[at+1:end] <= last {
+			return no
+		}
+		for last = text[at+1 : end]; len(fields) > 0 && fields[0].Optional && fields[0].Key < last; {
+			fields = fields[1:]
+		}
+		if len(fields) > 0 && fields[0].Key == last {
+			at, fields = m.field(&fields[0], end+2), fields[1:]
+		} else {
+			at = m.value(s.inside(), end+2)
+		}
+		if at == no || at == len(text) {
+			return no
+		}
+		if more = text[at] == ','; more {
+			at++
+		}
+	}
+	// A required field that was passed over is still the first of these.
+	if text[at] != '}' || slices.ContainsFunc(fields, func(f Field) bool { return !f.Optional }) {
 		return no
 	}
 	return at + 1
