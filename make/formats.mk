@@ -6,7 +6,7 @@ generate: generate-schema
 
 # A file that is there is never written again, since a released schema does not change.
 generate-schema:
-	go test $$(dirname $$(grep -l 'shapetest.Current' shared/*/*_test.go) | sed 's|^|./|' | sort -u) -run Schema -write-schema
+	go test ./shared/record ./shared/internal/shapes ./shared/archive -run Schema -write-schema
 
 fuzz: $(NPM_TOOLS) ## Run each fuzz target for FUZZTIME, and compare a million values with the canonicalize package
 	go test ./shared/canon -count=1 -run AgreesWithCanonicalize -values 1000000

@@ -20,7 +20,7 @@ import (
 // schema/<name>.json, accept the same values: generated ones, and changes to those.
 func Agree(t *testing.T, name string, s *shape.Shape, validate func(text []byte) error) {
 	t.Helper()
-	schema, err := jsonschema.NewCompiler().Compile(path(name))
+	schema, err := jsonschema.NewCompiler().Compile(path(t, name))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"flag"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/sealbook/sealbook/internal/doctest"
 	"github.com/sealbook/sealbook/shared/internal/shape"
 )
 
@@ -17,8 +19,9 @@ var update = flag.Bool("write-schema", false, "write the files of schema/ that a
 // An Object is a JSON object, as encoding/json reads and writes it.
 type Object = map[string]any
 
-// path is right for a test of a package directly under shared/.
-func path(name string) string { return "../../schema/" + name + ".json" }
+func path(t *testing.T, name string) string {
+	return filepath.Join(doctest.Root(t), "schema", name+".json")
+}
 
 // Current fails unless schema/<name>.json is this schema.
 func Current(t *testing.T, name string, schema Object) {
@@ -29,9 +32,9 @@ func Current(t *testing.T, name string, schema Object) {
 	if err := encoder.Encode(schema); err != nil {
 		t.Fatal(err)
 	}
-	got, err := os.ReadFile(path(name))
+	got, err := os.ReadFile(path(t, name))
 	if os.IsNotExist(err) && *update {
-		got, err = want.Bytes(), os.WriteFile(path(name), want.Bytes(), 0o644)
+		got, err = want.Bytes(), os.WriteFile(path(t, name), want.Bytes(), 0o644)
 	}
 	if err != nil {
 		t.Fatalf("%v; 'make generate-schema' writes a new version's file", err)
