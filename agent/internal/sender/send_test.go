@@ -1,9 +1,13 @@
 package sender
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"math/big"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +21,7 @@ import (
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/devnet/devnettest"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 
@@ -312,5 +317,26 @@ func TestProcessesShareAKeyWithoutANonceClash(t *testing.T) {
 	}
 	if len(attempts) != processes*trades || r.count("seals") != len(attempts) {
 		t.Errorf("%d attempts and %d seals", len(attempts), r.count("seals"))
+	}
+}
+
+func TestANodesWordsReachTheResultWithoutTheRPCsSecret(t *testing.T) {
+	r := newRig(t)
+	node := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		body, _ := io.ReadAll(request.Body)
+		if !bytes.Contains(body, []byte(sendRaw)) {
+			request.Body = io.NopCloser(bytes.NewReader(body))
+			r.chain.ServeHTTP(w, request)
+			return
+		}
+		call, _ := canon.Parse(body)
+		refusal := canon.Object("code", -32000, "message", "no credit\x00 for "+request.URL.String())
+		_, _ = w.Write(canon.Object("jsonrpc", "2.0", "id", call.Get("id"), "error", refusal).Bytes())
+	}))
+	defer node.Close()
+	r.RPC = evm.NewClient(hurried{}, node.URL+"/v2/topsecretkey?token=othersecret")
+	result := string(r.result(r.buy(10, Dead).Seq, Dead).Bytes())
+	if !strings.Contains(result, "no credit") || strings.Contains(result, "secret") {
+		t.Error(result)
 	}
 }
