@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"strings"
+	"time"
 
 	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/shared/base"
@@ -14,6 +15,9 @@ import (
 
 // DefaultPath is where the file is looked for when nothing names it.
 const DefaultPath = "sealbook.toml"
+
+// DefaultListen is where the site is served when nothing says otherwise.
+const DefaultListen = "127.0.0.1:8787"
 
 // Environment variables. Those that stand for a key of the file replace it.
 const (
@@ -25,11 +29,12 @@ const (
 
 // A Config is the file with its defaults filled in and its paths made absolute.
 type Config struct {
-	Path     string // of the file; empty for one that was built in memory
-	Data     string // the folder of the private Postgres
-	Listen   string // where `agent run` serves the site
-	Metrics  string // where it serves its metrics; empty for nowhere
-	Webhook  string // may hold a secret
+	Path     string        // of the file; empty for one that was built in memory
+	Data     string        // the folder of the private Postgres
+	Listen   string        // where `agent run` serves the site
+	Metrics  string        // where it serves its metrics; empty for nowhere
+	Webhook  string        // may hold a secret
+	Every    time.Duration // between looks
 	Chain    Chain
 	Operator keys.Source // for a desk that names no key of its own
 	Desks    []Desk
@@ -51,6 +56,10 @@ type Model struct {
 	URL    string
 	Name   string
 	KeyEnv string // the variable that holds the key
+
+	// Each is zero for the client's default.
+	Timeout   time.Duration
+	MaxTokens int64
 }
 
 // Builtin reports whether the built-in advisor answers in place of a model.
@@ -107,11 +116,10 @@ func (c *Config) Mandate(d *Desk, version int64) record.Mandate {
 		USDG: c.Chain.USDG, Quoter: c.Chain.Quoter, EthUsdFeed: c.Chain.EthUsdFeed,
 		Assets: d.Assets, Limits: d.Limits,
 	}
-	if d.Vault {
-		m.Vault = c.Chain.Vault
-	}
 	if d.Mode == "paper" {
 		m.Paper = &record.Paper{Start: d.Deposit, PerActionCap: d.PerActionCap, DailyCap: d.DailyCap}
+	} else if d.Vault {
+		m.Vault = c.Chain.Vault
 	}
 	return m
 }

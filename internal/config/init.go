@@ -96,24 +96,40 @@ func (s Start) render(passphraseFile string) ([]byte, error) {
 		// Equal whole percents that leave drift some room under the largest weight and over the cash floor.
 		d.Assets[i].TargetBps = int64(min(80/len(d.Assets), 30)) * 100
 	}
-	// A JSON string is a TOML one too, but for DEL.
-	quote := func(text string) string { return strings.ReplaceAll(string(canon.Of(text).Bytes()), "\x7f", `\u007f`) }
-	key := func(text string) string {
-		if strings.Contains(text, ".") {
-			return quote(text)
-		}
-		return text
-	}
 	var text bytes.Buffer
-	err := template.Must(template.New("").Funcs(template.FuncMap{
-		"quote": quote, "key": key, "usdg": usdg, "percent": percent, "symbols": symbols,
-	}).Parse(templateText)).Execute(&text, struct {
+	err := templates().Execute(&text, struct {
 		Desk
 		Chain                    Chain
 		Custom                   bool
 		Keystore, PassphraseFile string
 	}{d, chain, s.Chain != nil, keystoreName, passphraseFile})
 	return text.Bytes(), err
+}
+
+// WriteChain writes a file with no desks: only a chain, and the data folder beside it.
+func WriteChain(path, data string, chain Chain) error {
+	text := bytes.NewBufferString("data = " + quote(data) + "\n\n[chain]\n")
+	if err := templates().ExecuteTemplate(text, "chain", chain); err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(text.Bytes(), '\n'), 0o600)
+}
+
+func templates() *template.Template {
+	key := func(text string) string {
+		if strings.Contains(text, ".") {
+			return quote(text)
+		}
+		return text
+	}
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"quote": quote, "key": key, "usdg": usdg, "percent": percent, "symbols": symbols,
+	}).Parse(templateText))
+}
+
+// A JSON string is a TOML one too, but for DEL.
+func quote(text string) string {
+	return strings.ReplaceAll(string(canon.Of(text).Bytes()), "\x7f", `\u007f`)
 }
 
 // ParseUSDG reads an amount that the owner typed.

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/shared/base"
@@ -21,8 +22,7 @@ import (
 )
 
 const (
-	defaultData   = "sealbook-data"
-	defaultListen = "127.0.0.1:8787"
+	defaultData = "sealbook-data"
 	// Multicall3 has this address on nearly every chain.
 	multicall3 = "0xcA11bde05977b3631167028862bE2a173976CA11"
 )
@@ -68,9 +68,10 @@ func read(path string, text []byte) (*Config, error) {
 		return nil, err
 	}
 	c.Data = c.resolve(cmp.Or(top.text("data", ""), defaultData))
-	c.Listen = listenAddress(top, "listen", defaultListen)
+	c.Listen = listenAddress(top, "listen", DefaultListen)
 	c.Metrics = listenAddress(top, "metrics", "")
 	c.Webhook = top.url("webhook", "")
+	c.Every = time.Duration(top.integer("look_minutes", 5, 1, 60)) * time.Minute
 	c.Chain = readChain(top.table("chain"))
 	c.Operator = c.readKey(top.table("operator"), keys.Operator(""))
 	model := readModel(top.table("model"), Model{KeyEnv: EnvModelKey})
@@ -98,7 +99,7 @@ func (c *Config) resolve(path string) string {
 
 func urlFromEnv(name string, url *string) error {
 	text := strings.TrimSpace(os.Getenv(name))
-	if text != "" && !isURL(text) {
+	if text != "" && !IsURL(text) {
 		return fmt.Errorf("%s must be a URL that starts with https:// or http://", name)
 	}
 	*url = cmp.Or(text, *url)
@@ -108,7 +109,7 @@ func urlFromEnv(name string, url *string) error {
 func listenAddress(t *table, key, fallback string) string {
 	text := cmp.Or(t.text(key, ""), fallback)
 	if _, _, err := net.SplitHostPort(text); text != "" && err != nil {
-		t.fail(key, "must be a host and a port, such as %q", defaultListen)
+		t.fail(key, "must be a host and a port, such as %q", DefaultListen)
 	}
 	return text
 }
@@ -205,7 +206,12 @@ func readModel(t *table, m Model) Model {
 		// One provider's key must not go to another.
 		m.KeyEnv = ""
 	}
-	m = Model{URL: url, Name: t.text("name", m.Name), KeyEnv: variable(t, "key_env", m.KeyEnv)}
+	m = Model{
+		URL: url, Name: t.text("name", m.Name), KeyEnv: variable(t, "key_env", m.KeyEnv),
+		// An answer must leave time to act before its block is five minutes old.
+		Timeout:   time.Duration(t.integer("timeout_seconds", int64(m.Timeout.Seconds()), 1, 240)) * time.Second,
+		MaxTokens: t.integer("max_tokens", m.MaxTokens, 100, 100_000),
+	}
 	switch {
 	case m.Name == "builtin":
 		m.Name = ""

@@ -277,13 +277,14 @@ func (t *table) address(key string, fallback base.Address) base.Address {
 
 func (t *table) url(key, fallback string) string {
 	text := t.text(key, fallback)
-	if text != "" && !isURL(text) {
+	if text != "" && !IsURL(text) {
 		t.fail(key, "must be a URL that starts with https:// or http://")
 	}
 	return text
 }
 
-func isURL(text string) bool {
+// IsURL reports whether text is an http or https URL.
+func IsURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 }

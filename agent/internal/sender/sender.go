@@ -272,4 +272,3 @@ func (s *Sender) inTx(ctx context.Context, work func(pgx.Tx) error) error {
 		BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '15s'`,
 	}, work)
 }
-
