@@ -3,6 +3,7 @@
 package jsontext
 
 import (
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 	"unsafe"
@@ -16,7 +17,13 @@ func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len
 // or at something that is wrong or must be rewritten.
 func Verbatim(text string, i int) int {
 	for {
-		switch i = Plain(text, i); {
+		if i+8 <= len(text) {
+			at := stops(Word(text, i))
+			if i += bits.TrailingZeros64(at) >> 3; at == 0 {
+				continue
+			}
+		}
+		switch {
 		case i == len(text) || text[i] == '"' || text[i] < ' ':
 			return i
 		case text[i] == '\\':
@@ -25,6 +32,8 @@ func Verbatim(text string, i int) int {
 				return i
 			}
 			i += n
+		case text[i] < utf8.RuneSelf:
+			i++
 		default:
 			_, n := utf8.DecodeRuneInString(text[i:])
 			if n == 1 {
@@ -37,10 +46,27 @@ func Verbatim(text string, i int) int {
 
 // Plain steps from i, inside a string, over ASCII that needs no escape.
 func Plain(text string, i int) int {
-	for i < len(text) && plain[text[i]] {
+	for ; i+8 <= len(text); i += 8 {
+		if at := stops(Word(text, i)); at != 0 {
+			return i + bits.TrailingZeros64(at)>>3
+		}
+	}
+	for i < len(text) && stops(uint64(text[i]))&0x80 == 0 {
 		i++
 	}
 	return i
+}
+
+// Ones and Tops have the lowest and the highest bit of each byte of a word.
+const (
+	Ones = 0x0101010101010101
+	Tops = Ones << 7
+)
+
+// stops sets the top bit of the first byte of a word that is not plain, and perhaps of later ones.
+func stops(word uint64) uint64 {
+	// A byte borrows, and so gains its top bit, if it is less than what is taken from it.
+	return (word | (word - ' '*Ones) | ((word ^ '"'*Ones) - Ones) | ((word ^ '\\'*Ones) - Ones)) & Tops
 }
 
 // escapeLength is the length of the canonical escape that text starts with, or 0.
@@ -63,13 +89,6 @@ func escapeLength(text string) int {
 	}
 	return 0
 }
-
-var plain = func() (table [256]bool) {
-	for c := ' '; c < utf8.RuneSelf; c++ {
-		table[c] = c != '"' && c != '\\'
-	}
-	return table
-}()
 
 // Member is the path of an object's member, such as wake.trigger.
 func Member(path, key string) string {

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/internal/jsontext"
 )
@@ -158,7 +157,7 @@ func (s *Shape) allows(v canon.Value) bool {
 		n, exact := v.Int()
 		return s.Kind == KindNumber || exact && (s.Kind == KindAny || s.Kind == KindInt && s.allowsInt(n))
 	case canon.KindString:
-		return s.Kind == KindAny || s.allowsText(v.Str())
+		return s.allowsText(v.Str())
 	default:
 		return s.Kind == KindAny || s.Kind == KindBool && v.Kind() == canon.KindBool
 	}
@@ -166,66 +165,6 @@ func (s *Shape) allows(v canon.Value) bool {
 
 func (s *Shape) allowsInt(n int64) bool {
 	return s.Min <= n && n <= s.Max && (s.Ints == nil || slices.Contains(s.Ints, n))
-}
-
-func (s *Shape) allowsText(text string) bool {
-	switch s.Kind {
-	case KindString:
-		return true
-	case KindHash:
-		return len(text) == 66 && text[:2] == "0x" && all(text[2:], hexDigit)
-	case KindAddress:
-		return len(text) == 42 && text[:2] == "0x" && all(text[2:], hexDigit)
-	case KindDigest:
-		return len(text) == 64 && all(text, lowerHexDigit)
-	case KindDec:
-		return text != "" && decEnd(text, 0) == len(text)
-	case KindTime:
-		_, err := base.ParseTime(text)
-		return err == nil
-	case KindDate:
-		return len(text) == 10 && text[4] == '-' && text[7] == '-' && all(text[:4], digit) && all(text[5:7], digit) && all(text[8:], digit)
-	default:
-		return slices.Contains(s.Words, text)
-	}
-}
-
-// Classes of character, as bits of classes.
-const (
-	digit = 1 << iota
-	lowerHexDigit
-	hexDigit
-)
-
-var classes = func() (table [256]uint8) {
-	for c := '0'; c <= '9'; c++ {
-		table[c] = digit | lowerHexDigit | hexDigit
-	}
-	for c := 'a'; c <= 'f'; c++ {
-		table[c], table[c-'a'+'A'] = lowerHexDigit|hexDigit, hexDigit
-	}
-	return table
-}()
-
-func all(text string, class uint8) bool {
-	for i := range len(text) {
-		class &= classes[text[i]]
-	}
-	return class != 0
-}
-
-// decEnd is the end of the longest Dec that starts at from, which is from if there is none.
-func decEnd(text string, from int) int {
-	at := from
-	for at < len(text) && text[at]-'0' <= 9 {
-		at++
-	}
-	if at > from && at+1 < len(text) && text[at] == '.' && text[at+1]-'0' <= 9 {
-		for at += 2; at < len(text) && text[at]-'0' <= 9; {
-			at++
-		}
-	}
-	return at
 }
 
 var wanted = [...]string{

@@ -56,12 +56,22 @@ func (m *matcher) value(s *Shape, at int) int {
 	}
 	switch rest := text[at:]; rest[0] {
 	case '"':
-		// Text with an escape is left as it is, since only a String can allow it.
-		end := jsontext.Verbatim(text, at+1)
-		if end < len(text) && text[end] == '"' && (s.Kind == KindString || s.Kind == KindAny || s.allowsText(text[at+1:end])) {
+		var end int
+		if s.Kind == KindDec {
+			end = decEnd(text, at+1)
+		} else {
+			end = jsontext.Verbatim(text, at+1)
+		}
+		if end != no && end < len(text) && text[end] == '"' &&
+			(s.Kind == KindDec || s.Kind == KindString || s.Kind == KindAny || s.allowsText(text[at+1:end])) {
 			return end + 1
 		}
-	case '{', '[':
+	case '{':
+		if s.Kind == KindObject && s.Item == nil {
+			return m.closedObject(s, at)
+		}
+		return m.container(s, at)
+	case '[':
 		return m.container(s, at)
 	case 'n':
 		if (s.Nullable || s.Kind == KindAny) && strings.HasPrefix(rest, "null") {
@@ -97,13 +107,11 @@ func (m *matcher) container(s *Shape, at int) (end int) {
 		if s.Kind == KindList {
 			return m.list(s.Item, at)
 		}
-	case s.Kind == KindObject && s.Item == nil:
-		return m.closedObject(s, at)
 	case s.Kind == KindObject || s.Kind == KindMap:
 		return m.openObject(s, at)
 	default:
 		for _, variant := range s.Variants {
-			if end = m.container(variant, at); end != no {
+			if end = m.value(variant, at); end != no {
 				return end
 			}
 		}
@@ -147,21 +155,49 @@ func (m *matcher) list(item *Shape, at int) int {
 	}
 }
 
+// A lead is what stands before a field's value in canonical text: its key, quoted, and a colon.
+// The start of it is kept as words too, to be compared without a loop.
+type lead struct {
+	text         string
+	words, masks [leadWords]uint64
+}
+
+const leadWords = 3
+
+func leadOf(key string) lead {
+	l := lead{text: `"` + key + `":`}
+	for i := range min(len(l.text), leadWords*8) {
+		l.words[i/8] |= uint64(l.text[i]) << (i % 8 * 8)
+		l.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	return l
+}
+
 // closedObject knows the next key before it looks.
 func (m *matcher) closedObject(s *Shape, at int) int {
 	// text[at] is what must come before the next key: the brace, and then commas.
 	text, before := m.text, byte('{')
 	for i := range s.Fields {
 		field := &s.Fields[i]
-		if at == len(text) || text[at] != before || !strings.HasPrefix(text[at+1:], field.lead) {
+		lead := &field.lead
+		var found bool
+		if at+leadWords*8 < len(text) && len(lead.text) <= leadWords*8 {
+			found = text[at] == before && jsontext.Word(text, at+1)&lead.masks[0] == lead.words[0] &&
+				jsontext.Word(text, at+9)&lead.masks[1] == lead.words[1] && jsontext.Word(text, at+17)&lead.masks[2] == lead.words[2]
+		} else {
+			found = at < len(text) && text[at] == before && strings.HasPrefix(text[at+1:], lead.text)
+		}
+		if !found {
 			if field.Optional {
 				continue
 			}
 			return no
 		}
-		if at, before = m.field(field, at+1+len(field.lead)), ','; at == no {
+		start := at + 1 + len(lead.text)
+		if at, before = m.value(field.Shape, start), ','; at == no {
 			return no
 		}
+		m.capture(field, start, at)
 	}
 	if before == '{' {
 		at++
@@ -172,12 +208,10 @@ func (m *matcher) closedObject(s *Shape, at int) int {
 	return at + 1
 }
 
-func (m *matcher) field(field *Field, at int) int {
-	end := m.value(field.Shape, at)
+func (m *matcher) capture(field *Field, from, to int) {
 	if field.slot != 0 {
-		m.captures[field.slot-1] = Span{at, end}
+		m.captures[field.slot-1] = Span{from, to}
 	}
-	return end
 }
 
 func (m *matcher) openObject(s *Shape, at int) int {
@@ -192,7 +226,9 @@ func (m *matcher) openObject(s *Shape, at int) int {
 			fields = fields[1:]
 		}
 		if len(fields) > 0 && fields[0].Key == last {
-			at, fields = m.field(&fields[0], end+2), fields[1:]
+			at = m.value(fields[0].Shape, end+2)
+			m.capture(&fields[0], end+2, at)
+			fields = fields[1:]
 		} else {
 			at = m.value(s.inside(), end+2)
 		}

@@ -61,8 +61,8 @@ type Field struct {
 	Key      string
 	Shape    *Shape
 	Optional bool
-	lead     string // what stands before the value in canonical text
-	slot     int    // 1 + its place among Match's captures, or 0
+	lead     lead
+	slot     int // 1 + its place among Match's captures, or 0
 }
 
 // The plain shapes.
@@ -140,7 +140,7 @@ func (s *Shape) With(pairs ...any) *Shape {
 			t.Fields = append(t.Fields, Field{})
 			copy(t.Fields[at+1:], t.Fields[at:])
 		}
-		t.Fields[at] = Field{Key: key, Shape: pairs[i+1].(*Shape), Optional: key != written, lead: `"` + key + `":`}
+		t.Fields[at] = Field{Key: key, Shape: pairs[i+1].(*Shape), Optional: key != written, lead: leadOf(key)}
 	}
 	return &t
 }
