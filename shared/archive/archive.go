@@ -15,7 +15,6 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -174,9 +173,4 @@ func (m *members) hash(key string) base.Hash {
 	h, err := base.ParseHash(m.of.Get(key).Str())
 	m.want(err == nil, key, "0x and 64 hex digits")
 	return h
-}
-
-// IsURL reports whether a location is an http or https URL, and not a path.
-func IsURL(location string) bool {
-	return strings.HasPrefix(location, "http://") || strings.HasPrefix(location, "https://")
 }
