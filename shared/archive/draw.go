@@ -51,24 +51,30 @@ func (f Folder) Proof(ctx context.Context, head Head, seq int64, shown Shown) (*
 	default:
 		p.Records, p.Seal, walkErr = walk.lines[:length], &Transaction{seal.TxHash, seal.BlockNumber}, nil
 	}
-	return p, firstError(ctx.Err(), sealErr, walkErr, f.Attach(ctx, p, first))
-}
-
-// Attach adds to a proof the snapshot and the mandate that its first record
-// names, where it lacks them. Only a record that names a rules version
-// promises that its mandate is published.
-func (f Folder) Attach(ctx context.Context, p *Proof, first *record.Record) error {
 	var snapshotErr, mandateErr error
 	if first.HasSnapshot && p.Snapshot == nil {
-		p.Snapshot, snapshotErr = f.Read(ctx, SnapshotPath(first.Snapshot), MaxSnapshotSize)
+		p.Snapshot, snapshotErr = f.Snapshot(ctx, first)
 	}
 	if first.HasMandate && p.Mandate == nil {
-		p.Mandate, mandateErr = f.Read(ctx, MandatePath(first.Mandate), MaxFileSize)
-		if mandateErr != nil && !errors.Is(mandateErr, ErrTooLarge) && first.Value().Get("rules").IsNull() {
-			mandateErr = nil
-		}
+		p.Mandate, mandateErr = f.Mandate(ctx, first)
 	}
-	return firstError(snapshotErr, mandateErr)
+	return p, firstError(ctx.Err(), sealErr, walkErr, snapshotErr, mandateErr)
+}
+
+// Snapshot reads the snapshot that a record names.
+func (f Folder) Snapshot(ctx context.Context, r *record.Record) ([]byte, error) {
+	return f.read(ctx, SnapshotPath(r.Snapshot), MaxSnapshotSize)
+}
+
+// Mandate reads the mandate that a record names. Only a record that names a
+// rules version promises that it is published: for any other, one that cannot
+// be had is nil with no error.
+func (f Folder) Mandate(ctx context.Context, r *record.Record) ([]byte, error) {
+	mandate, err := f.read(ctx, MandatePath(r.Mandate), MaxFileSize)
+	if err != nil && !errors.Is(err, ErrTooLarge) && r.Value().Get("rules").IsNull() {
+		return nil, nil
+	}
+	return mandate, err
 }
 
 func firstError(errs ...error) error {

@@ -121,8 +121,8 @@ type Folder struct {
 // Locate is the location of a file in the folder.
 func (f Folder) Locate(path string) string { return f.Location + "/" + path }
 
-// Read gives one of the folder's JSON files. One that is cut off counts as ErrMissing.
-func (f Folder) Read(ctx context.Context, path string, limit int) ([]byte, error) {
+// read gives one of the folder's JSON files. One that is cut off counts as ErrMissing.
+func (f Folder) read(ctx context.Context, path string, limit int) ([]byte, error) {
 	data, err := ReadFile(ctx, f.Files, f.Locate(path), path, limit)
 	if err == nil && isCutOff(data) {
 		return nil, &FileError{path, "it is cut off", ErrMissing}
@@ -132,7 +132,7 @@ func (f Folder) Read(ctx context.Context, path string, limit int) ([]byte, error
 
 // Head reads head.json. An error that is no *FileError is about its content.
 func (f Folder) Head(ctx context.Context) (Head, error) {
-	data, err := f.Read(ctx, HeadPath, MaxFileSize)
+	data, err := f.read(ctx, HeadPath, MaxFileSize)
 	if err != nil {
 		return Head{}, err
 	}

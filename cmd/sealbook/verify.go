@@ -1,0 +1,186 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/sealbook/sealbook/internal/printout"
+	"github.com/sealbook/sealbook/internal/transport"
+	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/verify"
+)
+
+func init() { register(verifyCommand, auditCommand, proofCommand) }
+
+const verdictsHelp = `Exit codes: 0 verified, 1 failed, 2 bad usage or unreadable input, 3 unsealed, 4 inconclusive.`
+
+var verdictExits = map[verify.Verdict]int{verify.Failed: exitFailed, verify.Unsealed: exitUnsealed, verify.Inconclusive: exitInconclusive}
+
+// checkFlags are those that verify and audit share.
+type checkFlags struct {
+	verify.Options
+	json bool
+}
+
+func addCheckFlags(cmd *cobra.Command) *checkFlags {
+	f := &checkFlags{Options: verify.Options{Transport: transport.Native{}, Files: transport.Native{}}}
+	cmd.Flags().StringArrayVar(&f.RPC, "rpc", nil, "ask the RPC at this `URL` in place of the built-in one; repeat it to require that several agree")
+	cmd.Flags().StringVar(&f.Desk, "desk", "", "fail unless the records are those of the desk at this `address`")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the report as JSON")
+	return f
+}
+
+func (f *checkFlags) print(cmd *cobra.Command, verdict verify.Verdict, json []byte, forPerson func(io.Writer) error) (err error) {
+	if f.json {
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", json)
+	} else {
+		err = forPerson(cmd.OutOrStdout())
+	}
+	if verdict != verify.Verified {
+		return exit(verdictExits[verdict], err)
+	}
+	return noVerdict(err)
+}
+
+// noVerdict keeps an interruption or a full disk from passing for "failed".
+func noVerdict(err error) error {
+	if _, bad := errors.AsType[*verify.InputError](err); bad {
+		return exit(exitUsage, err)
+	} else if err != nil {
+		return exit(exitInconclusive, err)
+	}
+	return nil
+}
+
+func verifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "verify TARGET",
+		Short: "Check one decision against the chain",
+		Long: `Check one decision against the chain.
+
+TARGET is a proof file, a bare record (with --tx), a snapshot named <sha256>.json,
+the URL of any of these or of a decision page, or - for standard input.
+
+` + verdictsHelp,
+		Example: `  sealbook verify 'https://agent.example/decision.html?desk=0x…&seq=22'
+  sealbook verify proof.json --rpc https://rpc.example`,
+		GroupID: groupCheck,
+		Args:    cobra.ExactArgs(1),
+	}
+	f := addCheckFlags(cmd)
+	cmd.Flags().StringVar(&f.Tx, "tx", "", "the `hash` of the transaction that seals the record")
+	cmd.Flags().StringVar(&f.Finality, "finality", "", "require that the seal's block has reached this `level`: safe or finalized")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		var report *verify.Report
+		var err error
+		if target := args[0]; archive.IsURL(target) {
+			report, err = verify.CheckAt(cmd.Context(), target, f.Options)
+		} else {
+			data, readErr := readInput(cmd, target)
+			if readErr != nil {
+				return readErr
+			}
+			f.Name = target
+			if report, err = verify.Check(cmd.Context(), data, f.Options); err != nil {
+				err = fmt.Errorf("%s: %w", inputName(target), err)
+			}
+		}
+		if err != nil {
+			return noVerdict(err)
+		}
+		return f.print(cmd, report.Verdict, report.JSON(), func(w io.Writer) error { return printout.Check(w, report) })
+	}
+	return cmd
+}
+
+func auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit TARGET",
+		Short: "Check a desk's whole history against the chain",
+		Long: `Check a desk's whole history against the chain: that no record is changed, missing
+or doubled, and that every trade has its record.
+
+TARGET is the folder or the URL of data/<desk>, or the URL of the agent's page.
+
+` + verdictsHelp,
+		Example: `  sealbook audit 'https://agent.example/agent.html?desk=0x…' --deep`,
+		GroupID: groupCheck,
+		Args:    cobra.ExactArgs(1),
+	}
+	f := addCheckFlags(cmd)
+	cmd.Flags().BoolVar(&f.Deep, "deep", false, "also run the rules again on every record, and check its dates, prices and balances")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		location := args[0]
+		if !archive.IsURL(location) {
+			// The folder's own name says which desk is expected, also when it is ".".
+			path, err := filepath.Abs(location)
+			if err == nil {
+				_, err = os.Stat(path)
+			}
+			if err != nil {
+				return unreadable(location, err)
+			}
+			location = filepath.ToSlash(path)
+		}
+		f.Parallel = max(runtime.GOMAXPROCS(0), 4)
+		erase := showProgress(cmd, &f.Options)
+		report, err := verify.Audit(cmd.Context(), location, f.Options)
+		if erase(); err != nil {
+			return noVerdict(err)
+		}
+		return f.print(cmd, report.Verdict, report.JSON(), func(w io.Writer) error { return printout.Audit(w, report) })
+	}
+	return cmd
+}
+
+// showProgress keeps one line of a terminal up to date, until it is erased.
+func showProgress(cmd *cobra.Command, o *verify.Options) (erase func()) {
+	terminal, ok := cmd.ErrOrStderr().(*os.File)
+	if !ok || !term.IsTerminal(int(terminal.Fd())) {
+		return func() {}
+	}
+	shown := time.Now()
+	o.OnProgress = func(p verify.Progress) {
+		if time.Since(shown) > time.Second/10 {
+			shown = time.Now()
+			cmd.PrintErrf("\r%-40s", fmt.Sprintf("%s: %d of %d", p.Phase, p.Done, p.Total))
+		}
+	}
+	return func() { cmd.PrintErrf("\r%40s\r", "") }
+}
+
+func proofCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "proof URL",
+		Short: "Save a decision's proof file, which stays checkable after the site is gone",
+		Long: `Save the proof of the decision whose page is at URL: its record, the records up to
+its seal, its snapshot and its mandate. Check it at any time with "sealbook verify".`,
+		Example: `  sealbook proof 'https://agent.example/decision.html?desk=0x…&seq=22' --out proof.json`,
+		GroupID: groupCheck,
+		Args:    cobra.ExactArgs(1),
+	}
+	out := cmd.Flags().String("out", "", "write to this `file` in place of standard output")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		file, err := verify.Proof(cmd.Context(), args[0], verify.Options{Files: transport.Native{}})
+		if err != nil {
+			return noVerdict(err)
+		}
+		if proof, err := archive.ParseProof(file); err == nil && proof.Seal == nil {
+			cmd.PrintErrln("sealbook: this proof has no seal yet, so it ties nothing to the chain. Save it again after the next seal.")
+		}
+		if *out != "" {
+			return os.WriteFile(*out, file, 0o666) //nolint:gosec // a proof is public
+		}
+		_, err = cmd.OutOrStdout().Write(file)
+		return err
+	}
+	return cmd
+}

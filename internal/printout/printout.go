@@ -1,0 +1,85 @@
+// Package printout writes a verifier's report for a person at a terminal.
+package printout
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/shared/verify"
+)
+
+// Check writes the report of one record or snapshot.
+func Check(w io.Writer, r *verify.Report) error {
+	var facts []string
+	if url := r.SealURL(); url != "" {
+		facts = append(facts, "Transaction: "+url)
+	}
+	if r.Finality != "" {
+		facts = append(facts, "Finality: "+r.Finality)
+	}
+	if r.Verdict == verify.Unsealed && r.SealDue != 0 {
+		facts = append(facts, "Seal due by: "+r.SealDue.String())
+	}
+	return write(w, &r.Findings, facts)
+}
+
+// Audit writes the report of a desk's history.
+func Audit(w io.Writer, r *verify.AuditReport) error {
+	facts := []string{fmt.Sprintf("Records: %d, sealed through %d; unsealed: %d; owner's actions with no record: %d; trades not shown: %d",
+		r.Records, r.SealedThrough, r.Unsealed, r.Unrecorded, r.NotShown)}
+	if r.FirstBad != 0 {
+		facts = append(facts, fmt.Sprint("First bad record: ", r.FirstBad))
+	}
+	if r.SealedThrough != 0 && r.Verdict == verify.Verified {
+		facts = append(facts, "Newest sealed fingerprint: "+r.SealedFingerprint.String())
+	}
+	return write(w, &r.Findings, facts)
+}
+
+var choosers = map[string]string{"reader": "your choice", "built-in": "built in", "publisher": "the publisher's choice"}
+
+func write(w io.Writer, f *verify.Findings, facts []string) error {
+	var out strings.Builder
+	// Details quote records, servers and models.
+	line := func(format string, args ...any) { out.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n") }
+	for _, step := range f.Checks {
+		status := string(step.Status)
+		if step.Status == verify.Fail {
+			status = "FAIL"
+		}
+		line("%-7s  %-8s  %s", status, step.ID, step.Detail)
+	}
+	line("")
+	line("%s: %s", strings.ToUpper(string(f.Verdict)), f.Summary)
+	for _, caveat := range f.Caveats {
+		line("  ! %s", caveat.Text)
+	}
+	line("")
+	if !f.Desk.IsZero() {
+		line("Desk: %s on chain %d", f.Desk, f.ChainID)
+	}
+	for _, fact := range facts {
+		line("%s", fact)
+	}
+	for _, rpc := range f.RPCs {
+		line("RPC: %s (%s)", rpc.URL, choosers[rpc.ChosenBy])
+	}
+	section := func(title string, items []string) {
+		if len(items) > 0 {
+			line("")
+			line("%s", title)
+		}
+		for _, item := range items {
+			line("  - %s", item)
+		}
+	}
+	section("This proves:", f.Proven)
+	section("It does not prove:", f.NotProven)
+	section("Taken on the operator's word:", f.OperatorsWord)
+	line("")
+	line("Next: %s", f.Next)
+	_, err := io.WriteString(w, strings.ReplaceAll(out.String(), "\n\n\n", "\n\n"))
+	return err
+}
