@@ -1,0 +1,147 @@
+//go:build js
+
+package main
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"syscall/js"
+
+	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+// host is an evm.Transport and an archive.Fetcher over the services of js/engine.js.
+type host struct{ js js.Value }
+
+// Goroutines that wait for JavaScript. Wasm has one thread and no preemption, so there is no lock.
+var (
+	waiting = map[int]chan js.Value{}
+	lastID  int
+)
+
+// await calls a service and parks until answer is called.
+func (h host) await(ctx context.Context, service string, args ...any) (js.Value, error) {
+	if err := ctx.Err(); err != nil {
+		return js.Undefined(), err
+	}
+	lastID++
+	id, answered := lastID, make(chan js.Value, 1)
+	waiting[id] = answered
+	defer delete(waiting, id)
+	h.js.Call(service, append([]any{id}, args...)...)
+	select {
+	case value := <-answered:
+		return value, nil
+	case <-ctx.Done():
+		return js.Undefined(), ctx.Err()
+	}
+}
+
+func answer(id int, value js.Value) {
+	if answered := waiting[id]; answered != nil {
+		answered <- value
+	}
+}
+
+func (h host) Post(ctx context.Context, url string, body []byte, limit base.Time) (evm.Response, error) {
+	reply, err := h.await(ctx, "post", url, toJS(body), evm.MaxAnswerSize, int64(limit))
+	if err != nil {
+		return evm.Response{}, err
+	}
+	response := evm.Response{Status: reply.Get("status").Int(), Took: base.Time(reply.Get("took").Float())}
+	if err := failure(reply, evm.ErrTooLarge); err != nil {
+		return response, err
+	}
+	response.Body = readBody(nil, reply)
+	return response, nil
+}
+
+func (h host) Wait(ctx context.Context, span base.Time) error {
+	_, err := h.await(ctx, "wait", int64(span))
+	return err
+}
+
+func (h host) Fetch(ctx context.Context, location string, limit int) ([]byte, error) {
+	reply, err := h.download(ctx, location, limit, js.Undefined())
+	if err != nil {
+		return nil, err
+	}
+	return readBody(nil, reply), nil
+}
+
+// download gives a reply that holds the whole file. A reply that is passed in counts as the first try.
+func (h host) download(ctx context.Context, location string, limit int, reply js.Value) (_ js.Value, err error) {
+	const tries = 3
+	for try := 1; ; try++ {
+		if try > 1 || reply.IsUndefined() {
+			if reply, err = h.await(ctx, "get", location, limit); err != nil {
+				return reply, err
+			}
+		}
+		if mayPass, err := downloadError(reply); err == nil || !mayPass || try == tries {
+			return reply, err
+		}
+		if err := h.Wait(ctx, base.Time(try)*base.Second/2); err != nil {
+			return reply, err
+		}
+	}
+}
+
+// downloadError says why a reply is not the file, and whether another try could do better.
+func downloadError(reply js.Value) (mayPass bool, err error) {
+	switch status := reply.Get("status").Int(); status {
+	case 0, 200:
+		return reply.Get("retry").Bool(), failure(reply, archive.ErrTooLarge)
+	case 404, 410:
+		return false, archive.ErrMissing
+	default:
+		return status == 429 || status >= 500, errors.New("the host answered HTTP " + strconv.Itoa(status))
+	}
+}
+
+func failure(reply js.Value, tooLarge error) error {
+	if reply.Get("tooLarge").Bool() {
+		return tooLarge
+	}
+	if cause := reply.Get("error").String(); cause != "" {
+		return errors.New(cause)
+	}
+	return nil
+}
+
+// readBody copies a reply's chunks into buffer, or into a new one if that is too small.
+func readBody(buffer []byte, reply js.Value) []byte {
+	size := reply.Get("size").Int()
+	if buffer == nil || cap(buffer) < size {
+		buffer = make([]byte, size, size+size/8)
+	}
+	buffer = buffer[:size]
+	chunks := reply.Get("chunks")
+	for i, filled := 0, 0; filled < size; i++ {
+		filled += js.CopyBytesToGo(buffer[filled:], chunks.Index(i))
+	}
+	// Go lets go of JavaScript values only as it collects garbage, and cannot see how large they are.
+	chunks.Set("length", 0)
+	return buffer
+}
+
+var uint8Array = js.Global().Get("Uint8Array")
+
+func toJS(data []byte) js.Value {
+	array := uint8Array.New(len(data))
+	js.CopyBytesToJS(array, data)
+	return array
+}
+
+// toGo gives nil for undefined.
+func toGo(array js.Value) []byte {
+	if !array.Truthy() {
+		return nil
+	}
+	data := make([]byte, array.Length())
+	js.CopyBytesToGo(data, array)
+	return data
+}

@@ -1,0 +1,115 @@
+// Runs jobs in this thread, and does the Go program's input and output.
+
+import { get, post } from "./io.js";
+import { Program } from "./program.js";
+import { Thread } from "./thread.js";
+
+/**
+ * What main.go is asked to do. It can be sent to a worker.
+ * @typedef {{ op: string, url?: string, limit?: number, [member: string]: unknown }} Job
+ */
+
+/**
+ * @typedef {object} Hooks
+ * @property {AbortSignal} signal
+ * @property {(event: string, json: string) => void} [emit]
+ */
+
+// A program that has grown past this is dropped after its job, which gives the memory back.
+const KEEP_BYTES = 64 << 20;
+
+/**
+ * Each job has a program to itself. So one that is cancelled or crashes is
+ * simply dropped, and on Cloudflare no request wakes another's goroutines.
+ */
+export class Engine {
+  #module;
+  /** @type {Program | undefined} */
+  #idle;
+
+  /** @param {WebAssembly.Module} module */
+  constructor(module) {
+    this.#module = module;
+  }
+
+  /**
+   * @param {Job} job
+   * @param {Hooks} hooks
+   * @returns {Promise<Uint8Array<ArrayBuffer>>}
+   */
+  async run(job, { signal, emit }) {
+    // A scan takes its program only once the file is here, so that one serves many downloads.
+    const file = job.op === "scan" ? await get(String(job.url), Number(job.limit), { signal }) : undefined;
+    let program = this.#idle;
+    this.#idle = undefined;
+    program ??= await Program.start(this.#module);
+
+    const ended = new AbortController();
+    try {
+      const outcome = await new Promise((resolve, reject) => {
+        signal.throwIfAborted();
+        signal.addEventListener("abort", () => reject(signal.reason), { signal: ended.signal });
+        const host = { ...this.#services(program, ended.signal), emit, end: resolve };
+        program.run({ ...job, file }, host, reject);
+      });
+      if (program.bytes <= KEEP_BYTES) this.#idle = program;
+      if (outcome instanceof Uint8Array) return /** @type {Uint8Array<ArrayBuffer>} */ (outcome);
+      throw Object.assign(new Error(outcome.message), { name: outcome.name });
+    } finally {
+      ended.abort();
+      program.rest();
+    }
+  }
+
+  /**
+   * What a job may wait for. Each takes an id first, under which its answer goes back.
+   * @param {Program} program
+   * @param {AbortSignal} ended
+   */
+  #services(program, ended) {
+    /** @type {Set<AbortController>} */
+    const pending = new Set();
+    /** @type {Promise<Thread | null>[]} */
+    const helpers = [];
+    ended.addEventListener("abort", () => {
+      for (const controller of pending) controller.abort();
+      for (const helper of helpers) helper.then((thread) => thread?.close());
+    });
+
+    /**
+     * @param {(signal: AbortSignal, ...args: any[]) => Promise<unknown>} work
+     * @returns {(id: number, ...args: unknown[]) => void}
+     */
+    const service =
+      (work) =>
+      async (id, ...args) => {
+        // A signal for each, since Node warns of more than ten listeners on one.
+        const controller = new AbortController();
+        pending.add(controller);
+        const value = await work(controller.signal, ...args).catch(() => null);
+        pending.delete(controller);
+        if (!ended.aborted) program.answer(id, value);
+      };
+
+    return {
+      get: service((signal, url, limit) => get(url, limit, { signal })),
+      post: service((signal, url, body, limit, ms) => post(url, body, limit, ms, signal)),
+      wait: service(sleep),
+      delegate: service(async (signal, helper, job) => {
+        helpers[helper] ??= Thread.start(this.#module);
+        return (await helpers[helper])?.run(job, { signal });
+      }),
+    };
+  }
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @param {number} ms
+ */
+function sleep(signal, ms) {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    signal.addEventListener("abort", () => clearTimeout(timer));
+  });
+}

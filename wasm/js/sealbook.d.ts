@@ -1,0 +1,155 @@
+/** Loads the verifier, once however often it is called. In a page, it runs in a Web Worker. */
+export function load(options?: LoadOptions | WebAssembly.Module): Promise<Sealbook>;
+
+export interface LoadOptions {
+  /** sealbook.wasm, compiled already, for a host such as Cloudflare Workers that compiles nothing at run time. */
+  module?: WebAssembly.Module;
+  /** Told how much of the module has arrived, in bytes. */
+  onProgress?: (loaded: number, total: number) => void;
+  signal?: AbortSignal;
+}
+
+/**
+ * A verdict never rejects a promise. Where the command would exit 2 (bad usage, or input that cannot be read),
+ * the promise rejects with an Error named "InputError"; when it is aborted, with the signal's reason.
+ */
+export interface Sealbook {
+  /** Checks a proof, a bare record (with `tx`) or a snapshot (with `name`), or the URL of one or of a decision page. */
+  verify(target: Json | URL, options?: VerifyOptions): Promise<Report>;
+  /** Checks a whole history, from the URL of data/<desk>. */
+  audit(desk: URL | string, options?: AuditOptions): Promise<AuditReport>;
+  /** Gives the proof file of a decision page, unchecked. */
+  proof(page: URL | string, options?: Pick<VerifyOptions, "shown" | "signal">): Promise<Uint8Array<ArrayBuffer>>;
+  /** Gives the RFC 8785 bytes of any JSON value. */
+  canon(json: Json): Promise<Uint8Array<ArrayBuffer>>;
+  /** Validates a record and gives its fingerprint. May also reject with "InvalidRecordError" or "NewerVersionError". */
+  hash(record: Json): Promise<string>;
+  /** The SHA-256 of the wasm module that these scripts were built with, as `sealbook version` prints it. */
+  readonly sha256: string;
+}
+
+/** A file's bytes, or its text. */
+export type Json = Uint8Array | ArrayBuffer | string;
+
+interface CommonOptions {
+  /** The reader's own choice of RPCs, which replaces the built-in one. All must answer and agree. */
+  rpc?: readonly (string | URL)[];
+  /** RPCs that a site or a link offers. They are asked beside the built-in one, never in its place. */
+  offeredRpc?: readonly (string | URL)[];
+  /** The address that the reader expects. Another desk's record is "failed". */
+  desk?: string;
+  /** Told of each check as it completes. */
+  onCheck?: (check: Check) => void;
+  signal?: AbortSignal;
+}
+
+export interface VerifyOptions extends CommonOptions {
+  /** The sealing transaction's hash. */
+  tx?: string;
+  /** A seal short of this is "inconclusive". */
+  finality?: "safe" | "finalized";
+  /** The file name of a snapshot that is given as bytes. */
+  name?: string;
+  /** What a page has drawn. Each is judged in place of what the target holds. */
+  shown?: { record?: Json | null; snapshot?: Json | null; mandate?: Json | null };
+}
+
+export interface AuditOptions extends CommonOptions {
+  /** Also runs the rules again and checks the facts, for every record. */
+  deep?: boolean;
+  /** How many threads scan records, where there are Web Workers. The default is one a core, up to 4. */
+  threads?: number;
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface Progress {
+  /** "chain" counts the contract's actions. */
+  phase: "chain" | "records";
+  done: number;
+  total: number;
+}
+
+export type Verdict = "verified" | "failed" | "unsealed" | "inconclusive";
+
+export interface Check {
+  id: string;
+  status: "pass" | "fail" | "unknown" | "skip";
+  title: string;
+  /** What was found; for a fault, the evidence. */
+  detail: string;
+}
+
+/** Its sentences may quote a record: show them as text, never as markup. */
+interface Findings {
+  verdict: Verdict;
+  checks: Check[];
+  chainId: number | null;
+  desk: string | null;
+  /** The events of unknown code are only that contract's word. */
+  code: "recognised" | "unknown";
+  rpcs: { url: string; chosenBy: "reader" | "built-in" | "publisher" }[];
+  explorer: string | null;
+  summary: string;
+  /** Must stand beside the verdict wherever a person reads it. */
+  caveats: { id: string; text: string }[];
+  proven: string[];
+  notProven: string[];
+  /** What the records say, and nothing could check. */
+  operatorsWord: string[];
+  /** What to do next. */
+  next: string;
+}
+
+/** As `sealbook verify --json` prints it. */
+export interface Report extends Findings {
+  kind: "record" | "snapshot";
+  fingerprint: string | null;
+  seq: number | null;
+  /** The SHA-256 of the snapshot's bytes, if there was one to check. */
+  snapshot: string | null;
+  trade: "matched" | "none" | "not_shown" | null;
+  /** From the record in question to the one whose fingerprint is on the chain. */
+  walk: { seq: number; fingerprint: string }[];
+  seal: Seal | null;
+  /** The record came to be between these two block times. */
+  notBefore: string | null;
+  sealedAt: string | null;
+  /** Sealed over 26 hours after its date. */
+  late: boolean;
+  finality: "latest" | "safe" | "finalized" | null;
+  /** When a running agent will have sealed an unsealed record. */
+  sealDue: string | null;
+}
+
+export interface Seal {
+  txHash: string;
+  blockNumber: number;
+  blockHash: string;
+  /** The transaction on a known chain's explorer. */
+  url: string | null;
+  event: "Bought" | "Sold" | "Swept" | "Redeemed" | "Checkpoint";
+  chainSeq: number;
+  token: string | null;
+  /** Decimals, in whole units. */
+  amountIn: string | null;
+  amountOut: string | null;
+}
+
+/** As `sealbook audit --json` prints it. */
+export interface AuditReport extends Findings {
+  deep: boolean;
+  records: number;
+  /** The contract's seq(). */
+  actions: number;
+  /** The newest record that the verdict vouches for, or 0. */
+  sealedThrough: number;
+  sealedFingerprint: string | null;
+  firstBad: number | null;
+  unsealed: number;
+  /** Trades and vault moves that the owner made by hand. */
+  unrecorded: number;
+  /** ACTED… records with no trade or vault move of their own. */
+  notShown: number;
+  /** A deep audit held every record's balances against the chain. */
+  balancesChecked: boolean;
+}

@@ -1,0 +1,78 @@
+// Sealbook's verifier, for a page, a Web Worker, Node and Cloudflare Workers.
+// All that judges is Go, in the wasm module: these scripts only carry bytes.
+// The API is described in sealbook.d.ts.
+
+import { wasmSha256 } from "./build.js";
+import { Engine } from "./engine.js";
+import { auditJob, bytesJob, targetJob } from "./jobs.js";
+import { fetchModule } from "./module.js";
+import { Thread } from "./thread.js";
+
+/** @import * as api from "./sealbook.js" */
+/** @import { Job } from "./engine.js" */
+
+/** @type {Promise<api.Sealbook> | undefined} */
+let shared;
+
+/** @type {typeof api.load} */
+export async function load(options = {}) {
+  if (options instanceof WebAssembly.Module) return start({ module: options });
+  if (options.module) return start(options);
+  if (options.signal && !shared) {
+    // Not shared until it is done, so that one caller's abort fails no other.
+    const sealbook = await start(options);
+    shared ??= Promise.resolve(sealbook);
+  }
+  shared ??= start(options).catch((error) => {
+    shared = undefined;
+    throw error;
+  });
+  return shared;
+}
+
+/**
+ * @param {api.LoadOptions} options
+ * @returns {Promise<api.Sealbook>}
+ */
+async function start(options) {
+  options.signal?.throwIfAborted();
+  const compiling = options.module ?? fetchModule(options);
+  const onPage = "document" in globalThis;
+  const [module, thread] = await Promise.all([compiling, onPage ? Thread.start(compiling) : null]);
+  const engine = thread ?? new Engine(module);
+
+  /**
+   * @param {Job} job
+   * @param {{ signal?: AbortSignal, onCheck?: Function, onProgress?: Function }} options
+   */
+  async function run(job, { signal, onCheck, onProgress }) {
+    signal?.throwIfAborted();
+    const controller = new AbortController();
+    const abort = () => controller.abort(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    try {
+      return await engine.run(job, {
+        signal: controller.signal,
+        emit(event, json) {
+          try {
+            if (!controller.signal.aborted) (event === "check" ? onCheck : onProgress)?.(JSON.parse(json));
+          } catch (error) {
+            controller.abort(error);
+          }
+        },
+      });
+    } finally {
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  const text = (/** @type {Uint8Array} */ bytes) => new TextDecoder().decode(bytes);
+  return {
+    sha256: wasmSha256,
+    verify: async (target, options = {}) => JSON.parse(text(await run(targetJob("verify", target, options), options))),
+    audit: async (desk, options = {}) => JSON.parse(text(await run(auditJob(desk, options), options))),
+    proof: async (target, options = {}) => run(targetJob("proof", target, options), options),
+    canon: async (json) => run(bytesJob("canon", json), {}),
+    hash: async (record) => text(await run(bytesJob("hash", record), {})),
+  };
+}

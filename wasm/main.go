@@ -1,0 +1,123 @@
+//go:build js
+
+// Command wasm is the verifier as a WebAssembly module: package verify, with
+// JavaScript's fetch for its input. Its loader, in js/, is the public face.
+package main
+
+import (
+	"context"
+	"syscall/js"
+
+	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/record"
+	"github.com/sealbook/sealbook/shared/verify"
+)
+
+func main() {
+	// Not the page's global object: js/program.js makes one for each program.
+	exports := js.Global().Get("sealbook")
+	exports.Set("answer", js.FuncOf(func(_ js.Value, args []js.Value) any {
+		answer(args[0].Int(), args[1])
+		return nil
+	}))
+	exports.Set("run", js.FuncOf(func(_ js.Value, args []js.Value) any {
+		// A callback that waited for fetch would deadlock.
+		go run(args[0], host{args[1]})
+		return nil
+	}))
+	select {}
+}
+
+func run(job js.Value, h host) {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	result, err := work(ctx, job, h)
+	if err == nil {
+		h.js.Call("end", toJS(result))
+		return
+	}
+	name := "Error"
+	switch err.(type) { //nolint:errorlint // none is ever wrapped, and errors.As needs reflection
+	case *verify.InputError, *canon.Error:
+		name = "InputError"
+	case *record.InvalidError:
+		name = "InvalidRecordError"
+	case *record.NewerError:
+		name = "NewerVersionError"
+	}
+	h.js.Call("end", map[string]any{"name": name, "message": err.Error()})
+}
+
+// work does one of the jobs that js/jobs.js makes.
+func work(ctx context.Context, job js.Value, h host) ([]byte, error) {
+	url, data := text(job.Get("url")), toGo(job.Get("bytes"))
+	switch text(job.Get("op")) {
+	case "verify":
+		if url != "" {
+			return reported(verify.CheckAt(ctx, url, options(job, h)))
+		}
+		return reported(verify.Check(ctx, data, options(job, h)))
+	case "audit":
+		o := options(job, h)
+		o.Scan, o.Parallel = spread(h, job.Get("threads").Int())
+		return reported(verify.Audit(ctx, url, o))
+	case "scan":
+		return scan(ctx, h, url, job.Get("lines").Int(), job.Get("file")), nil
+	case "proof":
+		return verify.Proof(ctx, url, options(job, h))
+	case "hash":
+		parsed, err := record.Parse(data)
+		if err != nil {
+			return nil, err
+		}
+		return []byte(parsed.Fingerprint.String()), nil
+	default:
+		decoded, err := canon.Decode(data)
+		if err != nil {
+			return nil, err
+		}
+		return canon.Canonical(decoded)
+	}
+}
+
+func reported(report interface{ JSON() []byte }, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return report.JSON(), nil
+}
+
+func options(job js.Value, h host) verify.Options {
+	return verify.Options{
+		Transport:  h,
+		Files:      h,
+		RPC:        texts(job.Get("rpc")),
+		OfferedRPC: texts(job.Get("offeredRpc")),
+		Desk:       text(job.Get("desk")),
+		Tx:         text(job.Get("tx")),
+		Finality:   text(job.Get("finality")),
+		Name:       text(job.Get("name")),
+		Deep:       job.Get("deep").Truthy(),
+		Shown:      archive.Shown{Record: toGo(job.Get("record")), Snapshot: toGo(job.Get("snapshot")), Mandate: toGo(job.Get("mandate"))},
+		OnStep:     func(step verify.Step) { h.js.Call("emit", "check", string(step.JSON())) },
+		OnProgress: func(p verify.Progress) {
+			h.js.Call("emit", "progress", string(canon.Object("phase", p.Phase, "done", p.Done, "total", p.Total).Bytes()))
+		},
+	}
+}
+
+// text gives "" for undefined.
+func text(value js.Value) string {
+	if !value.Truthy() {
+		return ""
+	}
+	return value.String()
+}
+
+func texts(list js.Value) (all []string) {
+	for i := range list.Length() {
+		all = append(all, text(list.Index(i)))
+	}
+	return all
+}
