@@ -1,0 +1,183 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/ledger"
+)
+
+func init() { register(exportCommand, serveCommand, publishCommand) }
+
+func exportCommand() *cobra.Command {
+	var job publish.Job
+	var watch bool
+	var every time.Duration
+	cmd := &cobra.Command{
+		Use:     "export --out DIR",
+		Short:   "Write the site and every published desk as static files",
+		GroupID: groupPublish,
+		Long: `Write the site and every published desk into DIR, for any static host. Only what
+has changed is written. The export may be interrupted, and read while it runs; other
+files in DIR, such as .git and CNAME, are left alone.
+
+--exec runs a shell command after the export, with SEALBOOK_OUT set to DIR. With
+--watch it runs after each change, and again later if it fails.`,
+		Example: `  sealbook export --out public
+  sealbook export --out public --watch --exec 'rsync -a --delay-updates --delete-after public/ web:/srv/agent/'`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if job.Dir == "" || every <= 0 {
+				return exit(exitUsage, errors.New("--out must name a folder, and --every must be more than zero"))
+			}
+			db, err := readDB(cmd)
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			warned := map[string]bool{}
+			job.Output = cmd.ErrOrStderr()
+			job.Exported = func(r publish.Report) {
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s, %s, %d changed\n", plain.Line(job.Dir), counted(int64(r.Desks), "desk"), counted(r.Files, "file"), r.Changed)
+				for _, warning := range r.Warnings {
+					if !warned[warning] {
+						warned[warning] = true
+						cmd.PrintErrln("warning:", plain.Line(warning))
+					}
+				}
+			}
+			if !watch {
+				return job.Once(cmd.Context(), db.Pool)
+			}
+			job.Watch(cmd.Context(), db.Pool, every, func(err error) { cmd.PrintErrln("sealbook: will try again:", plain.Text(err.Error())) })
+			return nil
+		},
+	}
+	addDBFlags(cmd)
+	cmd.Flags().StringVar(&job.Dir, "out", "", "the `folder` to write")
+	cmd.Flags().BoolVar(&watch, "watch", false, "keep the folder current until interrupted")
+	cmd.Flags().DurationVar(&every, "every", 2*time.Second, "how often --watch looks for a change")
+	cmd.Flags().StringVar(&job.Upload, "exec", "", "a shell `command` that uploads the folder")
+	_ = cmd.MarkFlagRequired("out")
+	return cmd
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// envOwnerToken names the token against which private parts are served.
+const envOwnerToken = "SEALBOOK_OWNER_TOKEN"
+
+func ownerToken() (string, error) {
+	token := os.Getenv(envOwnerToken)
+	if token != "" && len(token) < 16 {
+		return "", exit(exitUsage, errors.New(envOwnerToken+" is short enough to guess: use at least 16 characters, such as from 'openssl rand -hex 16'"))
+	}
+	return token, nil
+}
+
+func serveCommand() *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Short:   "Serve the site and every published desk, live",
+		GroupID: groupPublish,
+		Long: `Serve the same files as export writes, straight from the database, with /healthz
+and /metrics. It only reads, so it can run on a read-only role.
+
+With ` + envOwnerToken + ` set, /private/<desk>/<seq>.json gives a record's private
+part to a request with the header "Authorization: Bearer <token>".`,
+		Example: "  sealbook serve --listen 127.0.0.1:8080",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			token, err := ownerToken()
+			if err != nil {
+				return err
+			}
+			if _, _, err := net.SplitHostPort(address); err != nil {
+				return exit(exitUsage, fmt.Errorf("--listen must be HOST:PORT, such as 127.0.0.1:8080: %w", err))
+			}
+			db, err := readDB(cmd)
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
+			if err != nil {
+				return fmt.Errorf("%w; choose another address with --listen", err)
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "site:", publish.URL(listener))
+			return publish.Serve(cmd.Context(), listener, db.Pool, publish.Options{Token: token, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))})
+		},
+	}
+	addDBFlags(cmd)
+	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 picks a free one")
+	return cmd
+}
+
+func publishCommand() *cobra.Command {
+	var rpc string
+	cmd := &cobra.Command{
+		Use:     "publish [on|off] [--desk ADDR]",
+		Short:   "Show or set which desks are published",
+		GroupID: groupPublish,
+		Long: `Turn a desk's publishing on or off, or name an RPC to offer its readers, and list
+the desks. A desk is published unless it is turned off, which may be done before its
+first record. One that is turned off leaves the server at once, and an export when
+that next runs. For a desk in the config, the agent sets this from its publish key.
+
+An offered RPC is published whole: never give one whose URL holds a key.`,
+		Example: `  sealbook publish
+  sealbook publish off --desk 0x1234567890123456789012345678901234567890`,
+		ValidArgs: []string{"on", "off"},
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, offers := cmd.Context(), cmd.Flags().Changed("offer-rpc")
+			desk, err := ledgerDesk(cmd)
+			if err != nil && (len(args) > 0 || offers) {
+				return err
+			}
+			db, err := openDB(cmd)
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			l := ledger.New(db.Pool)
+			if offers {
+				if err := l.SetPublicRPC(ctx, desk, rpc); err != nil {
+					return err
+				}
+			}
+			if len(args) > 0 {
+				if err := l.SetPublished(ctx, desk, args[0] == "on"); err != nil {
+					return err
+				}
+			}
+			desks, err := l.Desks(ctx)
+			for _, d := range desks {
+				line := fmt.Sprintf("%s  %-3s  %s, %s", d.Address, map[bool]string{true: "on", false: "off"}[d.Published], counted(d.Records, "record"), counted(d.Seals, "seal"))
+				if d.PublicRPC != "" {
+					line += ", offers " + plain.Line(d.PublicRPC)
+				}
+				fmt.Fprintln(cmd.OutOrStdout(), line)
+			}
+			return err
+		},
+	}
+	addDBFlags(cmd)
+	addLedgerDeskFlag(cmd)
+	cmd.Flags().StringVar(&rpc, "offer-rpc", "", "a public RPC `URL` to offer the desk's readers; empty for none")
+	return cmd
+}

@@ -1,0 +1,92 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// A Job is an export and the publisher's upload.
+type Job struct {
+	Dir      string
+	Upload   string       // a shell command, or ""
+	Output   io.Writer    // the upload's
+	Exported func(Report) // called for the first export, and each later one that changes something
+}
+
+// Once exports, and then uploads.
+func (j Job) Once(ctx context.Context, pool *pgxpool.Pool) error {
+	_, err := newExporter(pool, j.Dir).export(ctx, func(r Report) error {
+		j.Exported(r)
+		return j.upload(ctx)
+	})
+	return err
+}
+
+// Watch looks for changes at an interval until ctx ends, and uploads after each. It
+// outlasts a database or a host that is down: each failure is reported, and tried
+// again later. It polls, since there is no LISTEN behind PgBouncer or on a replica.
+func (j Job) Watch(ctx context.Context, pool *pgxpool.Pool, every time.Duration, failed func(error)) {
+	e := newExporter(pool, j.Dir)
+	// The last run may have ended between an export and its upload.
+	owed, first := true, true
+	for wait := every; ; {
+		_, err := e.export(ctx, func(r Report) error {
+			if first || r.Changed > 0 {
+				j.Exported(r)
+			} else if !owed {
+				return nil
+			}
+			err := j.upload(ctx)
+			owed, first = err != nil, false
+			return err
+		})
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			failed(err)
+			// An export that failed may still have changed something.
+			owed, wait = true, max(every, min(2*wait, time.Minute))
+		default:
+			wait = every
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}
+
+// uploadLimit ends an upload that hangs, which would otherwise stop all publishing for good.
+const uploadLimit = time.Hour
+
+func (j Job) upload(ctx context.Context) error {
+	if j.Upload == "" {
+		return nil
+	}
+	dir, err := filepath.Abs(j.Dir)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, uploadLimit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "sh", "-c", j.Upload)
+	if runtime.GOOS == "windows" {
+		cmd = exec.CommandContext(ctx, "powershell", "-NoProfile", "-Command", j.Upload)
+	}
+	cmd.Env = append(os.Environ(), "SEALBOOK_OUT="+dir)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.Output, j.Output, 5*time.Second
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("the --exec command failed: %w", err) // its text may hold a token
+	}
+	return nil
+}
