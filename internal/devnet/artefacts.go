@@ -80,14 +80,9 @@ func loadUniswap(ctx context.Context) (map[string]*artefact, error) {
 	if uniswap.artefacts != nil {
 		return uniswap.artefacts, nil
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		// A shared folder is safe enough: whatever is found there must have the pinned hash.
-		cache = os.TempDir()
-	}
 	all := map[string]*artefact{}
 	for _, p := range uniswapPackages {
-		tarball, err := p.fetch(ctx, filepath.Join(cache, "sealbook", "uniswap"))
+		tarball, err := p.fetch(ctx, cacheDir())
 		if err != nil {
 			return nil, fmt.Errorf("the local chain needs %s from npm: %w", p.name, err)
 		}
@@ -101,16 +96,28 @@ func loadUniswap(ctx context.Context) (map[string]*artefact, error) {
 	return all, nil
 }
 
+// cacheDir may be a shared folder: whatever is found there must have the pinned hash.
+func cacheDir() string {
+	if cache, err := os.UserCacheDir(); err == nil {
+		if dir := filepath.Join(cache, "sealbook", "uniswap"); os.MkdirAll(dir, 0o755) == nil {
+			return dir
+		}
+	}
+	return os.TempDir()
+}
+
+// file is what npm calls the package's tarball.
+func (p npmPackage) file() string {
+	return strings.ReplaceAll(p.name[1:], "/", "-") + "-" + p.version + ".tgz"
+}
+
 // fetch gives the package's tarball. `npm pack` takes none of its dependencies
 // and runs none of its scripts. Processes that race here each download into a
 // folder of their own and rename the same bytes into place.
 func (p npmPackage) fetch(ctx context.Context, dir string) ([]byte, error) {
-	name := strings.ReplaceAll(p.name[1:], "/", "-") + "-" + p.version + ".tgz"
+	name := p.file()
 	if tarball, err := p.read(filepath.Join(dir, name)); err == nil {
 		return tarball, nil
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
 	}
 	private, err := os.MkdirTemp(dir, "download-")
 	if err != nil {

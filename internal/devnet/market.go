@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/rules"
 )
 
 // A market is the prices that the pools and feeds are kept at.
@@ -129,9 +130,4 @@ func (c *Chain) sqrtPrice(a Asset, price float64) *big.Int {
 	return root
 }
 
-// inSession is a first cut: New York's regular hours, in winter.
-func inSession(t time.Time) bool {
-	t = t.UTC()
-	minutes := t.Hour()*60 + t.Minute()
-	return t.Weekday() != time.Saturday && t.Weekday() != time.Sunday && minutes >= 14*60+30 && minutes < 21*60
-}
+func inSession(t time.Time) bool { return rules.Session(base.Time(t.UnixMilli())) == "regular" }

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/desk"
+	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/shared/base"
+)
+
+type deployFlags struct {
+	owner, operator   string
+	sealOnly, noVault bool
+	tx                base.Hash
+}
+
+func deskDeployCommand() *cobra.Command {
+	var f deployFlags
+	cmd := &cobra.Command{
+		Use:   "deploy",
+		Short: "Create a Desk, and print its address",
+		Long: `Creates a Desk with the config's assets and caps, and writes its address into the config.
+Whoever signs is its owner, for good.
+
+From a wallet: run it with --unsigned --owner ADDRESS, send what it prints, and run it again
+with --tx and that transaction's hash.`,
+		Example: `  sealbook desk deploy --keystore owner.json
+  sealbook desk deploy --seal-only --rpc https://… --operator 0x…`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	addSigningFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.sealOnly, "seal-only", false, "make a Desk that can only seal; with --rpc and no --desk, no config is read")
+	flags.BoolVar(&f.noVault, "no-vault", false, "give the Desk no vault, for good")
+	flags.StringVar(&f.owner, "owner", "", "the wallet's `address`, with --unsigned")
+	flags.StringVar(&f.operator, "operator", "", "the operator's `address` (default that of the operator's key)")
+	flags.Func("tx", "send nothing, and take the Desk that the transaction with this `hash` created",
+		func(text string) error { return f.tx.UnmarshalText([]byte(text)) })
+	cmd.MarkFlagsRequiredTogether("unsigned", "owner")
+	cmd.MarkFlagsMutuallyExclusive("unsigned", "tx")
+	return cmd
+}
+
+func (f *deployFlags) run(cmd *cobra.Command) error {
+	o, err := connectDesk(cmd, f.sealOnly)
+	switch {
+	case err != nil:
+		return err
+	case o.entry == nil && (!f.sealOnly || !o.address.IsZero()):
+		return exit(exitUsage, errors.New("--desk must name a desk in the config, whose assets and caps the contract takes"))
+	case o.entry != nil && o.entry.Deployed && f.tx.IsZero():
+		return fmt.Errorf("%q has a Desk already, at %s; to deploy another, empty its `address` in %s", o.entry.Name, o.address, o.config.Path)
+	}
+	tx := f.tx
+	if tx.IsZero() {
+		if tx, err = f.deploy(o); err != nil || tx.IsZero() {
+			return err
+		}
+	}
+	state, err := desk.Deployed(cmd.Context(), o.RPC, tx)
+	if err != nil {
+		return fmt.Errorf("%w\nOnce it has created a Desk, finish with `sealbook desk deploy --tx %s`", err, tx)
+	}
+	fmt.Fprintln(o.Out, state.Address)
+	if o.entry == nil {
+		return nil
+	}
+	if o.entry.Deployed && o.address != state.Address {
+		return fmt.Errorf("%q has another Desk, at %s; to take this one, empty its `address` in %s", o.entry.Name, o.address, o.config.Path)
+	}
+	if err := config.SetAddress(o.config.Path, o.entry.Name, state.Address); err != nil {
+		return err
+	}
+	fmt.Fprintf(o.Log, "Its owner is %s, and %s now names it. Next, `sealbook doctor` says what to send where.\n",
+		state.Owner, plain.Line(o.config.Path))
+	return nil
+}
+
+func (f *deployFlags) deploy(o *ownedDesk) (tx base.Hash, err error) {
+	var b desk.Blueprint
+	if b.Operator, err = o.operatorAddress(f.operator); err != nil {
+		return tx, err
+	}
+	if err := o.signWith(o.ownerKey()); err != nil {
+		return tx, err
+	}
+	if o.Key != nil {
+		b.Owner = keys.AddressOf(o.Key)
+	} else if b.Owner, err = typedAddress("--owner", f.owner); err != nil {
+		return tx, err
+	}
+	if !f.sealOnly {
+		if b.Chain, b.Desk = o.config.Chain, o.entry; f.noVault {
+			b.Chain.Vault = base.Address{}
+		}
+	}
+	if tx, err = o.Deploy(o.cmd.Context(), b); err == nil && tx.IsZero() {
+		fmt.Fprintln(o.Log, "Then run this command again, with --tx and the transaction's hash in place of --unsigned and --owner.")
+	}
+	return tx, err
+}

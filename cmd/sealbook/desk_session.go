@@ -1,0 +1,188 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/spf13/cobra"
+
+	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/desk"
+	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/transport"
+	"github.com/sealbook/sealbook/shared/base"
+)
+
+// An ownedDesk is what the flags of a desk command lead to.
+type ownedDesk struct {
+	desk.Session
+	cmd     *cobra.Command
+	config  *config.Config // nil if the flags were enough
+	entry   *config.Desk   // nil if the config does not have this desk
+	address base.Address
+	state   *desk.State
+}
+
+// ownerCommand makes cmd do its work on the chosen Desk, with the owner's key or for a wallet.
+func ownerCommand(cmd *cobra.Command, work func(o *ownedDesk, args []string) error) *cobra.Command {
+	addSigningFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o, err := openDesk(cmd)
+		if err != nil {
+			return err
+		}
+		if err := o.signWith(o.ownerKey()); err != nil {
+			return err
+		}
+		return work(o, args)
+	}
+	return cmd
+}
+
+func addSigningFlags(cmd *cobra.Command) {
+	cmd.Flags().String("keystore", "", "the owner's encrypted keystore `file`")
+	cmd.Flags().BoolP("yes", "y", false, "send without asking")
+	cmd.Flags().Bool("unsigned", false, "send nothing, and print each transaction for a wallet")
+	cmd.MarkFlagsMutuallyExclusive("keystore", "unsigned")
+}
+
+func openDesk(cmd *cobra.Command) (*ownedDesk, error) {
+	o, err := connectDesk(cmd, false)
+	if err != nil {
+		return nil, err
+	}
+	if o.entry != nil && !o.entry.Deployed {
+		return nil, fmt.Errorf("%q has no Desk yet: `sealbook desk deploy` makes one", o.entry.Name)
+	}
+	o.state, err = desk.Read(cmd.Context(), o.RPC, o.address)
+	return o, err
+}
+
+// connectDesk finds the desk and its chain. It reads the config only if it has
+// to, so that a lost or broken file never stands between an owner and the money.
+func connectDesk(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
+	o := &ownedDesk{cmd: cmd}
+	name, _ := cmd.Flags().GetString("desk")
+	flagRPC, _ := cmd.Flags().GetString("rpc")
+	url := cmp.Or(flagRPC, strings.TrimSpace(os.Getenv(config.EnvRPC)))
+	o.address, _ = base.ParseAddress(name)
+
+	_, errFile := os.Stat(configPath(cmd))
+	namesNoEntry := !o.address.IsZero() || name == "" && deskOptional
+	if flagsSuffice := namesNoEntry && url != "" && (flagRPC != "" || errFile != nil); !flagsSuffice || cmd.Flags().Changed("config") {
+		if err := o.readConfig(name, deskOptional); err != nil {
+			return nil, fmt.Errorf("%w\nWith --rpc URL and %s, no config is needed", err, map[bool]string{false: "--desk ADDRESS", true: "no --desk"}[deskOptional])
+		}
+		url = cmp.Or(url, o.config.Chain.RPC)
+	}
+	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
+		return nil, exit(exitUsage, errors.New("the RPC must be a URL that starts with https:// or http://"))
+	}
+	o.Session = desk.Session{RPC: transport.RPC(url), Confirm: confirmer(cmd), Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr()}
+	var err error
+	if o.ChainID, err = o.RPC.ChainID(cmd.Context()); err == nil && o.config != nil && o.ChainID != o.config.Chain.ID {
+		err = fmt.Errorf("the RPC at %s is on chain %d, and the config on chain %d", o.RPC.Name(), o.ChainID, o.config.Chain.ID)
+	}
+	return o, err
+}
+
+func (o *ownedDesk) readConfig(name string, deskOptional bool) (err error) {
+	if o.config, err = loadConfig(o.cmd); err != nil {
+		return err
+	}
+	if o.entry, err = o.config.Desk(name); err == nil {
+		o.address = o.entry.Address
+	} else if o.address.IsZero() && (!deskOptional || name != "" || len(o.config.Desks) > 0) {
+		return exit(exitUsage, err)
+	}
+	return nil
+}
+
+func (o *ownedDesk) ownerKey() keys.Source {
+	file, _ := o.cmd.Flags().GetString("keystore")
+	source := keys.Owner(file)
+	if file != "" {
+		source.Env = "" // a file named on the command line is the one that is meant
+	}
+	return source
+}
+
+func (o *ownedDesk) operatorKey() keys.Source {
+	switch {
+	case o.entry != nil:
+		return o.entry.Operator
+	case o.config != nil:
+		return o.config.Operator
+	}
+	return keys.Operator("")
+}
+
+// operatorAddress is the address that was typed, or else that of the operator's key.
+func (o *ownedDesk) operatorAddress(typed string) (base.Address, error) {
+	if typed != "" {
+		return typedAddress("the operator", typed)
+	}
+	address, err := o.operatorKey().Address()
+	if errors.Is(err, keys.ErrNone) {
+		err = exit(exitUsage, fmt.Errorf("give the operator's address, or its key in %s", o.operatorKey().Env))
+	}
+	return address, err
+}
+
+// typedAddress holds mixed case to its checksum, since a slip here hands a role to nobody.
+func typedAddress(what, text string) (base.Address, error) {
+	address, err := base.ParseAddress(text)
+	if digits := strings.TrimPrefix(text, "0x"); err == nil && digits != strings.ToLower(digits) && digits != strings.ToUpper(digits) &&
+		text != common.Address(address).Hex() {
+		err = errors.New("the address's capitals do not match its checksum: copy it again")
+	}
+	if err != nil {
+		return address, exit(exitUsage, fmt.Errorf("%s: %w", what, err))
+	}
+	return address, nil
+}
+
+// signWith loads the first key that is on offer, unless a wallet is to sign.
+func (o *ownedDesk) signWith(sources ...keys.Source) (err error) {
+	if unsigned, _ := o.cmd.Flags().GetBool("unsigned"); unsigned {
+		return nil
+	}
+	for _, source := range sources {
+		if o.Key, err = source.Load(); !errors.Is(err, keys.ErrNone) {
+			return err
+		}
+	}
+	return exit(exitUsage, fmt.Errorf("this needs the owner's key: give --keystore FILE, set %s, or use --unsigned for a wallet", keys.Owner("").Env))
+}
+
+func confirmer(cmd *cobra.Command) func(context.Context) error {
+	answers := bufio.NewReader(cmd.InOrStdin())
+	return func(ctx context.Context) error {
+		if yes, _ := cmd.Flags().GetBool("yes"); yes {
+			return nil
+		}
+		fmt.Fprint(cmd.ErrOrStderr(), "Send? [y/N] ")
+		typed := make(chan string, 1)
+		go func() {
+			line, _ := answers.ReadString('\n') // no answer is a no
+			typed <- line
+		}()
+		select {
+		case line := <-typed:
+			if answer := strings.ToLower(strings.TrimSpace(line)); answer == "y" || answer == "yes" {
+				return nil
+			} else if line != "" {
+				return errors.New("nothing was sent")
+			}
+		case <-ctx.Done():
+		}
+		fmt.Fprintln(cmd.ErrOrStderr())
+		return errors.New("nothing was sent; --yes sends without asking")
+	}
+}

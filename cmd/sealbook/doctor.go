@@ -1,0 +1,47 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sealbook/sealbook/agent"
+	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/doctor"
+)
+
+func init() { register(doctorCommand) }
+
+func doctorCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		GroupID: groupAgent,
+		Short:   "Check all that the agent depends on, and say how to mend it",
+		Long: `Checks the RPC, the pools and feeds, the database, the model, the operator's key and gas, and
+the Desk. It sends no transaction, and asks each model one small question. It exits 1 if a
+check fails; a warning is something that the agent can run with.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := loadConfig(cmd)
+			if err != nil {
+				return err
+			}
+			d := doctor.Doctor{Config: cfg, Desks: cfg.Desks, Now: time.Now, Out: cmd.OutOrStdout(), Model: agent.TryModel}
+			if name != "" {
+				one, err := cfg.Desk(name)
+				if err != nil {
+					return exit(exitUsage, err)
+				}
+				d.Desks = []config.Desk{*one}
+			}
+			if d.Database, err = dbOptions(cmd); err != nil {
+				return err
+			}
+			return d.Run(cmd.Context())
+		},
+	}
+	addDBFlags(cmd)
+	cmd.Flags().StringVar(&name, "desk", "", "check only the desk with this `name` or address")
+	return cmd
+}

@@ -1,0 +1,127 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/sealbook/sealbook/shared/base"
+)
+
+const slippageBps = 50
+
+// Close pauses the Desk, sells and redeems what it holds, and withdraws it all.
+// What cannot be sold, or only for over maxDiscountBps below its worth, leaves in kind.
+// The operator stays, so that the last records can still be sealed.
+func (x *Session) Close(ctx context.Context, s *State, maxDiscountBps int64) error {
+	if s.SealOnly() {
+		return errSealOnly
+	}
+	// A price may move, or the agent trade, between a plan and its pause. The next round takes what that leaves.
+	for round := range 3 {
+		p, err := x.closing(ctx, s, maxDiscountBps)
+		if err != nil {
+			return err
+		}
+		if len(p.steps) == 0 {
+			for _, note := range p.notes {
+				x.say("%s", note)
+			}
+			break
+		}
+		if round > 0 {
+			x.say("Something is left.")
+		}
+		if err := x.do(ctx, p); err != nil {
+			return err
+		}
+		if x.Key == nil {
+			x.say("Then run this command again, to see that nothing is left.")
+			return nil
+		}
+		if s, err = Read(ctx, x.RPC, s.Address); err != nil {
+			return err
+		}
+	}
+	var left []string
+	for _, h := range s.Holdings {
+		if h.Balance.Sign() > 0 {
+			left = append(left, h.amount(h.Balance))
+		}
+	}
+	if left != nil {
+		return fmt.Errorf("the Desk still holds %s, which stays yours: run this command again later", strings.Join(left, " and "))
+	}
+	x.say("The Desk is empty and paused.")
+	return nil
+}
+
+// closing plans one round of Close.
+func (x *Session) closing(ctx context.Context, s *State, maxDiscountBps int64) (plan, error) {
+	p, cash := s.plan(), s.Holdings[0]
+	if !s.Paused {
+		p.steps = append(p.steps, s.pause())
+	}
+	expected := new(big.Int).Set(cash.Balance)
+	for _, h := range s.Holdings[1:] {
+		if h.Balance.Sign() == 0 {
+			continue
+		}
+		quote, err := x.quote(ctx, s, h, maxDiscountBps)
+		st := step{}
+		if why := refusal(""); errors.As(err, &why) {
+			st = s.withdrawAll(h, h.amount(h.Balance))
+			st.says += ", unsold: " + why.Error()
+			if _, err = x.try(ctx, s.Owner, st); errors.As(err, &why) {
+				p.notes = append(p.notes, fmt.Sprintf("%s can be neither sold nor moved now: %v.", h.amount(h.Balance), why))
+				continue
+			}
+		} else if err == nil {
+			least := ofBps(quote, 10_000-slippageBps)
+			st = s.sale(h, least)
+			st.says += fmt.Sprintf(" for about %s, and at least %s", USDG(quote), USDG(least))
+			expected.Add(expected, quote)
+		}
+		if err != nil {
+			return p, err
+		}
+		st.spare = true
+		p.steps = append(p.steps, st)
+	}
+	if expected.Sign() > 0 {
+		p.steps = append(p.steps, s.withdrawAll(cash, "all the cash, about "+USDG(expected)+","))
+	}
+	return p, nil
+}
+
+// quote is what all of a holding would fetch, or a refusal. It is held against
+// the feed, where that is live, since whoever trades last sets a pool's price.
+func (x *Session) quote(ctx context.Context, s *State, h Holding, maxDiscountBps int64) (*big.Int, error) {
+	reply, err := x.try(ctx, s.Owner, s.sale(h, new(big.Int)))
+	if err != nil {
+		return nil, err
+	}
+	quote, fair := reply.Uint(0), cmp.Or(h.FeedValue, h.Value)
+	if quote.Cmp(ofBps(fair, 10_000-maxDiscountBps)) < 0 {
+		return nil, refusal(fmt.Sprintf("it is worth %s and would fetch only %s (see --max-discount)", USDG(fair), USDG(quote)))
+	}
+	return quote, nil
+}
+
+// sale turns all of a holding into USDG. No record stands behind it, so its hash is random; an audit counts it as the owner's.
+func (s *State) sale(h Holding, minOut *big.Int) step {
+	var hash base.Hash
+	_, _ = rand.Read(hash[:]) // it never fails
+	function, token := "sell", []any{h.Token}
+	if h.Token == s.Vault {
+		function, token = "redeem", nil
+	}
+	return s.timed(function+" "+h.amount(h.Balance), function, func(deadline *big.Int) []any {
+		return slices.Concat(token, []any{h.Balance, minOut, deadline, hash})
+	})
+}

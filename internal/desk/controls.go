@@ -1,0 +1,120 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/record"
+)
+
+var errSealOnly = errors.New("this Desk only seals: it has no USDG, pools or caps")
+
+func (x *Session) already(what string) error {
+	x.say("Nothing to do: %s.", what)
+	return nil
+}
+
+// Pause stops the operator's trades. The operator's key will do, and nobody is asked.
+func (x *Session) Pause(ctx context.Context, s *State) error {
+	if s.Paused {
+		return x.already("the Desk is paused")
+	}
+	p := s.plan(s.pause())
+	if p.urgent = true; x.Key != nil && keys.AddressOf(x.Key) == s.Operator {
+		p.from = s.Operator
+	}
+	return x.do(ctx, p)
+}
+
+func (s *State) pause() step { return s.step("pause the operator's trading; seals go on", "pause") }
+
+// Resume ends a pause.
+func (x *Session) Resume(ctx context.Context, s *State) error {
+	if !s.Paused {
+		return x.already("the Desk is not paused")
+	}
+	return x.do(ctx, s.plan(s.step("let the operator trade again", "resume")))
+}
+
+// SetLimits changes the caps. A nil one stays as it is.
+func (x *Session) SetLimits(ctx context.Context, s *State, perAction, daily *big.Int) error {
+	if s.SealOnly() {
+		return errSealOnly
+	}
+	perAction, daily = cmp.Or(perAction, s.PerActionCap), cmp.Or(daily, s.DailyCap)
+	says := fmt.Sprintf("set the caps to %s an action and %s in any 24 hours", USDG(perAction), USDG(daily))
+	p := s.plan(s.step(says, "setLimits", perAction, daily))
+	p.notes = []string{
+		"They are now " + s.Limits() + ".",
+		"A stolen operator's key could then lose about " + USDG(ofBps(daily, BandBps)) + " a day.",
+	}
+	return x.do(ctx, p)
+}
+
+// SetOperator replaces the operator. The zero address dismisses it.
+func (x *Session) SetOperator(ctx context.Context, s *State, operator base.Address) error {
+	says := "make " + operator.String() + " the operator"
+	switch {
+	case operator == s.Operator && operator.IsZero():
+		return x.already("the Desk has no operator")
+	case operator == s.Operator:
+		return x.already("that is the operator")
+	case operator.IsZero():
+		says = "dismiss the operator " + s.Operator.String() + ", which can then neither trade nor seal"
+	}
+	return x.do(ctx, s.plan(s.step(says, "setOperator", operator)))
+}
+
+// Allow lists those of the assets that the operator cannot yet trade.
+func (x *Session) Allow(ctx context.Context, s *State, assets []record.Asset) error {
+	if s.SealOnly() {
+		return errSealOnly
+	}
+	p := s.plan()
+	for _, a := range s.Unlisted(assets) {
+		says := fmt.Sprintf("let the operator trade %s (%s) in its %s%% pool, against the feed %s",
+			a.Symbol, a.Token, base.FormatDecimal(big.NewInt(a.FeeTier), 4), a.Feed)
+		p.steps = append(p.steps, s.step(says, "list", a.Token, a.Feed, big.NewInt(a.FeeTier)))
+	}
+	if len(p.steps) == 0 {
+		return x.already("the Desk allows every asset in the config")
+	}
+	return x.do(ctx, p)
+}
+
+// Disallow ends the operator's trading in one token.
+func (x *Session) Disallow(ctx context.Context, s *State, name string) error {
+	h := s.Holding(name)
+	if h == nil || h.Pool.IsZero() {
+		return fmt.Errorf("the Desk lists no token %q; `sealbook desk status` shows those that it does", name)
+	}
+	if !h.Allowed {
+		return x.already(h.Symbol + " is not allowed")
+	}
+	return x.do(ctx, s.plan(s.step("stop the operator buying or selling "+h.Symbol, "unlist", h.Token)))
+}
+
+// Checkpoint seals a hash as the owner.
+func (x *Session) Checkpoint(ctx context.Context, s *State, hash base.Hash) error {
+	p := s.plan(s.timed(fmt.Sprintf("seal %s as action %d", hash, s.Seq+1), "checkpoint", func(deadline *big.Int) []any {
+		return []any{hash, deadline}
+	}))
+	p.notes = []string{"This cannot be undone. If the hash is no published record's, every audit of this desk will be inconclusive."}
+	return x.do(ctx, p)
+}
+
+func (s *State) timed(says, function string, args func(deadline *big.Int) []any) step {
+	return step{says: says, to: s.Address, timed: func(deadline *big.Int) []byte {
+		return s.call(function, args(deadline)...).Data
+	}}
+}
+
+func ofBps(amount *big.Int, bps int64) *big.Int {
+	part := new(big.Int).Mul(amount, big.NewInt(bps))
+	return part.Quo(part, big.NewInt(10_000))
+}

@@ -1,0 +1,70 @@
+package desk
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/record"
+)
+
+// A Blueprint is a Desk to deploy. One with no Desk only seals.
+type Blueprint struct {
+	Owner, Operator base.Address
+	Chain           config.Chain
+	Desk            *config.Desk
+}
+
+// Deploy creates a Desk and gives its transaction, or the zero hash if that was only printed.
+func (x *Session) Deploy(ctx context.Context, b Blueprint) (base.Hash, error) {
+	setup := contracts.Setup{Owner: b.Owner, Operator: b.Operator}
+	says := "create a Desk that only seals"
+	notes := []string{"     owner     " + b.Owner.String() + ", for good: only it can withdraw", "     operator  " + b.Operator.String()}
+	if d := b.Desk; d != nil {
+		setup.USDG, setup.Router, setup.Vault = b.Chain.USDG, b.Chain.Router, b.Chain.Vault
+		setup.PerActionCap, setup.DailyCap = d.PerActionCap, d.DailyCap
+		var symbols []string
+		for _, a := range d.Assets {
+			setup.Assets = append(setup.Assets, contracts.Asset{Token: a.Token, Feed: a.Feed, FeeTier: a.FeeTier})
+			symbols = append(symbols, a.Symbol)
+		}
+		vault := "none, for good"
+		if !setup.Vault.IsZero() {
+			vault = setup.Vault.String() + "; the agent uses it only if the config says vault = true"
+		}
+		says = "create a Desk"
+		notes = append(notes,
+			"     assets    "+strings.Join(symbols, ", "),
+			"     caps      "+USDG(d.PerActionCap)+" an action, "+USDG(d.DailyCap)+" in any 24 hours",
+			"     vault     "+vault)
+	}
+	return x.perform(ctx, plan{title: "A new Desk", from: b.Owner, steps: []step{{says: says, data: contracts.Deploy(setup)}}, notes: notes})
+}
+
+// Deployed reads the Desk that a transaction created.
+func Deployed(ctx context.Context, rpc *evm.Client, tx base.Hash) (*State, error) {
+	result := rpc.Do(ctx, evm.ReceiptRequest(tx))
+	receipt, err := result.Receipt()
+	if err != nil {
+		return nil, fmt.Errorf("transaction %s: %w", tx, err)
+	}
+	address, err := base.ParseAddress(result.Value.Get("contractAddress").Str())
+	if err != nil || !receipt.OK {
+		return nil, fmt.Errorf("transaction %s created no contract", tx)
+	}
+	return Read(ctx, rpc, address)
+}
+
+// Unlisted gives the assets that the operator cannot trade as the config describes them.
+func (s *State) Unlisted(assets []record.Asset) (missing []record.Asset) {
+	for _, a := range assets {
+		if h := s.Holding(a.Token.String()); h == nil || !h.Allowed || h.Feed != a.Feed || h.FeeTier != a.FeeTier {
+			missing = append(missing, a)
+		}
+	}
+	return missing
+}

@@ -1,0 +1,91 @@
+package desk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/accounts/abi"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+// Deposit moves the owner's USDG into the Desk, and the owner's ETH to the operator for gas. Either may be nil.
+func (x *Session) Deposit(ctx context.Context, s *State, usdg, wei *big.Int) error {
+	p := s.plan()
+	if usdg != nil {
+		if s.SealOnly() {
+			return errSealOnly
+		}
+		held, err := x.RPC.Calls(ctx, evm.Latest, BalanceOf(s.USDG, s.Owner))
+		if err != nil {
+			return err
+		}
+		if has := held[0].Uint(0); has.Cmp(usdg) < 0 {
+			return fmt.Errorf("the owner %s has %s: send it %s more on chain %d, or deposit less",
+				s.Owner, USDG(has), USDG(new(big.Int).Sub(usdg, has)), x.ChainID)
+		}
+		transfer := evm.NewCall(s.USDG, "transfer(address,uint256)", evm.AddressWord(s.Address), word(usdg))
+		says := fmt.Sprintf("move %s into the Desk, which is worth %s now", USDG(usdg), USDG(s.Value()))
+		p.steps = append(p.steps, step{says: says, to: transfer.To, data: transfer.Data})
+	}
+	if wei != nil {
+		if s.Operator.IsZero() {
+			return errors.New("the Desk has no operator to pay gas for; `sealbook desk operator` names one")
+		}
+		says := fmt.Sprintf("send %s to the operator %s, for gas", exactETH(wei), s.Operator)
+		p.steps = append(p.steps, step{says: says, to: s.Operator, value: wei})
+	}
+	return x.do(ctx, p)
+}
+
+// Withdraw sends a token to the owner. The amount is in whole units, or "all";
+// the token is a symbol, or the address of any token that has reached the Desk.
+func (x *Session) Withdraw(ctx context.Context, s *State, amount, token string) error {
+	h, err := x.holding(ctx, s, token)
+	if err != nil {
+		return err
+	}
+	if h.Balance.Sign() == 0 {
+		return fmt.Errorf("the Desk holds no %s", h.Symbol)
+	}
+	if amount == "all" {
+		return x.do(ctx, s.plan(s.withdrawAll(*h, h.amount(h.Balance))))
+	}
+	units, err := base.ParseDecimal(amount, h.Decimals)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%q: %w", amount, err)
+	case units.Sign() == 0:
+		return errors.New("the amount is zero")
+	case units.Cmp(h.Balance) > 0:
+		return fmt.Errorf("the Desk holds only %s", h.amount(h.Balance))
+	}
+	says := fmt.Sprintf("withdraw %s to the owner, of %s", h.amount(units), h.amount(h.Balance))
+	return x.do(ctx, s.plan(s.step(says, "withdraw", h.Token, units)))
+}
+
+func (s *State) withdrawAll(h Holding, what string) step {
+	return s.step("withdraw "+what+" to the owner", "withdraw", h.Token, abi.MaxUint256)
+}
+
+func (x *Session) holding(ctx context.Context, s *State, name string) (*Holding, error) {
+	if h := s.Holding(name); h != nil {
+		return h, nil
+	}
+	token, err := base.ParseAddress(name)
+	if err != nil {
+		return nil, fmt.Errorf("the Desk knows no token %q: give a symbol from `sealbook desk status`, or the token's address", name)
+	}
+	replies, err := x.RPC.Calls(ctx, evm.Latest, BalanceOf(token, s.Address), evm.NewCall(token, "decimals()"), evm.NewCall(token, "symbol()"))
+	if err != nil {
+		return nil, err
+	}
+	if !replies[0].Has(1) {
+		return nil, fmt.Errorf("%s is not a token", token)
+	}
+	decimals := replies[1].Word(0)
+	return &Holding{Token: token, Symbol: symbolOf(token, replies[2]), Decimals: int(decimals[31]), Balance: replies[0].Uint(0)}, nil
+}

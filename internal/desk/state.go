@@ -1,0 +1,212 @@
+// Package desk is the owner's side of a Desk contract: it reads one, plans what
+// the owner asks for as a list of transactions, and sends those or prints them
+// for a wallet. It needs an RPC and nothing else: no database and no agent.
+package desk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"strings"
+
+	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+// A State is a Desk as of one block.
+type State struct {
+	Address base.Address
+	Block   evm.Header
+
+	Owner, Operator     base.Address
+	USDG, Router, Vault base.Address // zero where the Desk has none
+	Seq                 uint64
+	Head                base.Hash
+	Paused              bool
+
+	PerActionCap, DailyCap, SpentToday *big.Int
+
+	// Holdings are USDG, the vault's shares and every token ever listed, as far as the Desk has them.
+	Holdings []Holding
+}
+
+// A Holding is a Desk's balance of one token.
+type Holding struct {
+	Token    base.Address
+	Symbol   string
+	Decimals int
+	Balance  *big.Int
+	Value    *big.Int // in USDG, at the pool's price or the vault's
+
+	// For a listed token.
+	Pool, Feed base.Address
+	FeeTier    int64
+	Allowed    bool
+	FeedValue  *big.Int // nil while the feed is dead
+}
+
+// BandBps is how far from its feed the Desk lets the operator trade.
+const BandBps = 800
+
+const vaultSymbol = "vault"
+
+// Read reads a Desk at the newest block. It refuses any other contract.
+func Read(ctx context.Context, rpc *evm.Client, address base.Address) (*State, error) {
+	header, err := rpc.Header(ctx, evm.Latest)
+	if err != nil {
+		return nil, err
+	}
+	s, at := &State{Address: address, Block: header}, evm.At(header.Number)
+	switch code, err := rpc.Do(ctx, evm.CodeRequest(address, at)).Bytes(); {
+	case err != nil:
+		return nil, err
+	case len(code) == 0:
+		return nil, fmt.Errorf("there is no contract at %s on the chain of %s: check the address and the RPC", address, rpc.Name())
+	case !evm.IsDeskCode(code):
+		return nil, fmt.Errorf("the contract at %s is not a Desk that this version of Sealbook knows", address)
+	}
+	var tokens []base.Address
+	views := []struct {
+		name string
+		into any
+	}{
+		{"owner", &s.Owner}, {"operator", &s.Operator}, {"usdg", &s.USDG}, {"router", &s.Router}, {"vault", &s.Vault},
+		{"seq", &s.Seq}, {"head", &s.Head}, {"paused", &s.Paused}, {"tokens", &tokens},
+		{"perActionCap", &s.PerActionCap}, {"dailyCap", &s.DailyCap}, {"spentToday", &s.SpentToday},
+	}
+	var calls []evm.Call
+	for _, view := range views {
+		calls = append(calls, s.call(view.name))
+	}
+	replies, err := rpc.Calls(ctx, at, calls...)
+	if err != nil {
+		return nil, err
+	}
+	for i, view := range views {
+		if err := contracts.Unpack(view.name, replies[i].Data, view.into); err != nil {
+			return nil, err
+		}
+	}
+	if s.SealOnly() {
+		return s, nil
+	}
+	return s, errors.Join(s.readCash(ctx, rpc), s.readTokens(ctx, rpc, tokens))
+}
+
+// SealOnly reports whether the Desk was made without the means to trade.
+func (s *State) SealOnly() bool { return s.USDG.IsZero() }
+
+func (s *State) call(function string, args ...any) evm.Call {
+	return evm.Call{To: s.Address, Data: contracts.Pack(function, args...)}
+}
+
+// BalanceOf asks a token what an account holds.
+func BalanceOf(token, account base.Address) evm.Call {
+	return evm.NewCall(token, "balanceOf(address)", evm.AddressWord(account))
+}
+
+func word(n *big.Int) (w base.Hash) {
+	n.FillBytes(w[:])
+	return w
+}
+
+func (s *State) readCash(ctx context.Context, rpc *evm.Client) error {
+	at := evm.At(s.Block.Number)
+	held, err := rpc.Calls(ctx, at, BalanceOf(s.USDG, s.Address), BalanceOf(s.Vault, s.Address))
+	if err != nil {
+		return err
+	}
+	cash, shares := held[0].Uint(0), held[1].Uint(0)
+	s.Holdings = append(s.Holdings, Holding{Token: s.USDG, Symbol: "USDG", Decimals: base.USDGDecimals, Balance: cash, Value: cash})
+	if s.Vault.IsZero() {
+		return nil
+	}
+	worth, err := rpc.Calls(ctx, at, evm.NewCall(s.Vault, "convertToAssets(uint256)", word(shares)))
+	if err != nil {
+		return err
+	}
+	s.Holdings = append(s.Holdings, Holding{
+		Token: s.Vault, Symbol: vaultSymbol, Decimals: base.TokenDecimals, Balance: shares, Value: worth[0].Uint(0),
+	})
+	return nil
+}
+
+// readTokens takes a token, pool or feed that will not answer as empty, so that it cannot keep the owner from the rest.
+func (s *State) readTokens(ctx context.Context, rpc *evm.Client, tokens []base.Address) error {
+	var calls []evm.Call
+	for _, token := range tokens {
+		calls = append(calls, s.call("listing", token), BalanceOf(token, s.Address), evm.NewCall(token, "symbol()"))
+	}
+	replies, err := rpc.Calls(ctx, evm.At(s.Block.Number), calls...)
+	if err != nil {
+		return err
+	}
+	listed := make([]Holding, len(tokens))
+	calls = nil
+	for i, token := range tokens {
+		listing := replies[3*i]
+		listed[i] = Holding{
+			Token: token, Symbol: symbolOf(token, replies[3*i+2]), Decimals: base.TokenDecimals, Balance: replies[3*i+1].Uint(0),
+			Pool: listing.Address(0), Feed: listing.Address(1), FeeTier: listing.Uint(2).Int64(), Allowed: listing.Uint(3).Sign() != 0,
+		}
+		calls = append(calls, evm.NewCall(listed[i].Pool, "slot0()"), evm.NewCall(listed[i].Feed, "latestRoundData()"))
+	}
+	if replies, err = rpc.Calls(ctx, evm.At(s.Block.Number), calls...); err != nil {
+		return err
+	}
+	for i, h := range listed {
+		h.Value = Worth(h.Balance, SpotPrice(h.Token, s.USDG, replies[2*i]))
+		if price := LivePrice(replies[2*i+1], s.Block.Time); price != nil {
+			h.FeedValue = Worth(h.Balance, price)
+		}
+		s.Holdings = append(s.Holdings, h)
+	}
+	return nil
+}
+
+// SpotPrice reads a pool's slot0 as a price to 8 decimals, or 0 if it has none.
+func SpotPrice(token, usdg base.Address, slot0 evm.Reply) *big.Int {
+	num, den := evm.Pool{Token: token, USDG: usdg}.Spot(slot0.Uint(0))
+	if den.Sign() == 0 {
+		return den
+	}
+	return num.Mul(num, big.NewInt(1e8)).Quo(num, den)
+}
+
+// LivePrice reads a feed's latestRoundData. It is nil if the Desk would call the feed dead.
+func LivePrice(round evm.Reply, now base.Time) *big.Int {
+	oldest := big.NewInt((now - 6*base.Day).Unix())
+	if !round.Has(5) || round.Int(1).Sign() <= 0 || round.Uint(3).Cmp(oldest) < 0 {
+		return nil
+	}
+	return round.Int(1)
+}
+
+// Worth is the USDG value of tokens at a price to 8 decimals.
+func Worth(tokens, price *big.Int) *big.Int {
+	value := new(big.Int).Mul(tokens, price)
+	return value.Quo(value, new(big.Int).Exp(big.NewInt(10), big.NewInt(20), nil))
+}
+
+// symbolOf is what a token calls itself, if that is a plain ticker, or else its address.
+func symbolOf(token base.Address, reply evm.Reply) string {
+	text := reply.Word(2)
+	symbol := strings.TrimRight(string(text[:]), "\x00")
+	odd := func(r rune) bool { return r <= ' ' || r > '~' }
+	if symbol == "" || len(symbol) > 16 || strings.ContainsFunc(symbol, odd) {
+		return token.String()
+	}
+	return symbol
+}
+
+// Holding finds a holding by its symbol or its token's address, or gives nil.
+func (s *State) Holding(name string) *Holding {
+	for i := range s.Holdings {
+		if h := &s.Holdings[i]; strings.EqualFold(h.Symbol, name) || strings.EqualFold(h.Token.String(), name) {
+			return h
+		}
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+package desk
+
+import (
+	"fmt"
+	"io"
+	"math/big"
+	"text/tabwriter"
+
+	"github.com/sealbook/sealbook/shared/base"
+)
+
+// USDG writes an amount of USDG for a person.
+func USDG(units *big.Int) string { return base.FormatDecimal(units, base.USDGDecimals) + " USDG" }
+
+// ETH writes an amount of wei for a person, rounded up to two figures.
+func ETH(wei *big.Int) string {
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(len(wei.String())-2, 0))), nil)
+	rounded := new(big.Int).Neg(wei)
+	rounded.Div(rounded, unit).Mul(rounded, unit).Neg(rounded)
+	return exactETH(rounded)
+}
+
+func exactETH(wei *big.Int) string { return base.FormatDecimal(wei, 18) + " ETH" }
+
+func (h Holding) amount(units *big.Int) string {
+	if h.Symbol == vaultSymbol {
+		return base.FormatDecimal(units, h.Decimals) + " vault shares"
+	}
+	return base.FormatDecimal(units, h.Decimals) + " " + h.Symbol
+}
+
+// Value is what all the holdings are worth, in USDG.
+func (s *State) Value() *big.Int {
+	total := new(big.Int)
+	for _, h := range s.Holdings {
+		total.Add(total, h.Value)
+	}
+	return total
+}
+
+// Limits says what the caps are, and how much of the daily one is used.
+func (s *State) Limits() string {
+	return fmt.Sprintf("%s an action, %s in any 24 hours, of which %s is used", USDG(s.PerActionCap), USDG(s.DailyCap), USDG(s.SpentToday))
+}
+
+// Print writes the state for a person.
+func (s *State) Print(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	operator, trading := s.Operator.String(), "allowed"
+	if s.Operator.IsZero() {
+		operator = "none"
+	}
+	switch {
+	case s.SealOnly():
+		trading = "never: this Desk only seals"
+	case s.Paused:
+		trading = "paused; `sealbook desk resume` allows it again"
+	case s.Operator.IsZero():
+		trading = "by the owner only"
+	}
+	fmt.Fprintf(w, "desk\t%s\nblock\t%d, %s\nowner\t%s\noperator\t%s\n", s.Address, s.Block.Number, s.Block.Time, s.Owner, operator)
+	fmt.Fprintf(w, "actions\t%d, head %s\ntrading\t%s\n", s.Seq, s.Head, trading)
+	if s.SealOnly() {
+		return w.Flush()
+	}
+	fmt.Fprintf(w, "caps\t%s\nvalue\t%s, at the pools' prices\n\n", s.Limits(), USDG(s.Value()))
+	for _, h := range s.Holdings {
+		note := ""
+		if listed := !h.Pool.IsZero(); listed && !h.Allowed {
+			note = "\tnot allowed"
+		} else if listed && h.FeedValue == nil {
+			note = "\tits feed is dead"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s%s\n", h.Symbol, base.FormatDecimal(h.Balance, h.Decimals), USDG(h.Value), note)
+	}
+	return w.Flush()
+}

@@ -1,0 +1,88 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+// maxSkew is how far the newest block may be from the clock before the agent is likely to skip its looks.
+const maxSkew = 2 * time.Minute
+
+func (e *exam) checkRPC(ctx context.Context) bool {
+	results, err := e.rpc.Batch(ctx, evm.Request{Method: "eth_chainId"}, evm.HeaderRequest(evm.Latest), evm.Request{Method: "eth_gasPrice"})
+	if !e.answered("rpc", err) {
+		return false
+	}
+	id, errID := results[0].Number()
+	block, errBlock := results[1].Header()
+	price, errPrice := results[2].Amount()
+	if !e.answered("rpc", cmp.Or(errID, errBlock, errPrice)) {
+		return false
+	}
+	if id != e.Config.Chain.ID {
+		e.fail("rpc", fmt.Sprintf("%s is on chain %d, and the config on chain %d", e.rpc.Name(), id, e.Config.Chain.ID), anotherRPC)
+		return false
+	}
+	e.block, e.gasPrice = block, price
+	// The agent finds a Desk's events and its deposits in logs.
+	logs := evm.Filter{Address: e.Config.Chain.Router, From: block.Number, To: block.Number}
+	if _, err := e.rpc.Logs(ctx, logs); e.answered("rpc", err) {
+		e.ok("rpc", "%s is on chain %d, at block %d", e.rpc.Name(), id, block.Number)
+	}
+	if skew := e.Now().Sub(time.UnixMilli(int64(block.Time))); skew.Abs() > maxSkew {
+		e.fail("clock", fmt.Sprintf("the newest block is %s from this machine's clock, so the agent will not look", skew.Abs().Round(time.Second)),
+			"set the clock; if it is right, the RPC lags: "+anotherRPC)
+	}
+	return true
+}
+
+func (e *exam) calls(ctx context.Context, calls ...evm.Call) ([]evm.Reply, error) {
+	return e.rpc.Multicall(ctx, e.Config.Chain.Multicall, evm.Latest, calls...)
+}
+
+func hasDecimals(reply evm.Reply, decimals uint64) bool {
+	return reply.Word(0) == evm.UintWord(decimals)
+}
+
+// checkContracts checks the addresses under [chain], and reports whether the pools can be read.
+func (e *exam) checkContracts(ctx context.Context) bool {
+	c, before := e.Config.Chain, e.failures
+	wrong := func(key string, address base.Address, what string) {
+		e.fail("contracts", fmt.Sprintf("%s is not %s", address, what), "correct `"+key+"` under [chain]")
+	}
+	replies, err := e.calls(ctx,
+		evm.NewCall(c.USDG, "decimals()"), evm.NewCall(c.Router, "factory()"), evm.NewCall(c.Quoter, "factory()"),
+		evm.NewCall(c.Vault, "asset()"), evm.NewCall(c.Vault, "decimals()"), evm.NewCall(c.EthUsdFeed, "latestRoundData()"))
+	if errors.Is(err, evm.ErrNoMulticall) {
+		wrong("multicall", c.Multicall, "Multicall3")
+		return false
+	} else if !e.answered("contracts", err) {
+		return false
+	}
+	if !hasDecimals(replies[0], base.USDGDecimals) {
+		wrong("usdg", c.USDG, "a token with 6 decimals")
+	}
+	if e.factory = replies[1].Address(0); e.factory.IsZero() {
+		wrong("router", c.Router, "Uniswap's SwapRouter02")
+	} else if replies[2].Address(0) != e.factory {
+		wrong("quoter", c.Quoter, "the QuoterV2 of the router's factory")
+	}
+	if e.failures > before {
+		return false
+	}
+	e.ok("contracts", "USDG, Uniswap's router and quoter, and Multicall3 answer")
+	if !c.Vault.IsZero() && (replies[3].Address(0) != c.USDG || !hasDecimals(replies[4], base.TokenDecimals)) {
+		e.warn("vault", fmt.Sprintf("%s is not an ERC-4626 vault of USDG with 18 decimals", c.Vault),
+			"correct `vault` under [chain], or deploy with --no-vault")
+	}
+	if !c.EthUsdFeed.IsZero() && replies[5].Int(1).Sign() <= 0 {
+		e.warn("feeds", "the ETH/USD feed gives no price, so snapshots will have none", "correct `eth_usd_feed` under [chain]")
+	}
+	return true
+}

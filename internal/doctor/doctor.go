@@ -1,0 +1,145 @@
+// Package doctor checks all that an agent depends on, and says how to mend what is wrong. It sends no transaction.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"time"
+
+	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/pg"
+	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/internal/transport"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+// A Doctor examines one config.
+type Doctor struct {
+	Config *config.Config
+	Desks  []config.Desk // those of the config to examine
+	Now    func() time.Time
+	Out    io.Writer
+
+	Database pg.Options
+	// Model puts one small question to a model.
+	Model func(context.Context, config.Model) error
+}
+
+// An exam is one run of a Doctor.
+type exam struct {
+	Doctor
+	rpc      *evm.Client
+	block    evm.Header
+	gasPrice *big.Int
+	factory  base.Address
+	failures int
+	warnings int
+}
+
+// Run prints one line for each check as it ends, and the remedy under each that did not pass.
+// Its error says how many failed; warnings are not counted.
+func (d Doctor) Run(ctx context.Context) error {
+	e := &exam{Doctor: d, rpc: transport.RPC(d.Config.Chain.RPC)}
+	onChain := e.checkRPC(ctx) && e.checkContracts(ctx)
+	if onChain {
+		e.checkAssets(ctx)
+	}
+	e.checkDatabase(ctx)
+	e.checkModels(ctx)
+	for i := range d.Desks {
+		if onChain {
+			e.checkDesk(ctx, &d.Desks[i])
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !onChain:
+		return errors.New("the pools, feeds, gas and Desks can be checked once the chain is mended")
+	case e.failures > 0:
+		return fmt.Errorf("checks that failed: %d", e.failures)
+	case e.warnings > 0:
+		fmt.Fprintln(d.Out, "\nThe agent can run, but read the warnings.")
+	default:
+		fmt.Fprintln(d.Out, "\nAll is well.")
+	}
+	return nil
+}
+
+func (e *exam) line(status, topic, text string) {
+	fmt.Fprintf(e.Out, "%-4s  %-9s %s\n", status, plain.Line(topic), plain.Line(text))
+}
+
+func (e *exam) ok(topic, format string, args ...any) {
+	e.line("ok", topic, fmt.Sprintf(format, args...))
+}
+
+// warn is for what the agent can run with.
+func (e *exam) warn(topic, found, remedy string) {
+	e.warnings++
+	e.line("warn", topic, found)
+	e.line("", "", "-> "+remedy)
+}
+
+func (e *exam) fail(topic, found, remedy string) {
+	e.failures++
+	e.line("FAIL", topic, found)
+	e.line("", "", "-> "+remedy)
+}
+
+const anotherRPC = "name another RPC in " + config.EnvRPC + ", or as `rpc` under [chain]"
+
+// answered reports whether the RPC gave what was asked, and fails the topic if not.
+func (e *exam) answered(topic string, err error) bool {
+	if err != nil {
+		e.fail(topic, err.Error(), "try again, or "+anotherRPC)
+	}
+	return err == nil
+}
+
+func (e *exam) checkDatabase(ctx context.Context) {
+	where, remedy := "the private Postgres in "+e.Database.Dir, "check that the folder can be written, or name a server in DATABASE_URL"
+	if e.Database.URL != "" {
+		where, remedy = "the server in --db or DATABASE_URL", "check that it is running, and the URL's host, user, password and database"
+	}
+	db, err := pg.Open(ctx, e.Database)
+	if err != nil {
+		e.fail("database", err.Error(), remedy)
+		return
+	}
+	defer db.Close()
+	var writable, durable bool
+	err = db.Pool.QueryRow(ctx, `SELECT has_table_privilege('records', 'INSERT') AND current_setting('transaction_read_only') = 'off',
+		current_setting('fsync') = 'on'`).Scan(&writable, &durable)
+	switch {
+	case err != nil:
+		e.fail("database", err.Error(), remedy)
+	case !writable:
+		e.fail("database", where+" cannot be written", "use the role that owns Sealbook's tables, on the primary")
+	case !durable:
+		e.warn("database", where+" has fsync off, so a power cut could lose records", "turn fsync on")
+	default:
+		e.ok("database", "%s is up to date", where)
+	}
+}
+
+func (e *exam) checkModels(ctx context.Context) {
+	tried := map[config.Model]bool{}
+	for _, d := range e.Desks {
+		if tried[d.Model] {
+			continue
+		}
+		if tried[d.Model] = true; d.Model.Builtin() {
+			e.ok("model", "the built-in advisor, which is plain arithmetic; [model] in the config names an AI")
+		} else if err := e.Model(ctx, d.Model); err != nil {
+			e.fail("model", d.Model.Name+": "+err.Error(),
+				"check `url` and `name` under [model], the key in "+d.Model.KeyEnv+", and that its account has credit")
+		} else {
+			e.ok("model", "%s at %s answers", d.Model.Name, evm.PublicURL(d.Model.URL))
+		}
+	}
+}
