@@ -133,6 +133,8 @@ func (x *Session) sign(ctx context.Context, st step) (*types.Transaction, error)
 		return nil, refused(results[4])
 	} else if err != nil && balance.Cmp(value) > 0 {
 		return nil, err
+	} else if err != nil {
+		gas = 3_000_000 // an RPC may not estimate for an account that cannot pay; this is to say what it lacks
 	}
 	// Only what is used is paid for, so both leave room for a change before it is mined.
 	gas += gas / 3
@@ -145,18 +147,11 @@ func (x *Session) sign(ctx context.Context, st step) (*types.Transaction, error)
 	if !st.to.IsZero() {
 		unsigned.To = (*common.Address)(&st.to)
 	}
-	if cost := types.NewTx(unsigned).Cost(); err != nil || balance.Cmp(cost) < 0 {
+	if cost := types.NewTx(unsigned).Cost(); balance.Cmp(cost) < 0 {
 		return nil, fmt.Errorf("%s has %s, too little to pay for this: send it at least %s on chain %d",
-			from, exactETH(balance), ETH(cmp.Or(positive(cost.Sub(cost, balance)), big.NewInt(1e14))), x.ChainID)
+			from, exactETH(balance), ETH(cost.Sub(cost, balance)), x.ChainID)
 	}
 	return types.SignNewTx(x.Key, types.LatestSignerForChainID(new(big.Int).SetUint64(x.ChainID)), unsigned)
-}
-
-func positive(n *big.Int) *big.Int {
-	if n.Sign() <= 0 {
-		return nil
-	}
-	return n
 }
 
 // deliver sends the same bytes until they are mined, since a sequencer may drop

@@ -134,6 +134,9 @@ func (c *Chain) Reorg(depth int, keep bool) {
 			tip = d.store()
 		}
 		c.adopt(tip)
+		// go-ethereum's pool has taken back what was dropped, and would show it as pending.
+		check(c.eth.TxPool().Sync())
+		c.eth.TxPool().Clear()
 	})
 }
 

@@ -17,7 +17,6 @@ import (
 	"crypto/ecdsa"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
 	"net/http"
 	"sync"
@@ -154,8 +153,7 @@ func (c *Chain) startNode() (err error) {
 	config.TrieCleanCache, config.TrieDirtyCache, config.SnapshotCache = 0, 0, 0
 	config.TransactionHistory, config.LogNoHistory = 0, true
 	config.RPCEVMTimeout = 0
-	// go-ethereum's pool would take back the transactions that a reorganisation drops.
-	config.TxPool.NoLocals, config.TxPool.PriceLimit = true, math.MaxInt64
+	config.TxPool.NoLocals = true
 	if c.eth, err = eth.New(c.node, &config); err == nil {
 		err = c.node.Start()
 	}

@@ -44,7 +44,7 @@ func TestEachFaultIsNamedWithItsRemedy(t *testing.T) {
 		want   string
 		spoil  func(d *Doctor, desk *config.Desk)
 	}{
-		{passes, `ok +SPY +pool 660.00, feed 660.00; a buy of 100 USDG costs 0.05%(?s).*All is well`, func(*Doctor, *config.Desk) {}},
+		{passes, `ok +SPY +pool 660.00, feed 660.00; a buy of 100 USDG costs 0.05%(?s).*ok +money`, func(*Doctor, *config.Desk) {}},
 		{passes, `For real money, send 0.00\d+ ETH and 1000 USDG`, func(_ *Doctor, d *config.Desk) { d.Deployed, d.Mode = false, "paper" }},
 		{fails, `needs a Desk.*\n.*desk deploy`, func(_ *Doctor, d *config.Desk) { d.Deployed = false }},
 		{fails, `on chain 4663, and the config on chain 1\n`, func(d *Doctor, _ *config.Desk) { d.Config.Chain.ID = 1 }},
