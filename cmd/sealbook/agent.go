@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sealbook/sealbook/agent"
+	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/pg"
+	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/internal/publish"
+)
+
+func init() { register(agentCommand) }
+
+func agentCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "agent", GroupID: groupAgent, Short: "Run the desks in the config file"}
+	addDeskFlags(cmd)
+	cmd.AddCommand(agentRunCommand(), agentOnceCommand(), agentResumeCommand())
+	return cmd
+}
+
+// addDeskFlags gives the commands under cmd the flags that withDesks reads.
+func addDeskFlags(cmd *cobra.Command) {
+	addDBFlags(cmd)
+	cmd.PersistentFlags().String("desk", "", "one desk, by its `name` or address")
+}
+
+// withDesks runs work on the database and the config, narrowed to the desk that
+// --desk names. With one set, it has exactly one desk.
+func withDesks(cmd *cobra.Command, one bool, work func(*config.Config, *pg.DB) error) error {
+	cfg, err := loadConfig(cmd)
+	if err != nil {
+		return err
+	}
+	if name, _ := cmd.Flags().GetString("desk"); name != "" || one || len(cfg.Desks) == 0 {
+		d, err := cfg.Desk(name)
+		if err != nil {
+			return exit(exitUsage, err)
+		}
+		cfg.Desks = []config.Desk{*d}
+	}
+	db, err := openDB(cmd)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return work(cfg, db)
+}
+
+func agentRunCommand() *cobra.Command {
+	var listen, logFormat string
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Look at each desk every five minutes, and serve the site",
+		Long: `Looks at each desk now and then in every time slot, until Ctrl-C. It serves the site
+and prints its URL. Several processes on one database share the desks between them.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var handler slog.Handler = slog.NewTextHandler(cmd.ErrOrStderr(), nil)
+			if logFormat == "json" {
+				handler = slog.NewJSONHandler(cmd.ErrOrStderr(), nil)
+			} else if logFormat != "text" {
+				return exit(exitUsage, fmt.Errorf("--log-format is text or json, not %q", logFormat))
+			}
+			return withDesks(cmd, false, func(cfg *config.Config, db *pg.DB) error {
+				return runAgent(cmd, cfg, db, listen, slog.New(handler))
+			})
+		},
+	}
+	cmd.Flags().StringVar(&listen, "listen", "", "the site's `address`; port 0 picks a free one (default the config's)")
+	cmd.Flags().StringVar(&logFormat, "log-format", "text", "`text` or json")
+	return cmd
+}
+
+func runAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, listen string, log *slog.Logger) error {
+	a, err := agent.New(cmd.Context(), cfg, db.Pool, agent.Options{Log: log})
+	if err != nil {
+		return err
+	}
+	site, err := listenNear(listen, cfg.Listen, log)
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	group, ctx := errgroup.WithContext(cmd.Context())
+	if cfg.Metrics != "" {
+		listener, err := net.Listen("tcp", cfg.Metrics)
+		if err != nil {
+			return fmt.Errorf("serving metrics: %w", err)
+		}
+		server := &http.Server{Handler: a.Metrics(), ReadHeaderTimeout: 10 * time.Second}
+		context.AfterFunc(ctx, func() { _ = server.Close() })
+		go func() { _ = server.Serve(listener) }() // it ends with Close
+		fmt.Fprintf(cmd.OutOrStdout(), "metrics: http://%s/metrics\n", listener.Addr())
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "site: http://%s/\n", site.Addr())
+	group.Go(func() error { return publish.Serve(ctx, site, db.Pool, publish.Options{Log: log}) })
+	group.Go(func() error { return a.Run(ctx) })
+	return group.Wait()
+}
+
+// listenNear listens at the address that a flag gave. Without one it takes the
+// usual address or, if that is in use, a free port on the same host.
+func listenNear(flag, usual string, log *slog.Logger) (net.Listener, error) {
+	if flag != "" {
+		return net.Listen("tcp", flag)
+	}
+	listener, err := net.Listen("tcp", usual)
+	if err == nil {
+		return listener, nil
+	}
+	log.Warn("the site takes another port", "error", err)
+	host, _, _ := net.SplitHostPort(usual)
+	return net.Listen("tcp", net.JoinHostPort(host, "0"))
+}
+
+func agentOnceCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "once",
+		Short: "Look at each desk now, print what was recorded, and end",
+		Long:  "Looks at each desk now, and sends the daily seal if it is due. Exits 1 if a look fails or a desk is stopped.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withDesks(cmd, false, func(cfg *config.Config, db *pg.DB) error {
+				log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+				a, err := agent.New(cmd.Context(), cfg, db.Pool, agent.Options{Log: log})
+				if err != nil {
+					return err
+				}
+				var troubles []error
+				for _, d := range cfg.Desks {
+					report, err := a.Once(cmd.Context(), d.Address)
+					if err == nil && report.Stopped != "" {
+						err = errors.New("stopped. " + report.Stopped)
+					}
+					if err != nil {
+						troubles = append(troubles, fmt.Errorf("%s: %w", d.Name, err))
+					} else if len(report.Records) == 0 {
+						report.Records = []string{"nothing new to record"}
+					}
+					for _, line := range report.Records {
+						fmt.Fprintln(cmd.OutOrStdout(), plain.Line(d.Name+": "+line))
+					}
+				}
+				return errors.Join(troubles...)
+			})
+		},
+	}
+}
+
+func agentResumeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "resume",
+		Short: "Let a desk trade again after its loss stop, or after an action that was not its own",
+		Long: `Lifts the loss stop, which is then measured from the book's present value, and restarts a
+desk that the cross-check with its contract has stopped. To unpause the contract itself,
+use 'sealbook desk resume'.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withDesks(cmd, true, func(cfg *config.Config, db *pg.DB) error {
+				lossStop, crossCheck, err := agent.Resume(cmd.Context(), db.Pool, cfg.Desks[0].Address)
+				if lossStop {
+					fmt.Fprintln(cmd.OutOrStdout(), "The loss stop is lifted at the next look, whose record will say so.")
+				}
+				if crossCheck {
+					fmt.Fprintln(cmd.OutOrStdout(), "The desk carries on at the next look. The actions that stopped it stay in its history, where an audit finds them.")
+				}
+				if err == nil && !lossStop && !crossCheck {
+					fmt.Fprintln(cmd.OutOrStdout(), "There is no stop to lift. A paused contract needs 'sealbook desk resume'; for anything else, see 'sealbook doctor'.")
+				}
+				return err
+			})
+		},
+	}
+}
