@@ -50,14 +50,14 @@ func (d *draft) ask(ctx context.Context) error {
 // again after each wait for the key, so that the rules can find it stale.
 func (d *draft) commit(ctx context.Context) (err error) {
 	var done sender.Done
-	entry := d.finish(d.agent.now())
+	entry := d.finish(ctx, d.agent.now())
 	if entry.Move != nil {
 		d.view = nil
-		done, err = d.sender.Act(ctx, d.Address, func(now base.Time) (sender.Decision, error) { return d.finish(now), nil })
+		done, err = d.sender.Act(ctx, d.Address, func(now base.Time) (sender.Decision, error) { return d.finish(ctx, now), nil })
 		if done.Seq == 0 && d.step.Question() != nil {
 			// Every call is a record, and this one makes the rules back off before the next.
 			d.answer.Error = "the answer came, but the agent could not act on it"
-			entry = d.finish(d.agent.now())
+			entry = d.finish(ctx, d.agent.now())
 		}
 	}
 	if entry.Move == nil {
@@ -79,8 +79,22 @@ func (d *draft) append(ctx context.Context, entry sender.Decision) (sender.Done,
 	return d.sender.Append(lasting, d.Address, entry)
 }
 
-func (d *draft) finish(now base.Time) sender.Decision {
-	decision := d.step.Finish(&d.answer.Answer, now)
+// date tells a freeze from a clock that has jumped ahead, by asking the chain. A
+// record that is dated after its own seal would fail every check for good.
+func (d *draft) date(ctx context.Context, now base.Time) base.Time {
+	stale := d.pinned + longestLook
+	if now <= stale {
+		return now
+	}
+	newest, err := d.agent.market.RPC.Header(ctx, evm.Latest)
+	if err != nil {
+		return stale
+	}
+	return max(stale, min(now, newest.Time))
+}
+
+func (d *draft) finish(ctx context.Context, now base.Time) sender.Decision {
+	decision := d.step.Finish(&d.answer.Answer, d.date(ctx, now))
 	d.decision = decision
 	entry := sender.Decision{
 		Entry: ledger.Entry{Record: decision.Record, Private: d.private()},

@@ -89,7 +89,9 @@ func TestOneLooksTradesShareTheDailyCap(t *testing.T) {
 	records := r.look("ACTED", "ACTED", "BLOCKED_BY_LIMIT")
 	r.expect(r.result(records[1]), "status", "landed", "amountIn", "150")
 	r.expect(records[2], "blockers.0.rule", "daily_cap")
-	r.look(nothing)
+	if r.look(); r.cash() != 550 {
+		t.Errorf("cash is %v", r.cash())
+	}
 }
 
 func TestBuysLeaveTheCashFloor(t *testing.T) {
@@ -125,6 +127,16 @@ func TestNoLookOnAClockThatIsOff(t *testing.T) {
 			t.Errorf("with the clock %s off: %v", r.skew, err)
 		}
 	}
+}
+
+func TestAClockThatJumpsDoesNotDateARecordInTheFuture(t *testing.T) {
+	r := newRig(t)
+	r.model(func(string) string { r.skew = 30 * time.Hour; return timing("ACT_NOW") })
+	r.look("NOT_EXECUTED")
+	r.skew, r.desk.Model = 0, config.Model{}
+	r.chain.Advance(time.Hour)
+	r.look("ACTED")
+	r.audit(verify.Verified)
 }
 
 func TestARefusedSealIsNotHammered(t *testing.T) {

@@ -38,6 +38,7 @@ type look struct {
 	mandate *record.Mandate
 	tip     agentstate.Tip
 	view    *market.View // nil when the chain must be read again
+	pinned  base.Time    // of the block last read
 	report  Report
 }
 
@@ -65,7 +66,7 @@ func (l *look) run(ctx context.Context) error {
 	if err := l.begin(ctx); err != nil {
 		return err
 	}
-	for more := true; more && l.agent.now()-l.began < longestLook && len(l.report.Records) < mostRecords; {
+	for {
 		if l.view == nil || l.agent.now()-l.view.Block.Time > freshFor {
 			if err := l.read(ctx); err != nil {
 				return err
@@ -74,16 +75,19 @@ func (l *look) run(ctx context.Context) error {
 				break
 			}
 		}
-		var err error
-		if more, err = l.step(ctx); err != nil {
+		more, err := l.step(ctx)
+		if err != nil {
 			return err
+		}
+		if !more || l.agent.now()-l.began >= longestLook || len(l.report.Records) >= mostRecords {
+			break
 		}
 	}
 	if l.report.Stopped == "" && l.tip.Decision != nil && l.tip.Decision.LossStopped {
 		l.report.Stopped = lossStopped
 	}
 	l.agent.watch.Stopped(ctx, l.Address, l.report.Stopped)
-	return l.state.Looked(ctx, l.began)
+	return l.state.Looked(ctx, l.pinned)
 }
 
 // begin finds where the desk stands, and which version of its mandate is in force.
@@ -117,7 +121,7 @@ func (l *look) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.view = v
+	l.view, l.pinned = v, v.Block.Time
 	switch {
 	case !v.HasDesk() && l.Deployed:
 		return fmt.Errorf("no Desk answers at %s on chain %d; `sealbook doctor` says how to mend it", l.Address, l.mandate.ChainID)

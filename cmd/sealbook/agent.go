@@ -82,6 +82,10 @@ and prints its URL. Several processes on one database share the desks between th
 }
 
 func runAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, listen string, log *slog.Logger) error {
+	token, err := ownerToken()
+	if err != nil {
+		return err
+	}
 	a, err := agent.New(cmd.Context(), cfg, db.Pool, agent.Options{Log: log})
 	if err != nil {
 		return err
@@ -100,10 +104,10 @@ func runAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, listen string, 
 		server := &http.Server{Handler: a.Metrics(), ReadHeaderTimeout: 10 * time.Second}
 		context.AfterFunc(ctx, func() { _ = server.Close() })
 		go func() { _ = server.Serve(listener) }() // it ends with Close
-		fmt.Fprintf(cmd.OutOrStdout(), "metrics: http://%s/metrics\n", listener.Addr())
+		fmt.Fprintf(cmd.OutOrStdout(), "metrics: %smetrics\n", publish.URL(listener))
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "site: http://%s/\n", site.Addr())
-	group.Go(func() error { return publish.Serve(ctx, site, db.Pool, publish.Options{Log: log}) })
+	fmt.Fprintf(cmd.OutOrStdout(), "site: %s\n", publish.URL(site))
+	group.Go(func() error { return publish.Serve(ctx, site, db.Pool, publish.Options{Token: token, Log: log}) })
 	group.Go(func() error { return a.Run(ctx) })
 	return group.Wait()
 }

@@ -94,13 +94,13 @@ func (d Desk) takeIn(ctx context.Context, tip *Tip, r *record.Record) (done bool
 	return true, nil
 }
 
-// LastLook is when the last look that ended well began, or zero.
+// LastLook is the time of the last look that ended well, or zero.
 func (d Desk) LastLook(ctx context.Context) (at base.Time, err error) {
 	err = d.DB.QueryRow(ctx, `SELECT coalesce(max(last_look), 0) FROM agent_desks WHERE desk = $1`, d.Address[:]).Scan(&at)
 	return at, err
 }
 
-// Looked notes that a look which began at a time has ended well.
+// Looked notes that a look has ended well.
 func (d Desk) Looked(ctx context.Context, at base.Time) error {
 	_, err := d.DB.Exec(ctx, `
 		INSERT INTO agent_desks (desk, last_look) VALUES ($1, $2)

@@ -158,7 +158,7 @@ func (d *Demo) serve(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	d.SiteURL = "http://" + listener.Addr().String() + "/"
+	d.SiteURL = publish.URL(listener)
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ended := make(chan struct{})
 	go func() {
