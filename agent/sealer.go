@@ -64,10 +64,10 @@ func (s *Sealer) Sync(ctx context.Context) (Standing, error) {
 }
 
 // Seal checkpoints the newest record now, unless it is sealed, and gives the
-// seal that covers it. A desk without records gives [ledger.ErrNotFound].
+// seal that covers it.
 func (s *Sealer) Seal(ctx context.Context) (ledger.Seal, error) {
-	if _, err := s.ledger.Last(ctx, s.desk); err != nil {
-		return ledger.Seal{}, fmt.Errorf("records of desk %s: %w", s.desk, err)
+	if _, err := s.ledger.Last(ctx, s.desk); errors.Is(err, ledger.ErrNotFound) {
+		return ledger.Seal{}, fmt.Errorf("desk %s has no records to seal: 'sealbook append' adds them", s.desk)
 	}
 	covering, err := s.sender.SealNow(ctx, s.desk)
 	if err != nil {

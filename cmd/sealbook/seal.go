@@ -16,6 +16,7 @@ import (
 	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -83,45 +84,46 @@ is neither a record's nor the owner's own.`,
 	return cmd
 }
 
-type sealerFlags struct{ desk, rpc, keystore string }
+type sealerFlags struct{ rpc, keystore string }
 
 func (f *sealerFlags) add(cmd *cobra.Command) {
 	addDBFlags(cmd)
-	cmd.Flags().StringVar(&f.desk, "desk", "", "the Desk's `address`, or its name in the config")
+	addLedgerDeskFlag(cmd)
 	cmd.Flags().StringVar(&f.rpc, "rpc", "", "the chain's RPC `URL` (default $"+config.EnvRPC+", the config's, or the built-in one)")
 }
 
 // resolve takes from the config file, if there is one, what the flags leave out.
-func (f *sealerFlags) resolve(cmd *cobra.Command) (desk base.Address, rpc string, operator keys.Source, err error) {
-	desk, notAddress := base.ParseAddress(f.desk)
+func (f *sealerFlags) resolve(cmd *cobra.Command, desk base.Address) (rpc string, operator keys.Source, err error) {
 	rpc, operator = cmp.Or(f.rpc, os.Getenv(config.EnvRPC)), keys.Operator(f.keystore)
+	if rpc != "" && !archive.IsURL(rpc) {
+		return "", operator, exit(exitUsage, errors.New("the RPC must be an http or https URL"))
+	}
 	cfg, err := loadConfig(cmd)
 	if errors.Is(err, fs.ErrNotExist) && configPath(cmd) == config.DefaultPath {
-		if notAddress != nil {
-			return desk, "", operator, exit(exitUsage, errors.New("give the Desk's address, 0x and 40 hex digits, with --desk"))
-		}
-		return desk, rpc, operator, nil
+		return rpc, operator, nil
 	}
 	if err != nil {
-		return desk, "", operator, err
+		return "", operator, err
 	}
 	configured := cfg.Operator
-	switch named, err := cfg.Desk(f.desk); {
-	case err == nil && !named.Deployed:
-		return desk, "", operator, fmt.Errorf("desk %s has no contract to seal with: 'sealbook desk deploy' makes one", named.Name)
-	case err == nil:
-		desk, configured = named.Address, named.Operator
-	case notAddress != nil:
-		return desk, "", operator, exit(exitUsage, err)
+	if named, err := cfg.Desk(desk.String()); err == nil {
+		if !named.Deployed {
+			return "", operator, fmt.Errorf("desk %q has no contract to seal with: 'sealbook desk deploy' makes one", named.Name)
+		}
+		configured = named.Operator
 	}
 	if f.keystore == "" {
 		operator = configured
 	}
-	return desk, cmp.Or(rpc, cfg.Chain.RPC), operator, nil
+	return cmp.Or(rpc, cfg.Chain.RPC), operator, nil
 }
 
 func (f *sealerFlags) with(cmd *cobra.Command, signs bool, work func(*agent.Sealer) error) error {
-	desk, rpc, operator, err := f.resolve(cmd)
+	desk, err := ledgerDesk(cmd)
+	if err != nil {
+		return err
+	}
+	rpc, operator, err := f.resolve(cmd, desk)
 	if err != nil {
 		return err
 	}
