@@ -32,13 +32,41 @@ func ParseDecimal(text string, decimals int) (*big.Int, error) {
 	if len(whole) > maxWholeDigits {
 		return nil, errors.New("the amount is too large")
 	}
-	units, _ := new(big.Int).SetString("0"+whole+fraction+strings.Repeat("0", decimals-len(fraction)), 10)
-	return units, nil
+	return parseDigits(whole + fraction + strings.Repeat("0", decimals-len(fraction))), nil
+}
+
+// Digits are converted here, this many at a time, because big.Int's SetString
+// and Text would bring fmt and modular arithmetic into the wasm module.
+const (
+	groupDigits = 18
+	groupSize   = 1e18
+)
+
+func parseDigits(digits string) *big.Int {
+	n, size := new(big.Int), big.NewInt(groupSize)
+	for digits != "" {
+		end := (len(digits)-1)%groupDigits + 1
+		group, _ := strconv.ParseInt(digits[:end], 10, 64)
+		n.Add(n.Mul(n, size), big.NewInt(group))
+		digits = digits[end:]
+	}
+	return n
+}
+
+// formatDigits leaves out the sign.
+func formatDigits(n *big.Int) string {
+	rest, group, size := new(big.Int).Abs(n), new(big.Int), big.NewInt(groupSize)
+	digits := ""
+	for !rest.IsUint64() {
+		rest.QuoRem(rest, size, group)
+		digits = strconv.FormatInt(groupSize+group.Int64(), 10)[1:] + digits
+	}
+	return strconv.FormatUint(rest.Uint64(), 10) + digits
 }
 
 // FormatDecimal writes a count of units of 10^-decimals with no needless zeros.
 func FormatDecimal(units *big.Int, decimals int) string {
-	digits, negative := strings.CutPrefix(units.Text(10), "-")
+	digits := formatDigits(units)
 	if len(digits) <= decimals {
 		digits = strings.Repeat("0", decimals+1-len(digits)) + digits
 	}
@@ -47,7 +75,7 @@ func FormatDecimal(units *big.Int, decimals int) string {
 	if fraction := strings.TrimRight(digits[point:], "0"); fraction != "" {
 		text += "." + fraction
 	}
-	if negative {
+	if units.Sign() < 0 {
 		return "-" + text
 	}
 	return text

@@ -8,7 +8,6 @@ package snapshot
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"math/big"
 
@@ -20,7 +19,7 @@ import (
 const MaxBytes = 1 << 20
 
 // Name is the SHA-256 of a snapshot's exact bytes. [base.Hash.Digits] writes it as a file's name does.
-func Name(data []byte) base.Hash { return sha256.Sum256(data) }
+func Name(data []byte) base.Hash { return base.SHA256(data) }
 
 // Check says why data is not the snapshot of this name, or nil if it is. It
 // takes any engine's snapshots, whatever their members.

@@ -14,7 +14,11 @@ import (
 )
 
 // buildFlags are also in docs/install.md, whose test holds the two together.
-var buildFlags = []string{"-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid="}
+var buildFlags = []string{
+	"-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
+	// Inlining costs a download more than it saves, except in the audit's loops over bytes.
+	"-gcflags=./shared/...=-l", "-gcflags=./shared/base=", "-gcflags=./shared/internal/...=",
+}
 
 // moduleFiles depend on the toolchain.
 var moduleFiles = []string{"sealbook.wasm.gz", "wasm_exec.js", "build.js", "build.json"}
