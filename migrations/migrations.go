@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -47,6 +48,20 @@ func Digest() string {
 		sum.Write(text)
 	}
 	return hex.EncodeToString(sum.Sum(nil))
+}
+
+var createTable = regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
+
+// Tables lists the tables that the migrations make, each after those that it
+// refers to. The database may hold others, which are not Sealbook's.
+func Tables() (tables []string) {
+	for _, name := range names() {
+		text, _ := files.ReadFile(name)
+		for _, match := range createTable.FindAllSubmatch(text, -1) {
+			tables = append(tables, string(match[1]))
+		}
+	}
+	return tables
 }
 
 // Check fails unless the database has exactly this build's schema. It writes nothing.

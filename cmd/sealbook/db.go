@@ -41,17 +41,14 @@ func dbOptions(cmd *cobra.Command) (pg.Options, error) {
 }
 
 // openDB opens the command's database and brings it up to date. Close it.
-func openDB(cmd *cobra.Command) (*pg.DB, error) { return openDBFor(cmd, false) }
+func openDB(cmd *cobra.Command) (*pg.DB, error) { return openDBWith(cmd, pg.Migrate) }
 
-// readDB is openDB for a command that must work on a role that can only read.
-func readDB(cmd *cobra.Command) (*pg.DB, error) { return openDBFor(cmd, true) }
-
-func openDBFor(cmd *cobra.Command, readOnly bool) (*pg.DB, error) {
+func openDBWith(cmd *cobra.Command, schema pg.Schema) (*pg.DB, error) {
 	options, err := dbOptions(cmd)
 	if err != nil {
 		return nil, err
 	}
-	options.ReadOnly = readOnly
+	options.Schema = schema
 	db, err := pg.Open(cmd.Context(), options)
 	if errors.Is(err, pg.ErrBadURL) {
 		err = exit(exitUsage, err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/internal/publish"
 	"github.com/sealbook/sealbook/ledger"
@@ -38,7 +39,7 @@ files in DIR, such as .git and CNAME, are left alone.
 			if job.Dir == "" || every <= 0 {
 				return exit(exitUsage, errors.New("--out must name a folder, and --every must be more than zero"))
 			}
-			db, err := readDB(cmd)
+			db, err := openDBWith(cmd, pg.Check)
 			if err != nil {
 				return err
 			}
@@ -109,7 +110,7 @@ part to a request with the header "Authorization: Bearer <token>".`,
 			if _, _, err := net.SplitHostPort(address); err != nil {
 				return exit(exitUsage, fmt.Errorf("--listen must be HOST:PORT, such as 127.0.0.1:8080: %w", err))
 			}
-			db, err := readDB(cmd)
+			db, err := openDBWith(cmd, pg.Check)
 			if err != nil {
 				return err
 			}

@@ -20,11 +20,21 @@ type Options struct {
 	URL       string    // an existing server; when set, Dir and Throwaway are ignored
 	Dir       string    // the folder of a private Postgres
 	Throwaway bool      // the private Postgres skips fsync, and its data goes when it stops
-	ReadOnly  bool      // check the schema instead of bringing it up to date
+	Schema    Schema
 	Log       io.Writer // for news of a slow step, such as an install; may be nil
 }
 
-// A DB is an open database with Sealbook's schema.
+// Schema is what Open does about the database's schema.
+type Schema int
+
+// What Open may do.
+const (
+	Migrate Schema = iota // bring it up to date
+	Check                 // fail unless it is up to date, and write nothing; a private Postgres is migrated
+	AsItIs                // nothing, as for a backup
+)
+
+// A DB is an open database.
 type DB struct {
 	Pool *pgxpool.Pool
 	URL  string // may hold a password: never print it
@@ -60,7 +70,10 @@ func (db *DB) open(ctx context.Context, o Options) (err error) {
 	if db.Pool, err = connect(ctx, db.URL); err != nil {
 		return err
 	}
-	if o.ReadOnly && db.private == nil {
+	switch {
+	case o.Schema == AsItIs:
+		return nil
+	case o.Schema == Check && db.private == nil:
 		return migrations.Check(ctx, db.Pool)
 	}
 	return migrations.Apply(ctx, db.Pool)

@@ -54,23 +54,30 @@ func Empty(t testing.TB) string {
 
 func create(t testing.TB, migrated bool) string {
 	t.Helper()
-	s, err := sharedStart()
+	url, drop, err := Create(migrated)
 	if err != nil {
 		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := drop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return url
+}
+
+// Create gives the URL of a new database where there is no test to hand, as in TestMain.
+func Create(migrated bool) (url string, drop func() error, err error) {
+	s, err := sharedStart()
+	if err != nil {
+		return "", nil, err
 	}
 	name, template := "sealbook_test_"+strings.ToLower(rand.Text()), "template0"
 	if migrated {
 		template = s.template
 	}
-	if err := s.exec("CREATE DATABASE " + name + " TEMPLATE " + template); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := s.exec("DROP DATABASE " + name + " WITH (FORCE)"); err != nil {
-			t.Error(err)
-		}
-	})
-	return s.urlOf(name)
+	drop = func() error { return s.exec("DROP DATABASE " + name + " WITH (FORCE)") }
+	return s.urlOf(name), drop, s.exec("CREATE DATABASE " + name + " TEMPLATE " + template)
 }
 
 func start() (_ *server, err error) {

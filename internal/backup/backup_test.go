@@ -1,0 +1,203 @@
+package backup
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/sealbook/sealbook/internal/ledgertest"
+	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/transport"
+	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/migrations"
+	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+var desk = ledgertest.Desk(1)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func ok(err error) { must(0, err) }
+
+func empty(t *testing.T) *pgxpool.Pool {
+	pool := must(pgxpool.New(t.Context(), pgtest.Empty(t)))
+	t.Cleanup(pool.Close)
+	return pool
+}
+
+// grow adds records to the desk, the last with every part that a record can have.
+func grow(t *testing.T, pool *pgxpool.Pool, n int) {
+	l, ctx := ledger.New(pool), t.Context()
+	ledgertest.Fill(t, l, desk, n-1)
+	snapshot := must(l.PutSnapshot(ctx, desk, canon.Object("n", n).Bytes()))
+	mandate := must(l.PutMandate(ctx, desk, canon.Object("version", n).Bytes()))
+	last := must(l.Append(ctx, ledgertest.ChainID, desk, ledger.Entry{
+		Record: ledgertest.Draft(desk, 1).With("snapshot", canon.Object("sha256", snapshot.Digits())).With("mandate", canon.Object("version", n, "fingerprint", mandate)).Bytes(),
+		Result: []byte(`{"wei":123456789012345678901234567}`), Private: []byte(`"\u0000 hush"`), Key: snapshot.String(),
+	}))
+	ledgertest.Seal(t, l, desk, evm.Checkpoint, last.Fingerprint)
+}
+
+// contents sums up every table that the database has, whether or not a backup knows of it.
+func contents(t *testing.T, pool *pgxpool.Pool) map[string]string {
+	rows, _ := pool.Query(t.Context(), "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename <> $1", migrations.Table)
+	sums := map[string]string{}
+	for _, name := range must(pgx.CollectRows(rows, pgx.RowTo[string])) {
+		var sum string
+		ok(pool.QueryRow(t.Context(), "SELECT count(*) || ' ' || coalesce(md5(string_agg(t::text, '' ORDER BY t::text)), '') FROM "+name+" t").Scan(&sum))
+		sums[name] = sum
+	}
+	return sums
+}
+
+func save(t *testing.T, pool *pgxpool.Pool) string {
+	name := filepath.Join(t.TempDir(), "backup.zip")
+	must(Save(t.Context(), pool, name))
+	return name
+}
+
+func TestABackupRestoresWhole(t *testing.T) {
+	from, to, ctx := pgtest.New(t).Pool, empty(t), t.Context()
+	grow(t, from, 30)
+	ok(ledger.New(from).SetPublished(ctx, ledgertest.Desk(2), false))
+	const plan = `INSERT INTO actions (chain_id, signer, desk, purpose, decision_hash, record_seq, calldata, planned_at, deadline, seq_before, head_before, status)
+		VALUES (1, '', '', 'seal', '', 1, '', 1, 1, 0, '', 'dead')`
+	must(from.Exec(ctx, plan))
+	must(from.Exec(ctx, "INSERT INTO attempts (action_id, n, tx_hash, raw) VALUES (1, 1, '', '')"))
+	name := save(t, from)
+
+	m := must(Restore(ctx, to, name))
+	want := contents(t, from)
+	if got := contents(t, to); !maps.Equal(got, want) || m.Rows("records") != 30 {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
+	if known := slices.Sorted(slices.Values(migrations.Tables())); !slices.Equal(known, slices.Sorted(maps.Keys(want))) {
+		t.Errorf("a backup takes only %v", known)
+	}
+	must(to.Exec(ctx, plan))
+	grow(t, to, 2)
+	if _, err := to.Exec(ctx, "DELETE FROM records"); err == nil {
+		t.Error("the restored database lets records go")
+	}
+
+	want = contents(t, to)
+	if _, err := Restore(ctx, to, name); err == nil || !strings.Contains(err.Error(), "in use") || !maps.Equal(contents(t, to), want) {
+		t.Errorf("over a database in use: %v", err)
+	}
+}
+
+func TestABackupOfAnOlderSchemaIsBroughtUpToDate(t *testing.T) {
+	from, to := empty(t), empty(t)
+	ok(migrations.ApplyThrough(t.Context(), from, 1))
+	grow(t, from, 3)
+	must(Restore(t.Context(), to, save(t, from)))
+	ok(migrations.Check(t.Context(), to))
+	if got, want := contents(t, to)["records"], contents(t, from)["records"]; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestADamagedBackupRestoresNothing(t *testing.T) {
+	from, to := pgtest.New(t).Pool, empty(t)
+	grow(t, from, 30)
+	name := save(t, from)
+	whole := must(os.ReadFile(name))
+	flipped := bytes.Clone(whole)
+	flipped[len(whole)/3] ^= 1
+	for _, damaged := range [][]byte{nil, []byte("{}"), whole[:len(whole)-30], flipped} {
+		ok(os.WriteFile(name, damaged, 0o600))
+		if _, err := Restore(t.Context(), to, name); !errors.Is(err, ErrUnreadable) || len(contents(t, to)) != 0 {
+			t.Errorf("%d bytes: %v", len(damaged), err)
+		}
+	}
+}
+
+func export(t *testing.T, pool *pgxpool.Pool) string {
+	dir := t.TempDir()
+	must(publish.Export(t.Context(), pool, dir))
+	return dir
+}
+
+func rebuildFrom(t *testing.T, pool *pgxpool.Pool, location string) (Rebuilt, error) {
+	return Rebuild(t.Context(), pool, must(Folders(t.Context(), transport.Native{}, location))[0])
+}
+
+func TestPublishedFilesRebuildADesk(t *testing.T) {
+	from := pgtest.New(t).Pool
+	grow(t, from, 20)
+	older := save(t, from)
+	grow(t, from, 250)
+	dir, folder := export(t, from), "/"+archive.DeskPath(desk)
+	host := httptest.NewServer(http.StripPrefix("/sub", http.FileServer(http.Dir(dir))))
+	defer host.Close()
+
+	afterBackup := empty(t)
+	must(Restore(t.Context(), afterBackup, older))
+	fresh := pgtest.New(t).Pool
+	for _, c := range []struct {
+		pool     *pgxpool.Pool
+		location string
+		added    int64
+	}{
+		{fresh, host.URL + "/sub/", 270},
+		{fresh, host.URL + "/sub/agent.html?desk=" + desk.String(), 0},
+		{afterBackup, dir + folder, 250},
+	} {
+		if r := must(rebuildFrom(t, c.pool, c.location)); r.New != c.added || r.Lacking != nil {
+			t.Errorf("%s: %+v", c.location, r)
+		}
+		again := export(t, c.pool)
+		for _, pattern := range []string{"head.json", "records/*", "seals/*", "snapshots/*", "mandates/*", "results/*", "journal/*"} {
+			for _, name := range must(filepath.Glob(dir + folder + "/" + pattern)) {
+				if got, _ := os.ReadFile(again + strings.TrimPrefix(name, dir)); !bytes.Equal(got, must(os.ReadFile(name))) {
+					t.Errorf("%s: %s differs", c.location, name)
+				}
+			}
+		}
+	}
+	must(ledger.New(afterBackup).Private(t.Context(), desk, 20))
+}
+
+func TestChangedFilesRebuildNothing(t *testing.T) {
+	from, to := pgtest.New(t).Pool, pgtest.New(t).Pool
+	grow(t, from, 258)
+	dir := filepath.Join(export(t, from), archive.DeskPath(desk))
+	name := filepath.Join(dir, archive.RecordsPath(1))
+	lines := strings.SplitAfter(string(must(os.ReadFile(name))), "\n")
+	change := func(line string) string { return strings.Replace(line, "NVDA", "NVDB", 1) }
+	for says, text := range map[string]string{
+		"prevHash":        change(lines[0]) + lines[1],
+		"action 2 sealed": lines[0] + change(lines[1]),
+		"257 belongs":     lines[1] + lines[0],
+		"head.json count": lines[0],
+	} {
+		ok(os.WriteFile(name, []byte(text), 0o644))
+		if _, err := rebuildFrom(t, to, dir); err == nil || !strings.Contains(err.Error(), says) || contents(t, to)["records"] != "0 " {
+			t.Errorf("%s: %v", says, err)
+		}
+	}
+
+	ok(os.WriteFile(name, []byte(lines[0]+lines[1]), 0o644))
+	ok(os.WriteFile(must(filepath.Glob(dir + "/snapshots/*"))[0], []byte(`{"n":0}`), 0o644))
+	if r := must(rebuildFrom(t, to, dir)); r.New != 258 || len(r.Lacking) != 1 || contents(t, to)["snapshots"] != "0 " {
+		t.Errorf("a changed snapshot: %+v", r)
+	}
+}
