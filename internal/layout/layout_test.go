@@ -1,0 +1,92 @@
+// Package layout_test holds the packages to the import rules in docs/architecture.md.
+package layout_test
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/sealbook/sealbook/"
+
+// What each folder may import of ours, besides its own packages and shared/base.
+var mayImport = map[string][]string{
+	"shared/base":     {},
+	"shared/canon":    {"shared/internal"},
+	"shared/internal": {"shared/canon"},
+	"shared/record":   {"shared/internal", "shared/canon"},
+	"shared/snapshot": {"shared/internal", "shared/canon", "shared/record"},
+	"shared/evm":      {"shared/internal", "shared/canon"},
+	"shared/rules":    {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm"},
+	"shared/archive":  {"shared/internal", "shared/canon", "shared/record"},
+	"shared/verify":   {"shared"},
+	"wasm":            {"shared"},
+	"ledger":          {"shared", "migrations"},
+	"agent":           {"shared", "ledger", "contracts"},
+	"server":          {"shared"},
+	"site":            {},
+	"contracts":       {},
+	"migrations":      {},
+}
+
+// shared/ opens no file or socket, and leaves out what would swell the wasm module.
+var notInShared = []string{
+	"os", "net", "net/http", "net/url", "syscall", "io/fs", "log", "log/slog", "math/rand", "math/rand/v2", "crypto/rand",
+	"fmt", "reflect", "regexp", "encoding/json", "time/tzdata",
+}
+
+func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
+
+func list(t *testing.T, env []string, patterns ...string) []string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{"list", "-f", `{{if ne .Name "main"}}lib{{else}}main{{end}} {{.ImportPath}} {{join .Imports " "}}`}, patterns...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = "../..", append(os.Environ(), env...), os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Split(strings.TrimSpace(string(out)), "\n")
+}
+
+func TestImports(t *testing.T) {
+	checked := 0
+	for _, line := range append(list(t, nil, "./..."), list(t, []string{"GOOS=js", "GOARCH=wasm"}, "./wasm")...) {
+		fields := strings.Fields(line)
+		name := strings.TrimPrefix(fields[1], module)
+		// Generators and test support are no part of the product.
+		if fields[0] == "main" && name != "wasm" || strings.HasSuffix(name, "test") {
+			continue
+		}
+		for folder, allowed := range mayImport {
+			if !within(name, folder) {
+				continue
+			}
+			checked++
+			for _, imported := range fields[2:] {
+				ours, isOurs := strings.CutPrefix(imported, module)
+				switch {
+				case isOurs && !slices.ContainsFunc(append(allowed, folder, "shared/base"), func(f string) bool { return within(ours, f) }):
+					t.Errorf("%s imports %s", name, ours)
+				case within(name, "shared") && slices.Contains(notInShared, imported):
+					t.Errorf("%s imports %s", name, imported)
+				case within(name, "shared") && !isOurs && strings.Contains(imported, ".") && !strings.HasSuffix(imported, "/crypto/keccak"):
+					t.Errorf("%s imports %s, from another module", name, imported)
+				}
+			}
+		}
+	}
+	if checked < len(mayImport) {
+		t.Errorf("only %d packages were found", checked)
+	}
+}
+
+func TestSharedReadsNoClock(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), "grep", "-rnE", `time\.(Now|Since|Until|Sleep|After|Tick|New)|context\.With(Timeout|Deadline)`,
+		"--include=*.go", "--exclude=*_test.go", "../../shared")
+	// grep exits with 1 when it finds nothing.
+	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
