@@ -19,6 +19,9 @@ const (
 	factState
 )
 
+// reorgSlack is how far the time of a block may be from that of the one it replaced.
+const reorgSlack = 5 * base.Minute
+
 // facts are how a record's inputs stand against the chain.
 type facts struct {
 	found [3]finding
@@ -141,6 +144,9 @@ func (w *witness) testify(ctx context.Context, d *decision) facts {
 		}
 	}
 	switch subject := "Record " + itoa(d.seq) + " quotes block " + utoa(d.block.Number); {
+	case !f.canonical && max(header.Time-d.block.Time, d.block.Time-header.Time) > reorgSlack:
+		// Or a made-up hash would let an old block's prices pass for fresh ones.
+		f.found[factBlock] = finding{stuck, subject + " with the time " + d.block.Time.String() + ", but the chain has another block at that number, of " + toSecond(header.Time) + "."}
 	case !f.canonical:
 		f.found[factBlock] = finding{unchecked, subject + " with the hash " + d.block.Hash.String() + ", but the chain has another block at that number."}
 	case header.Time != d.block.Time:

@@ -80,6 +80,11 @@ func orderFault(r *record.Record, e *evm.Event) string {
 	return name(r) + " says that the desk had made " + count(r.SeqBefore, "action") + " already, yet action " + utoa(e.Seq) + " carries its fingerprint."
 }
 
+// Describes reports whether a record describes an action that carries its
+// fingerprint, as step 5 requires. Any record describes a checkpoint, and one of
+// version 0 any action.
+func Describes(r *record.Record, e evm.Event) bool { return tradeFault(r, &e) == "" }
+
 // tradeFault holds a trade or a vault move to its record: step 5.
 func tradeFault(r *record.Record, e *evm.Event) string {
 	if r.Version == 0 || e.Kind == evm.Checkpoint {

@@ -209,7 +209,7 @@ func (r *run) onChain() finding {
 		name = r.known.Name + ", " + name
 	}
 	if len(r.clients) > 1 {
-		return finding{held, "All " + count(int64(len(r.clients)), "RPC") + " are on " + name + "."}
+		return finding{held, "Each of the " + count(int64(len(r.clients)), "RPC") + " is on " + name + "."}
 	}
 	return finding{held, "The RPC is on " + name + "."}
 }

@@ -181,6 +181,9 @@ func (c *checker) addCaveats() {
 	if d.replay.grade != held {
 		c.caveat("not_replayed", "The decision itself was not fully checked. "+d.replay.detail)
 	}
+	if block := d.found[factBlock]; block.grade == unchecked && d.found[factPrices].grade == held {
+		c.caveat("other_block", block.detail+" The prices are those of the block that replaced it.")
+	}
 	if prices := d.found[factPrices]; prices.grade != held {
 		c.caveat("unchecked_prices", strings.TrimSuffix("The prices were not checked against the chain. "+prices.detail, " "))
 	}
@@ -201,7 +204,7 @@ func (a *auditor) explain() {
 		a.caveat("unsealed", "Not sealed, and so not vouched for: "+count(r.Unsealed, "record")+".")
 	}
 	if r.Unrecorded > 0 {
-		a.caveat("unrecorded", "The owner made "+count(r.Unrecorded, "trade")+" by hand, with no record.")
+		a.caveat("unrecorded", "The owner made "+count(r.Unrecorded, "trade")+" by hand, under hashes that no published record explains.")
 	}
 	if r.NotShown > 0 {
 		a.caveat(tradeNotShown, "The chain shows no trade for "+count(r.NotShown, "record")+" that claimed one. A record is made before its trade is sent, and the trade may have failed.")
@@ -220,7 +223,10 @@ func (a *auditor) explain() {
 		deep.words |= wordCarried
 	}
 	r.OperatorsWord = deep.words.texts()
-	r.BalancesChecked = deep.live > 0 && deep.held[tallyState] == r.Records && deep.held[tallyPrices] == r.Records && deep.held[tallyCarried] == r.Records
+	r.BalancesChecked = deep.live > 0 && slices.Min(deep.held[tallyReplay:]) == r.Records
+	if n := deep.unchecked[tallyBlock]; n > 0 {
+		a.caveat("other_block", "The block that it quotes was not found on the chain for "+count(n, "record")+".")
+	}
 	if deep.late > 0 {
 		a.caveat("late", count(deep.late, "seal")+" came over 26 hours after a record's date, as that of an old record forged later would.")
 	}

@@ -1,7 +1,6 @@
 package verify_test
 
 import (
-	"bytes"
 	"context"
 	"crypto/ecdsa"
 	"fmt"
@@ -321,7 +320,12 @@ func expect(t testing.TB, report interface{ JSON() []byte }, pairs ...any) {
 			continue
 		}
 		if !got.Equal(want) {
-			t.Errorf("%s is %s, want %s\n%s\n%s", key, got.Bytes(), want.Bytes(), v.Get("summary").Str(), bytes.ReplaceAll(v.Get("checks").Bytes(), []byte("},{"), []byte("\n")))
+			t.Errorf("%s is %s, want %s: %s", key, got.Bytes(), want.Bytes(), v.Get("summary").Str())
+			for _, step := range v.Get("checks").All {
+				if step.Get("status").Str() != "pass" {
+					t.Log(step.Get("id").Str(), step.Get("status").Str(), step.Get("detail").Str())
+				}
+			}
 			return
 		}
 	}
