@@ -33,10 +33,9 @@ func TestTheGuide(t *testing.T) {
 	}}
 	out := shell.Run(t, append([]string{"exec < <(yes)"}, doctest.Blocks(t, "docs/own-agent.md", "sh")...)...)
 	// The commands exit 0 only for that verdict; this is to see that there were two audits.
-	if strings.Count(out, "verified") < 2 {
+	if strings.Count(out, "VERIFIED") != 2 {
 		t.Errorf("both audits must end in verified:\n%s", out)
 	}
-	t.Log(out)
 }
 
 // oldHistory is a record of each of Shijima's versions, each sealed on a Desk.
