@@ -1,0 +1,147 @@
+//go:build unix
+
+package bench
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/systeminfo"
+	"github.com/chromedp/cdproto/target"
+	"github.com/chromedp/chromedp"
+)
+
+// Lighthouse's figures for a mid-range phone on slow 4G.
+const (
+	roundTrip     = 150 * time.Millisecond
+	bitsPerSecond = 1_600_000
+	slowdown      = 4
+)
+
+func BenchmarkCheckIt(b *testing.B) {
+	d := startDemo(b)
+	seq, _ := d.trade.Get("seq").Int()
+	checkIt(b, "a trade", fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", d.site, d.trade.Get("desk").Str(), seq))
+	d.Stop()
+
+	// The second day's first record, so that the walk spans two files as most do.
+	h := newHistory(b, 3*day, drafts)
+	checkIt(b, fmt.Sprintf("a walk of %d records", day), fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", h.serve(b), h.desk, day+1))
+}
+
+// press waits for the button, presses it at once, and gives the seconds from the
+// start of the navigation to the press and to the verdict.
+const press = `(async () => {
+  const until = async (find) => {
+    while (!find()) await new Promise((wake) => setTimeout(wake, 5));
+    return find();
+  };
+  const button = await until(() => [...document.querySelectorAll("button:enabled")].find((b) => b.textContent.trim() === "Check it"));
+  const pressed = performance.now();
+  button.click();
+  const result = await until(() => document.querySelector("[data-verdict]:not([data-verdict=''])"));
+  if (result.dataset.verdict !== "verified") throw new Error(result.innerText);
+  return [pressed / 1000, performance.now() / 1000];
+})()`
+
+func checkIt(b *testing.B, what, url string) {
+	for _, device := range []string{"", ", throttled"} {
+		var shown, judged []float64
+		for range 3 {
+			// A browser of its own has no file and no compiled code from the last round.
+			b.Run(what+device, func(b *testing.B) {
+				tab := chromium(b)
+				if device != "" {
+					tab = throttled(b, tab)
+				}
+				ctx, cancel := context.WithTimeout(tab, 2*time.Minute)
+				defer cancel()
+				must(b, chromedp.Do(ctx, chromedp.Navigate(url)))
+				times := evaluate[[2]float64](b, ctx, press)
+				shown, judged = append(shown, times[0]), append(judged, times[1])
+			})
+		}
+		if len(judged) > 0 {
+			report("Check it from a cold page, "+what+device, fmt.Sprintf("page %.2f s, verdict %.2f s", median(shown), median(judged)))
+		}
+	}
+}
+
+// throttled gives a tab with a phone's network and processor. DevTools' own
+// throttles are not used because they leave out the worker that does the checking.
+func throttled(b *testing.B, browser context.Context) context.Context {
+	proxy := httptest.NewServer(new(slowLink))
+	b.Cleanup(proxy.Close)
+	tab, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext(func(c *target.CreateBrowserContextParams) {
+		c.ProxyServer, c.ProxyBypassList = proxy.URL, "<-loopback>"
+	}))
+	b.Cleanup(closeTab)
+	must(b, chromedp.Do(tab))
+
+	var pausing sync.WaitGroup
+	b.Cleanup(pausing.Wait)
+	pausing.Go(func() {
+		const slice = 3 * time.Millisecond
+		for b.Context().Err() == nil {
+			// A navigation may move the page to a new process.
+			info, err := chromedp.CallBrowser(browser, systeminfo.GetProcessInfo, cdp.Empty{})
+			if err != nil {
+				return
+			}
+			signal := func(s syscall.Signal) {
+				for _, process := range info.ProcessInfo {
+					if process.Type == "renderer" && process.ID > 0 {
+						syscall.Kill(int(process.ID), s)
+					}
+				}
+			}
+			for range 10 {
+				start := time.Now()
+				time.Sleep(slice)
+				signal(syscall.SIGSTOP)
+				time.Sleep((slowdown - 1) * time.Since(start))
+				signal(syscall.SIGCONT)
+			}
+		}
+	})
+	return tab
+}
+
+// A slowLink is a proxy to loopback that adds a round trip to each request, and whose bandwidth all answers share.
+type slowLink struct {
+	mu   sync.Mutex
+	free time.Time
+}
+
+func (l *slowLink) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodConnect || r.URL.Hostname() != "127.0.0.1" {
+		panic(http.ErrAbortHandler)
+	}
+	time.Sleep(roundTrip)
+	proxy := httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, FlushInterval: -1}
+	proxy.ServeHTTP(slowWriter{w, l}, r)
+}
+
+type slowWriter struct {
+	http.ResponseWriter
+	link *slowLink
+}
+
+func (w slowWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w slowWriter) Write(data []byte) (int, error) {
+	w.link.mu.Lock()
+	w.link.free = time.Now().Add(max(time.Until(w.link.free), 0) + time.Duration(8*len(data))*time.Second/bitsPerSecond)
+	arrives := w.link.free
+	w.link.mu.Unlock()
+	time.Sleep(time.Until(arrives))
+	return w.ResponseWriter.Write(data)
+}
