@@ -77,7 +77,9 @@ func Run(ctx context.Context, pool *pgxpool.Pool, desks []Desk, log *slog.Logger
 		queues[desk.Address.String()] = river.QueueConfig{MaxWorkers: 1}
 	}
 	riverLog := slog.New(warnings{log.Handler()})
-	if err := migrate(ctx, pool, riverLog); err != nil {
+	if err := migrate(ctx, pool, riverLog); ctx.Err() != nil {
+		return nil //nolint:nilerr // It was told to stop.
+	} else if err != nil {
 		return fmt.Errorf("making the job queue's tables: %w", err)
 	}
 	workers := river.NewWorkers()
@@ -128,7 +130,7 @@ func (s *scheduler) tend(ctx context.Context, desk Desk) {
 		}
 		if desk.Settle != nil {
 			if err := desk.Settle(ctx); err != nil && ctx.Err() == nil {
-				s.log.Warn("an action is still open", "desk", desk.Address, "error", err)
+				s.log.Warn("could not finish what was left open", "desk", desk.Address, "error", err)
 			}
 		}
 		next := time.UnixMilli(int64(desk.slot(time.Now()))).Add(desk.Every)

@@ -78,6 +78,11 @@ func (s *Sender) readTurn(ctx context.Context, a *action, block evm.Header) (non
 func (s *Sender) simulate(ctx context.Context, a *action, block uint64) (gas uint64, refusal string, err error) {
 	call := canon.Object("from", a.signer, "to", a.desk, "data", base.Hex(a.calldata))
 	result := s.RPC.Do(ctx, evm.Request{Method: "eth_estimateGas", Params: []any{call, evm.At(block)}})
+	const invalidParams = -32602
+	if refusal := evm.Refusal(result.Err); refusal != nil && refusal.Code == invalidParams {
+		// Some nodes estimate only at their newest block.
+		result = s.RPC.Do(ctx, evm.Request{Method: "eth_estimateGas", Params: []any{call}})
+	}
 	if result.Err != nil {
 		if reply, err := result.Reply(); err == nil && !reply.OK {
 			return 0, contracts.Reason(reply.Data), nil

@@ -99,6 +99,9 @@ func (s *Sender) seal(ctx context.Context, desk base.Address, now bool) error {
 			// The seal must come after every action that the record quotes.
 			return nil, errBehind
 		}
+		if newest.Date > max(s.Now(), state.Block.Time)+base.Hour {
+			return nil, fmt.Errorf("record %d is dated %s, in the future; sealed before its time, it would fail every check", newest.Seq, newest.Date)
+		}
 		return &action{purpose: forSeal, hash: newest.Fingerprint, recordSeq: newest.Seq}, nil
 	})
 }

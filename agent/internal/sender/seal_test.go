@@ -86,6 +86,18 @@ func TestASealsDeadlineIsNotAStaleBlocks(t *testing.T) {
 	r.wantChain(evm.Checkpoint)
 }
 
+func TestARecordIsNotSealedBeforeItsDate(t *testing.T) {
+	r := newRig(t)
+	_, err := r.Append(r.ctx, r.desk, r.decision(r.desk, r.Now()+2*base.Hour, 0))
+	r.must(err)
+	if err := r.Seal(r.ctx, r.desk); err == nil || !strings.Contains(err.Error(), "in the future") {
+		t.Fatalf("got %v", err)
+	}
+	r.chain.Advance(time.Hour)
+	r.must(r.Seal(r.ctx, r.desk))
+	r.wantChain(evm.Checkpoint)
+}
+
 func TestProcessesSendOneSeal(t *testing.T) {
 	r := newRig(t)
 	r.idle()

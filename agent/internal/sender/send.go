@@ -80,13 +80,6 @@ func (s *Sender) step(ctx context.Context, a *action, w *watch) (moved bool, err
 	if err != nil {
 		return false, err
 	}
-	floor, err := s.lastEnded(ctx, a)
-	if err != nil {
-		return false, err
-	}
-	if block.Number < floor {
-		return false, fmt.Errorf("the RPC is at block %d, behind the key's last action at %d", block.Number, floor)
-	}
 	nonce, head, err := s.readTurn(ctx, a, block)
 	if err != nil {
 		return false, err
@@ -115,6 +108,12 @@ func (s *Sender) step(ctx context.Context, a *action, w *watch) (moved bool, err
 	}
 	if s.Now() > a.deadline {
 		return false, nil
+	}
+	// A nonce from before the key's last action would clash with it.
+	if floor, err := s.lastEnded(ctx, a); err != nil {
+		return false, err
+	} else if block.Number < floor {
+		return false, fmt.Errorf("the RPC is at block %d, behind the key's last action at %d", block.Number, floor)
 	}
 	if fits, err := s.fits(ctx, a, known); err != nil {
 		return false, err

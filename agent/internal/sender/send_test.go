@@ -219,6 +219,18 @@ func TestTheNonceIsNotReadFromBeforeTheKeysLastAction(t *testing.T) {
 	}
 }
 
+func TestAnActionOutlivesItsKey(t *testing.T) {
+	r := newRig(t)
+	r.abandon("eth_estimateGas")
+	next := devnet.Key("next")
+	r.chain.Fund(devnet.AddressOf(next))
+	r.send(r.owner, "setOperator", devnet.AddressOf(next))
+	r.Sender = r.process(next)
+	r.buy(11, Landed)
+	r.result(1, Dead)
+	r.wantChain(evm.Bought)
+}
+
 func TestRefusalsAreShownAsSuch(t *testing.T) {
 	r := newRig(t)
 	tried := r.buy(101, Reverted)

@@ -107,6 +107,10 @@ func (s *Sender) whyStopped(ctx context.Context, desk base.Address, state State)
 			return fmt.Sprintf("%s carries the fingerprint of record %d, which does not describe it."+
 				" Someone else may have the operator's key (`sealbook desk revoke`).%s", action, rec.Seq, resume), nil
 		}
+		if _, err := s.Pool.Exec(ctx, `UPDATE events SET fault = '' WHERE desk = $1 AND chain_seq = $2 AND head = $3`,
+			desk[:], e.Seq, e.head[:]); err != nil {
+			return "", err
+		}
 	}
 	return s.checkCount(ctx, desk, state)
 }

@@ -55,6 +55,17 @@ func TestTheOwnersOwnTradeIsTakenIn(t *testing.T) {
 	}
 }
 
+func TestAnOldActionsSenderIsReadFromItsBlock(t *testing.T) {
+	r := newRig(t)
+	r.buyAs(r.owner, base.Hash{1})
+	events, err := r.RPC.Events(r.ctx, r.desk, 0, r.chain.Height())
+	r.must(err)
+	r.proxy.Set(devnettest.Faults{Nitro: true})
+	if sent, err := r.findSender(r.ctx, events[0]); err != nil || sent.From != devnet.AddressOf(r.owner) || sent.To != r.desk {
+		t.Errorf("got %+v, %v", sent, err)
+	}
+}
+
 func TestTheOwnerMayActJustBeforeOurTrade(t *testing.T) {
 	r := newRig(t)
 	r.proxy.Set(devnettest.Faults{Before: on(sendRaw, func(devnettest.Call) devnettest.Fault {
