@@ -44,6 +44,7 @@ func Start(parent context.Context) (ctx context.Context, stop func(), err error)
 			chromedp.DisableGPU,
 			chromedp.WindowSize(1280, 900),
 			chromedp.WSURLReadTimeout(2 * time.Minute),
+			chromedp.Flag("disable-features", "Translate,BlinkGenPropertyTrees,AutofillServerCommunication"),
 			chromedp.Flag("disable-quic", true),
 			chromedp.Flag("disable-component-update", true),
 			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),

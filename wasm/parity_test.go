@@ -1,0 +1,66 @@
+//go:build !js
+
+package main_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/sealbook/sealbook/internal/browsertest"
+	"github.com/sealbook/sealbook/internal/demo"
+	"github.com/sealbook/sealbook/internal/doctest"
+	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/base"
+)
+
+func TestCommandAndBrowserAgreeOnTheDemo(t *testing.T) {
+	d, err := demo.Start(t.Context(), demo.Options{History: 48 * time.Hour})
+	check(t, err)
+	defer d.Close()
+	page := browsertest.New(t).Page(t)
+	page.Open(d.SiteURL)
+
+	both := func(command, target string, deep bool) (report map[string]any) {
+		t.Helper()
+		args := []string{command, target, "--json", "--rpc", d.Chain.URL}
+		if deep {
+			args = append(args, "--deep")
+		}
+		// The exit code is the verdict's, which the report repeats.
+		output, _ := exec.Command(doctest.Binary(t), args...).Output()
+		check(t, json.Unmarshal(output, &report))
+		inBrowser := browsertest.Eval[map[string]any](page, fmt.Sprintf(`import("./verifier/sealbook.js").then(async ({ load }) =>
+			(await load()).%s(new URL(%q), { rpc: [%q], deep: %t }))`, command, target, d.Chain.URL, deep))
+		if !reflect.DeepEqual(report, inBrowser) {
+			t.Errorf("%q gives\n%v\nand the browser\n%v", args, report, inBrowser)
+		}
+		return report
+	}
+
+	for _, desk := range []base.Address{d.Rebalance, d.Thesis, d.Paper} {
+		both("audit", d.SiteURL+archive.DeskPath(desk), false)
+		audit := both("audit", d.SiteURL+archive.DeskPath(desk), true)
+		if audit["verdict"] != "verified" || audit["code"] != "recognised" {
+			t.Fatalf("the deep audit of %s: %v", desk, audit)
+		}
+		for _, step := range audit["checks"].([]any) {
+			if step.(map[string]any)["status"] == "unknown" && desk != d.Paper {
+				t.Errorf("a live desk has %v", step)
+			}
+		}
+		sealed, newest := audit["sealedThrough"].(float64), audit["records"].(float64)
+		for _, seq := range []float64{1, 2, 3, sealed, newest} {
+			want := "verified"
+			if seq > sealed {
+				want = "unsealed"
+			}
+			if report := both("verify", fmt.Sprintf("%sdecision.html?desk=%s&seq=%v", d.SiteURL, desk, seq), false); report["verdict"] != want {
+				t.Errorf("record %v of %s: %v", seq, desk, report)
+			}
+		}
+	}
+}
