@@ -2,6 +2,7 @@ package browsertest
 
 import (
 	"io"
+	"log"
 	"net/http"
 	"net/http/httputil"
 	"sync"
@@ -38,6 +39,7 @@ func (t *traffic) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Rewrite:      func(*httputil.ProxyRequest) {},
 		Transport:    &t.transport,
 		ErrorHandler: drop,
+		ErrorLog:     log.New(io.Discard, "", 0),
 		ModifyResponse: func(response *http.Response) error {
 			t.mu.Lock()
 			defer t.mu.Unlock()

@@ -70,11 +70,11 @@ export class Engine {
   #services(program, ended) {
     /** @type {Set<AbortController>} */
     const pending = new Set();
-    /** @type {Promise<Thread | null>[]} */
-    const helpers = [];
+    /** @type {Map<number, Promise<Thread | null>>} */
+    const helpers = new Map();
     ended.addEventListener("abort", () => {
       for (const controller of pending) controller.abort();
-      for (const helper of helpers) helper.then((thread) => thread?.close());
+      for (const helper of helpers.values()) helper.then((thread) => thread?.close());
     });
 
     /**
@@ -97,8 +97,8 @@ export class Engine {
       post: service((signal, url, body, limit, ms) => post(url, body, limit, ms, signal)),
       wait: service(sleep),
       delegate: service(async (signal, helper, job) => {
-        helpers[helper] ??= Thread.start(this.#module);
-        return (await helpers[helper])?.run(job, { signal });
+        if (!helpers.has(helper)) helpers.set(helper, Thread.start(this.#module));
+        return (await helpers.get(helper))?.run(job, { signal });
       }),
     };
   }
