@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 )
 
@@ -33,15 +32,3 @@ func readRecord(row pgx.Row) (*record.Record, error) {
 
 // quoted is where the record found the Desk.
 func quoted(rec *record.Record) position { return position{uint64(rec.SeqBefore), rec.HeadBefore} }
-
-func describes(rec *record.Record, e evm.Event) bool {
-	if rec.Version == 0 {
-		return true
-	}
-	inPlaces, outPlaces := e.Kind.Decimals()
-	in, err1 := base.ParseDecimal(rec.AmountIn, inPlaces)
-	least, err2 := base.ParseDecimal(rec.MinOut, outPlaces)
-	trade := e.Kind == evm.Bought || e.Kind == evm.Sold
-	return rec.Acted() && rec.Side == e.Kind.Side() && (!trade || rec.Token == e.Token) &&
-		err1 == nil && err2 == nil && in.Cmp(e.In) == 0 && e.Out.Cmp(least) >= 0
-}

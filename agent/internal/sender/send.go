@@ -50,6 +50,9 @@ func (s *Sender) seeThrough(ctx context.Context, id int64) (Done, error) {
 			return done, err
 		}
 		if done = a.done(); a.status != Pending {
+			if steps > 0 {
+				s.Log.Info("action ended", "desk", a.desk, "seq", a.recordSeq, "for", a.purpose, "status", a.status, "reason", a.reason)
+			}
 			return done, nil
 		}
 		if steps > 2 && s.Now() > a.deadline+patience || w.waited > longestWait {

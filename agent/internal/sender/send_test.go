@@ -305,6 +305,26 @@ func TestAFrozenProcessNeitherKeepsNorMisusesTheTurn(t *testing.T) {
 	r.wantChain()
 }
 
+func TestAProcessFrozenInItsTransactionLosesTheTurn(t *testing.T) {
+	r := newRig(t)
+	other := r.deploy()
+	_, err := r.Act(r.ctx, r.desk, func(now base.Time) (Decision, error) {
+		decision := r.decision(r.desk, now, 10)
+		// Its record and its claim on the turn are written, but not committed.
+		decision.Also = func(context.Context, pgx.Tx) error {
+			if done, err := r.buyWith(r.ctx, r.process(r.operator), other, 10); err != nil || done.Status != Landed {
+				t.Errorf("the other desk got %+v, %v", done, err)
+			}
+			return nil
+		}
+		return decision, nil
+	})
+	if err == nil || r.count("records") != 1 {
+		t.Errorf("the frozen process got %v, and there are %d records", err, r.count("records"))
+	}
+	r.wantChain()
+}
+
 func TestProcessesShareAKeyWithoutANonceClash(t *testing.T) {
 	r := newRig(t)
 	const processes, trades = 6, 4

@@ -29,6 +29,7 @@ import (
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/verify"
 )
 
 // ErrNotNow marks what passes by itself: a replica that lags, an action whose
@@ -251,7 +252,7 @@ func (s *Sender) planMove(ctx context.Context, tx pgx.Tx, desk base.Address, don
 		return 0, err
 	}
 	// The least that may happen must be what the record says, or a reader's check would fail.
-	if !describes(rec, evm.Event{Kind: move.Kind, Token: move.Token, In: move.AmountIn, Out: move.MinOut}) {
+	if !verify.Describes(rec, evm.Event{Kind: move.Kind, Token: move.Token, In: move.AmountIn, Out: move.MinOut}) {
 		return 0, fmt.Errorf("record %d does not describe the move that was to carry its fingerprint", done.Seq)
 	}
 	planned := &action{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/verify"
 )
 
 // judge marks the events that are neither a record's nor the owner's own.
@@ -19,7 +20,7 @@ func (s *Sender) judge(ctx context.Context, desk base.Address, state State, run 
 			return err
 		}
 		if rec != nil {
-			if e.Kind != evm.Checkpoint && !describes(rec, e.Event) {
+			if !verify.Describes(rec, e.Event) {
 				run[i].fault = undescribed
 			}
 			continue
@@ -103,7 +104,7 @@ func (s *Sender) whyStopped(ctx context.Context, desk base.Address, state State)
 			return action + " was not sent by the owner, and carries the hash " + e.DecisionHash.String() + ", which is no record's." +
 				" Either this database lacks records (`sealbook restore` can take them from the published site)," +
 				" or someone else has the operator's key (`sealbook desk revoke`)." + resume, nil
-		case e.Kind != evm.Checkpoint && !describes(rec, e.Event):
+		case !verify.Describes(rec, e.Event):
 			return fmt.Sprintf("%s carries the fingerprint of record %d, which does not describe it."+
 				" Someone else may have the operator's key (`sealbook desk revoke`).%s", action, rec.Seq, resume), nil
 		}
