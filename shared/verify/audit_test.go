@@ -105,7 +105,7 @@ func TestAuditOfWhatHappened(t *testing.T) {
 		o := h.options()
 		expect(t, audit(t, h, o), "verdict", "verified")
 		o.Deep = true
-		expect(t, audit(t, h, o), "verdict", "failed", "firstBad", 2)
+		expect(t, audit(t, h, o), "verdict", "failed", "firstBad", 2, "check.replay", "skip")
 	})
 }
 

@@ -139,14 +139,8 @@ func (a *auditor) takeStudy(s *study, seq int64) {
 		deep.lostTrack = true
 		return
 	}
-	if s.replay.grade == skipped {
-		s.replay.grade = unchecked
-		s.found[factState].grade = skipped
-	} else {
+	if s.replay.grade != skipped {
 		a.note(tallyCarried, seq, a.follow(s))
-	}
-	if s.found[factPrices].grade == skipped {
-		s.found[factPrices] = finding{unchecked, "It has no prices that name their pools and their block."}
 	}
 	a.note(tallySnapshot, seq, s.snapshot)
 	a.note(tallyMandate, seq, s.named)

@@ -231,12 +231,12 @@ func (a *auditor) explain() {
 		a.caveat("late", count(deep.late, "seal")+" came over 26 hours after a record's date, as that of an old record forged later would.")
 	}
 	if n := r.Records - min(deep.held[tallyReplay], deep.held[tallyCarried]); n > 0 {
-		a.caveat("not_replayed", "The decision itself could not be fully checked in "+count(n, "record")+".")
+		a.caveat("not_replayed", "The rules were not run again in full for "+count(n, "record")+".")
 	} else {
 		r.Proven = append(r.Proven, "The published rules lead to every record's outcome, and each carries on from the last.")
 	}
 	if n := r.Records - deep.held[tallyPrices]; n > 0 {
-		a.caveat("unchecked_prices", "The prices could not be checked against the chain in "+count(n, "record")+".")
+		a.caveat("unchecked_prices", "The prices were not checked against the chain for "+count(n, "record")+".")
 	} else {
 		r.Proven = append(r.Proven, "Every record's prices were the real pools' prices at its block.")
 	}
