@@ -7,6 +7,8 @@ import (
 	"math/big"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/shared/base"
@@ -117,12 +119,16 @@ func (d *Demo) makeHistory(ctx context.Context, start time.Time) (err error) {
 // moved on since the last look. It is not for use after Run.
 func (d *Demo) Look(ctx context.Context) error {
 	slot := instant(d.Chain.Now())
+	var looks errgroup.Group
 	for _, desk := range d.Config.Desks {
-		if err := d.agent.Look(ctx, desk.Address, slot); err != nil {
-			return fmt.Errorf("the look at %q of %s: %w", desk.Name, slot, err)
-		}
+		looks.Go(func() error {
+			if err := d.agent.Look(ctx, desk.Address, slot); err != nil {
+				return fmt.Errorf("the look at %q of %s: %w", desk.Name, slot, err)
+			}
+			return nil
+		})
 	}
-	return nil
+	return looks.Wait()
 }
 
 // Run joins the real time, and runs the agent as `sealbook agent run` does until ctx ends.
