@@ -137,6 +137,7 @@ func (a *Agent) open(ctx context.Context, settings *config.Desk, o Options, send
 func (a *Agent) Run(ctx context.Context) error {
 	var desks []schedule.Desk
 	for _, d := range a.desks {
+		d.log.Info("running", "address", d.Address, "mode", d.Mode, "strategy", d.Strategy, "advisor", cmp.Or(d.Model.Name, "builtin"), "every", a.every.String())
 		desks = append(desks, schedule.Desk{
 			Address: d.Address, Every: a.every,
 			Look: func(ctx context.Context, slot base.Time) error { return a.Look(ctx, d.Address, slot) },

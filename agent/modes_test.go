@@ -9,9 +9,13 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/agent"
+	"github.com/sealbook/sealbook/internal/backup"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"
 	"github.com/sealbook/sealbook/shared/verify"
@@ -94,6 +98,34 @@ func TestAskFirst(t *testing.T) {
 	}
 	r.expect(r.look()[0], "outcome", "NOT_EXECUTED", "approvalOf.decisionSeq", "4", "approvalOf.answer", "expired")
 	r.audit(verify.Verified)
+}
+
+func TestCarryingOnFromThePublishedFolder(t *testing.T) {
+	r := newRig(t)
+	r.desk.Limits.LargeAction = devnet.Dollars(250)
+	r.aim(20, 25)
+	r.look("ASKED", "ACTED")
+	r.move("SPY", 1.05)
+	published := r.export()
+
+	r.db = pgtest.New(t).Pool
+	if report, err := r.try(); err != nil || !strings.Contains(report.Stopped, "sealbook restore") {
+		t.Fatalf("with an empty database: %+v, %v", report, err)
+	}
+	_, err := backup.Rebuild(t.Context(), r.db, archive.Folder{Files: transport.Native{}, Location: published})
+	r.must(err)
+	r.must(r.answer(1, true, ""))
+	r.expect(r.look("ACTED")[0], "seq", "3", "approvalOf.decisionSeq", "1", "mandate.version", "1",
+		"performance.depositedUsdg", "0", "performance.baselineUsdg", "1000")
+	r.audit(verify.Verified)
+}
+
+func TestAnUnpublishedDeskIsNeverExported(t *testing.T) {
+	r := newRig(t, func(_ *devnet.Options, d *config.Desk) { d.Publish = false })
+	r.look("ACTED")
+	if _, err := os.Stat(r.export()); err == nil {
+		t.Error("it is in the export")
+	}
 }
 
 func TestALargeActionIsAsked(t *testing.T) {

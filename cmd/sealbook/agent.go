@@ -7,6 +7,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +17,7 @@ import (
 
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/internal/publish"
@@ -24,7 +28,7 @@ func init() { register(agentCommand) }
 func agentCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "agent", GroupID: groupAgent, Short: "Run the desks in the config file"}
 	addDeskFlags(cmd)
-	cmd.AddCommand(agentRunCommand(), agentOnceCommand(), agentResumeCommand())
+	cmd.AddCommand(agentRunCommand(), agentOnceCommand(), agentResumeCommand(), agentNewKeyCommand())
 	return cmd
 }
 
@@ -183,6 +187,33 @@ use 'sealbook desk resume'.`,
 				}
 				return err
 			})
+		},
+	}
+}
+
+func agentNewKeyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "new-key FILE",
+		Short: "Make another operator's key, in a new keystore file",
+		Long: `Makes a key as 'sealbook init' does, and prints the config's lines for it. Once they are in the
+file, 'sealbook desk operator' hands the Desk to that key.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := filepath.Abs(args[0])
+			if err != nil {
+				return err
+			}
+			key := keys.Operator(file)
+			lines := fmt.Sprintf("keystore = %q\n", file)
+			if os.Getenv(key.PassphraseEnv) == "" {
+				key.PassphraseFile = strings.TrimSuffix(file, ".json") + ".passphrase"
+				lines += fmt.Sprintf("passphrase_file = %q\n", key.PassphraseFile)
+			}
+			address, err := key.Create()
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "# The key of %s\n[operator]\n%s", address, lines)
+			}
+			return err
 		},
 	}
 }

@@ -139,6 +139,9 @@ func readText(path string) ([]byte, error) {
 // s.PassphraseFile set it also makes the passphrase and writes it there;
 // otherwise the passphrase is the environment's.
 func (s Source) Create() (base.Address, error) {
+	if _, err := os.Lstat(s.Keystore); err == nil {
+		return base.Address{}, fmt.Errorf("%s exists already, and a key is never replaced", s.Keystore)
+	}
 	private, err := crypto.GenerateKey()
 	if err != nil {
 		return base.Address{}, err
