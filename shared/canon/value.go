@@ -193,7 +193,7 @@ func (v Value) Bytes() []byte {
 
 // Equal reports whether v and w have the same canonical form.
 func (v Value) Equal(w Value) bool {
-	return v.text == w.text || !(v.canonical && w.canonical) && string(v.Bytes()) == string(w.Bytes())
+	return v.text == w.text || (!v.canonical || !w.canonical) && string(v.Bytes()) == string(w.Bytes())
 }
 
 // MarshalJSON implements json.Marshaler, for programs that use encoding/json.

@@ -1,5 +1,7 @@
 package canon
 
+import "github.com/sealbook/sealbook/shared/internal/jsontext"
+
 // The functions here step through text that a reader has accepted, and check nothing.
 
 // A member is a key, unquoted, and its value's text.
@@ -38,12 +40,14 @@ func memberAt(object string, at int) (m member, next int) {
 }
 
 func stringEnd(text string, at int) int {
-	for at++; text[at] != '"'; at++ {
-		if text[at] == '\\' {
+	for {
+		switch at = jsontext.Plain(text, at+1); text[at] {
+		case '"':
+			return at + 1
+		case '\\':
 			at++
 		}
 	}
-	return at + 1
 }
 
 // valueEnd finds the end of a value that is inside a container.

@@ -76,7 +76,7 @@ func (r *Record) Read(data []byte) error {
 // match is the fast path. When it gives up, check decides.
 func (r *Record) match(data []byte) bool {
 	text := jsontext.View(data)
-	for i := range len(layouts) {
+	for i := range layouts {
 		// The last record's version is the likeliest, and for a first record the latest.
 		version := (r.Version + len(layouts) - i) % len(layouts)
 		if r.Seq == 0 {

@@ -148,7 +148,7 @@ func (s *Shape) With(pairs ...any) *Shape {
 // Also is a OneOf with more words.
 func (s *Shape) Also(words ...string) *Shape {
 	t := *s
-	t.Words = append(s.Words[:len(s.Words):len(s.Words)], words...)
+	t.Words = append(slices.Clone(s.Words), words...)
 	return &t
 }
 
