@@ -130,22 +130,25 @@ func element(t *testing.T, w world, page *browsertest.Page) {
 }
 
 func threads(t *testing.T, w world, page *browsertest.Page) {
-	page.Open(w.Site + "/blank.html")
+	const load = `const sealbook = await (await import(world.Site + "/verifier/sealbook.js")).load();`
 	audit := func(root string, threads int) map[string]any {
-		return script[map[string]any](page, w, fmt.Sprintf(`const sealbook = await (await import("./verifier/sealbook.js")).load();
+		return script[map[string]any](page, w, load+fmt.Sprintf(`
 			return sealbook.audit("%sdata/" + world.Desk, { rpc: [world.RPC], threads: %d })`, root, threads))
 	}
-	for root, verdict := range map[string]string{"": "verified", "forged/": "failed"} {
-		alone := audit(root, 1)
+	// Workers start in one way on the verifier's own origin, and in another elsewhere.
+	elsewhere := serve(t, http.FileServer(http.Dir(w.Dir)))
+	for _, c := range []struct{ origin, root, verdict string }{{w.Site, "", "verified"}, {elsewhere, "forged/", "failed"}} {
+		page.Open(c.origin + "/blank.html")
+		alone := audit(c.root, 1)
 		workers := fetched(page, "/worker.js")
-		if spread := audit(root, 3); alone["verdict"] != verdict || !reflect.DeepEqual(alone, spread) {
+		if spread := audit(c.root, 3); alone["verdict"] != c.verdict || !reflect.DeepEqual(alone, spread) {
 			t.Errorf("one thread gives %v\nand three give %v", alone, spread)
 		}
 		if fetched(page, "/worker.js") == workers {
 			t.Error("no further worker was started")
 		}
 	}
-	aborted := script[string](page, w, `const sealbook = await (await import("./verifier/sealbook.js")).load();
+	aborted := script[string](page, w, load+`
 		const controller = new AbortController();
 		return sealbook.audit(world.Folder, { rpc: [world.RPC], signal: controller.signal, onProgress: () => controller.abort() })
 			.catch((error) => error.name)`)
