@@ -110,7 +110,7 @@ function cause(error) {
  * @returns {Promise<Response>}
  */
 async function open(url, init) {
-  if (url.protocol === "file:" && !inBrowser && !init.method) return openFile(url, init);
+  if (url.protocol === "file:" && !init.method) return openFile(url, init);
   if (!url.username && !url.password) return fetch(url, init);
   // fetch refuses a URL with credentials, where other clients send them.
   const credentials = new TextEncoder().encode(decodeURIComponent(`${url.username}:${url.password}`));
