@@ -95,7 +95,7 @@ func TestRefusals(t *testing.T) {
 	l := ledger.New(pgtest.New(t).Pool)
 	ledgertest.Fill(t, l, desk, 10)
 	ledgertest.Fill(t, l, desk, 10) // two seals
-	other := base.Hash{1}
+	other, last := base.Hash{1}, must(l.Last(t.Context(), desk))
 	conflict := func(err error) bool { return errors.Is(err, ledger.ErrConflict) }
 	invalid := func(err error) bool { return errors.As(err, new(*record.InvalidError)) }
 	unreadable := func(err error) bool { return errors.As(err, new(*canon.Error)) }
@@ -123,6 +123,7 @@ func TestRefusals(t *testing.T) {
 		"a broken result":    {ledger.Entry{Record: draft(21).Bytes(), Result: []byte("{")}, unreadable, "result"},
 		"a long key":         {ledger.Entry{Record: draft(21).Bytes(), Key: strings.Repeat("k", 256)}, unreadable, "255"},
 	} {
+		must(l.Append(t.Context(), chain, desk, ledger.Entry{Record: last.Bytes})) // so that it knows the last record
 		if _, err := l.Append(t.Context(), chain, desk, c.entry); !c.is(err) || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -211,12 +212,36 @@ func TestAppendSharesTheCallersFate(t *testing.T) {
 func TestBytesThatChangeOnTheWayAreNotCommitted(t *testing.T) {
 	db, ctx := pgtest.New(t), t.Context()
 	l := ledger.New(db.Pool)
+	ledgertest.Fill(t, l, desk, 1)
 	must(db.Pool.Exec(ctx, `CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.body = NEW.body || ' '::bytea; RETURN NEW; END $$;
 		CREATE TRIGGER spoil BEFORE INSERT ON records FOR EACH ROW EXECUTE FUNCTION spoil()`))
-	if _, err := l.Append(ctx, chain, desk, entry(draft(1))); err == nil || !strings.Contains(err.Error(), "other bytes") {
-		t.Errorf("got %v", err)
+	for _, writer := range []*ledger.Ledger{l, ledger.New(db.Pool)} { // one knows the last record, one does not
+		if _, err := writer.Append(ctx, chain, desk, entry(draft(2))); err == nil || !strings.Contains(err.Error(), "other bytes") {
+			t.Errorf("got %v", err)
+		}
 	}
-	if _, err := l.Last(ctx, desk); !errors.Is(err, ledger.ErrNotFound) {
-		t.Errorf("got %v", err)
+	if last := must(l.Last(ctx, desk)); last.Seq != 1 {
+		t.Errorf("record %d was committed", last.Seq)
+	}
+}
+
+func TestAnAppendSeesWhatOthersDidMeanwhile(t *testing.T) {
+	pool, ctx := pgtest.New(t).Pool, t.Context()
+	mine, other := ledger.New(pool), ledger.New(pool)
+	for n, meanwhile := range []func(){
+		func() {},
+		func() {},
+		func() { ledgertest.Fill(t, other, desk, 1) },
+		func() { ledgertest.Seal(t, other, desk, evm.Checkpoint, base.Hash{1}) },
+		func() {},
+		func() { ok(t, other.PutSeals(ctx, desk, ledger.Seal{ChainSeq: 1, DecisionHash: base.Hash{2}})) },
+		func() { ok(t, other.DropSeals(ctx, desk, 0)) },
+	} {
+		meanwhile()
+		r := must(other.Record(ctx, desk, must(mine.Append(ctx, chain, desk, entry(draft(n)))).Seq))
+		if seal := must(other.LastSeal(ctx, desk)); r.SeqBefore != seal.ChainSeq || r.HeadBefore != seal.Head ||
+			n > 0 && r.PrevHash != must(other.Record(ctx, desk, r.Seq-1)).Fingerprint {
+			t.Errorf("after change %d: %s", n, r.Bytes)
+		}
 	}
 }

@@ -1,0 +1,248 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/record"
+)
+
+// An end is a desk's last record and its last seal.
+type end struct {
+	chain       uint64
+	seq         int64
+	fingerprint base.Hash
+	version     int
+
+	seals int64
+	head  base.Hash
+}
+
+// A tail is what an append knows of its desk.
+type tail struct {
+	desk    base.Address
+	chainID uint64 // the caller's
+	end
+
+	heads   map[int64]base.Hash      // the contract's head after so many actions, short of the last
+	records map[int64]*record.Record // those just added, and earlier ones that a draft claims to be
+	keys    map[string]Appended
+}
+
+func newTail(chainID uint64, desk base.Address, e end) *tail {
+	return &tail{desk, chainID, e, map[int64]base.Hash{}, map[int64]*record.Record{}, map[string]Appended{}}
+}
+
+func (t *tail) queueReads(batch *pgx.Batch, drafts []draft) {
+	batch.Queue(`
+		SELECT coalesce(chain_id, 0), coalesce(r.seq, 0), r.fingerprint, coalesce(r.version, 0), coalesce(s.chain_seq, 0), s.head FROM desks
+		LEFT JOIN (SELECT seq, fingerprint, version FROM records WHERE desk = $1 ORDER BY seq DESC LIMIT 1) r ON true
+		LEFT JOIN (SELECT chain_seq, head FROM seals WHERE desk = $1 ORDER BY chain_seq DESC LIMIT 1) s ON true
+		WHERE desk = $1`, t.desk[:]).Query(func(rows pgx.Rows) error {
+		if !rows.Next() {
+			return rows.Err()
+		}
+		return rows.Scan(&t.chain, &t.seq, fixed(t.fingerprint[:]), &t.version, &t.seals, fixed(t.head[:]))
+	})
+	for _, d := range drafts {
+		if d.Key == "" {
+			continue
+		}
+		batch.Queue("SELECT seq, fingerprint FROM records WHERE desk = $1 AND key = $2", t.desk[:], []byte(d.Key)).Query(func(rows pgx.Rows) error {
+			var earlier Appended
+			_, err := pgx.ForEachRow(rows, []any{&earlier.Seq, fixed(earlier.Fingerprint[:])}, func() error {
+				t.keys[d.Key] = earlier
+				return nil
+			})
+			return err
+		})
+	}
+}
+
+// readEarlier fetches the older records and heads that the drafts refer to.
+// A new record as of the newest seal, which is the usual one, needs none.
+func (t *tail) readEarlier(ctx context.Context, q querier, drafts []draft) error {
+	batch := new(pgx.Batch)
+	for _, d := range drafts {
+		if seq, _ := d.body.Get("seq").Int(); seq >= 1 && seq <= t.seq {
+			batch.Queue(selectRecord, t.desk[:], seq).QueryRow(func(row pgx.Row) (err error) {
+				t.records[seq], err = scanRecord(row)
+				return err
+			})
+		}
+		n, _ := d.body.Get("chain").Get("seqBefore").Int()
+		if _, asked := t.heads[n]; !asked && n > 0 && n < t.seals {
+			t.heads[n] = base.Hash{}
+			batch.Queue(selectHead, t.desk[:], n).QueryRow(func(row pgx.Row) error {
+				var head base.Hash
+				err := row.Scan(fixed(head[:]))
+				t.heads[n] = head
+				return err
+			})
+		}
+	}
+	if batch.Len() == 0 {
+		return nil
+	}
+	return q.SendBatch(ctx, batch).Close()
+}
+
+// add queues the writes for one draft, or refuses it.
+func (t *tail) add(batch *pgx.Batch, d draft) (Appended, error) {
+	if t.seq > 0 && t.chain != t.chainID {
+		return Appended{}, conflict("desk %s is on chain %d, not %d", t.desk, t.chain, t.chainID)
+	}
+	if earlier, seen := t.keys[d.Key]; seen {
+		return earlier, nil
+	}
+	seq, _ := d.body.Get("seq").Int()
+	earlier := t.records[seq]
+	r, err := t.build(d, earlier)
+	if err != nil {
+		return Appended{}, err
+	}
+
+	appended := Appended{Seq: r.Seq, Fingerprint: r.Fingerprint}
+	if earlier == nil {
+		batch.Queue(insertRecord, columns(r, d)...)
+		t.advance(r)
+	}
+	if d.Result != nil {
+		if earlier != nil {
+			batch.Queue(nextRevision, t.desk[:])
+		}
+		batch.Queue(`INSERT INTO results (desk, seq, body, revision)
+			VALUES ($1, $2, $3, coalesce((SELECT revision FROM desks WHERE desk = $1), 0))
+			ON CONFLICT DO NOTHING`, t.desk[:], r.Seq, d.Result)
+	}
+	if d.Private != nil {
+		batch.Queue("INSERT INTO private_parts (desk, seq, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", t.desk[:], r.Seq, d.Private)
+	}
+	if d.Key != "" {
+		t.keys[d.Key] = appended
+	}
+	appended.New = earlier == nil
+	return appended, nil
+}
+
+func (t *tail) advance(r *record.Record) {
+	t.chain, t.seq, t.fingerprint, t.version, t.records[r.Seq] = t.chainID, r.Seq, r.Fingerprint, r.Version, r
+}
+
+func (t *tail) build(d draft, earlier *record.Record) (*record.Record, error) {
+	r := new(record.Record)
+	if err := r.Read(t.fill(d.body, earlier).Raw()); err != nil {
+		return nil, err
+	}
+	return r, t.fits(r, earlier)
+}
+
+// fill gives body its place: the next one, or that of the earlier record that it
+// claims to be, so that a line appended twice is filled in alike.
+func (t *tail) fill(body canon.Value, earlier *record.Record) canon.Value {
+	prevHash, seqBefore, headBefore := t.fingerprint, t.seals, t.head
+	if earlier != nil {
+		prevHash, seqBefore, headBefore = earlier.PrevHash, earlier.SeqBefore, earlier.HeadBefore
+	}
+	var pairs []any
+	if body.Get("seq").IsNull() {
+		pairs = append(pairs, "seq", t.seq+1)
+	}
+	version, _ := body.Get("schemaVersion").Int()
+	if version >= 1 && body.Get("prevHash").IsNull() {
+		pairs = append(pairs, "prevHash", prevHash)
+	}
+	if version >= 1 && body.Get("chain").IsNull() {
+		pairs = append(pairs, "chain", canon.Object("seqBefore", seqBefore, "headBefore", headBefore))
+	}
+	if pairs == nil || body.Kind() != canon.KindObject {
+		return body
+	}
+	// Made in one go, since each With would read the whole record again.
+	filled := canon.Object(pairs...)
+	for _, key := range body.Keys() {
+		if !filled.Has(key) {
+			pairs = append(pairs, key, body.Get(key))
+		}
+	}
+	return canon.Object(pairs...)
+}
+
+// fits refuses a record that would make the desk's history fail its audit.
+func (t *tail) fits(r, earlier *record.Record) error {
+	switch {
+	case r.Desk != t.desk:
+		return conflict("the record's desk is %s, not %s", r.Desk, t.desk)
+	case r.ChainID < 0 || uint64(r.ChainID) != t.chainID:
+		return conflict("the record's chainId is %d, not %d", r.ChainID, t.chainID)
+	case earlier != nil && earlier.Fingerprint != r.Fingerprint:
+		return conflict("seq %d is taken by another record, %s", r.Seq, earlier.Fingerprint)
+	case earlier != nil:
+		return nil
+	case r.Seq != t.seq+1:
+		return conflict("the record's seq is %d, and the next is %d", r.Seq, t.seq+1)
+	case r.HasPrevHash && r.PrevHash != t.fingerprint:
+		return conflict("the prevHash of record %d must be %s", r.Seq, t.fingerprint)
+	case r.Version < t.version:
+		return conflict("schemaVersion %d cannot follow version %d", r.Version, t.version)
+	case r.SeqBefore < 0:
+		return conflict("chain.seqBefore is negative")
+	}
+	// Of actions past the last seal that it holds, the ledger knows nothing.
+	head := t.heads[r.SeqBefore]
+	if r.SeqBefore == t.seals {
+		head = t.head
+	}
+	if r.Version >= 1 && r.SeqBefore <= t.seals && r.HeadBefore != head {
+		return conflict("chain.headBefore must be %s, the contract's head after %d actions", head, r.SeqBefore)
+	}
+	return nil
+}
+
+func conflict(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrConflict, fmt.Sprintf(format, args...))
+}
+
+const insertRecord = `
+	INSERT INTO records (desk, seq, fingerprint, key, version, linked, paper, valued, advised, outcome, side, symbol, mandate, snapshot, body)
+	SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15`
+
+func columns(r *record.Record, d draft) []any {
+	return []any{
+		r.Desk[:], r.Seq, r.Fingerprint[:], orNull(d.Key != "", []byte(d.Key)), r.Version, r.HasPrevHash, r.Mode == "paper",
+		d.body.Get("valuation").Kind() == canon.KindObject, !d.body.Get("serv").IsNull(),
+		[]byte(r.Outcome), r.Side, []byte(d.body.Get("candidate").Get("symbol").Str()),
+		orNull(r.HasMandate, r.Mandate[:]), orNull(r.HasSnapshot, r.Snapshot[:]), r.Bytes,
+	}
+}
+
+func orNull(present bool, value []byte) []byte {
+	if !present {
+		return nil
+	}
+	return value
+}
+
+// queueReadBack hashes what the database now holds after seq from, before it is committed.
+func (t *tail) queueReadBack(batch *pgx.Batch, from int64) {
+	batch.Queue("SELECT seq, body FROM records WHERE desk = $1 AND seq > $2", t.desk[:], from).Query(func(rows pgx.Rows) error {
+		var seq, intact int64
+		var body pgtype.DriverBytes
+		_, err := pgx.ForEachRow(rows, []any{&seq, &body}, func() error {
+			if r := t.records[seq]; r != nil && base.Keccak(body) == r.Fingerprint {
+				intact++
+			}
+			return nil
+		})
+		if err == nil && intact != t.seq-from {
+			err = errors.New("the database gave back other bytes than it was given, so nothing was appended")
+		}
+		return err
+	})
+}
