@@ -209,7 +209,7 @@ func (c *checker) walk(texts [][]byte) (whole bool, err error) {
 			if _, unreadable := err.(*canon.Error); unreadable && !c.published { //nolint:errorlint // it is never wrapped
 				return false, &InputError{"records[" + itoa(int64(i)) + "]: " + err.Error()}
 			}
-			valid.worsen(readFault(err), c.position(i, len(texts))+": "+err.Error()+".")
+			valid.worsen(readFault(err), c.position(i, len(texts))+": "+clip(err.Error(), longestFault)+".")
 			linker.gap(readFault(err) == stuck)
 			c.last, whole = nil, false
 			continue

@@ -35,10 +35,10 @@ func TestCheckHoldsTheEventToTheRecord(t *testing.T) {
 		"version 1":            {buy, buy, []any{"schemaVersion", 1}, matched},
 		"in part":              {buy, buy, []any{"outcome", "ACTED_IN_PART"}, matched},
 		"upper-case token":     {buy, buy, []any{"candidate.token", "0x" + strings.ToUpper(token.String()[2:])}, matched},
-		"padded amount":        {buy, buy, []any{"preview.amountIn", "025.50000000000000000000"}, matched},
+		"padded amount":        {buy, buy, []any{"preview.amountIn", strings.Repeat("0", 200) + "25.5" + strings.Repeat("0", 200)}, matched},
 		"more than the least":  {sell, sell, []any{"preview.minOut", "54.9999999999"}, matched},
 		"a checkpoint":         {buy, checkpoint, nil, []any{"verdict", "verified", "trade", "not_shown", "caveat.not_shown", true}},
-		"under the least":      {sell, sell, []any{"preview.minOut", "55.0000000001"}, failed},
+		"under the least":      {sell, sell, []any{"preview.minOut", "55." + strings.Repeat("0", 200) + "1"}, failed},
 		"an endless least":     {sell, sell, []any{"preview.minOut", strings.Repeat("9", 100_000)}, failed},
 		"a finer amount":       {buy, buy, []any{"preview.amountIn", "25.5000001"}, failed},
 		"another amount":       {buy, buy, []any{"preview.amountIn", "25.499999"}, append(failed, "says", "25.499999")},
@@ -63,6 +63,10 @@ func TestCheckHoldsTheEventToTheRecord(t *testing.T) {
 			h := newPuppet(chain)
 			h.act(operator, c.does, h.claim(c.says, c.edits...))
 			expect(t, check(t, h.proof(1), h.options()), c.want...)
+			if o := h.options(); c.want[1] != "inconclusive" {
+				o.Deep = true
+				expect(t, audit(t, h, o), c.want[:2]...)
+			}
 		})
 	}
 }

@@ -90,7 +90,7 @@ func snapshotClaims(shown []byte) (claims []claim) {
 		if tokenErr != nil || poolErr != nil || feeErr != nil || !fee.IsInt64() || !asset.Get("sym").Equal(sources[i].Get("sym")) || asset.Get("priceUsd").Kind() != canon.KindNumber {
 			return nil
 		}
-		named := record.Asset{Symbol: clip(asset.Get("sym").Str()), Token: token, Pool: pool, FeeTier: fee.Int64()}
+		named := record.Asset{Symbol: clip(asset.Get("sym").Str(), longestQuote), Token: token, Pool: pool, FeeTier: fee.Int64()}
 		claims = append(claims, claim{Asset: named, price: asset.Get("priceUsd")})
 	}
 	return claims

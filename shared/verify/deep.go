@@ -20,6 +20,7 @@ const (
 type deepState struct {
 	// waiting holds each record since the last seal that is dated after all those before it.
 	waiting   []dated
+	oldest    base.Time // of the dates since the last seal
 	witnesses []*witness
 	mandates  map[base.Hash][]byte
 	last      *rules.Decision // the newest that the rules made
@@ -38,6 +39,9 @@ type dated struct {
 }
 
 func (d *deepState) await(seq int64, date base.Time) {
+	if len(d.waiting) == 0 || date < d.oldest {
+		d.oldest = date
+	}
 	if len(d.waiting) == 0 || date > d.waiting[len(d.waiting)-1].date {
 		d.waiting = append(d.waiting, dated{seq, date})
 	}
@@ -48,7 +52,7 @@ func (a *auditor) holdDates(sealedAt base.Time) {
 	for _, r := range a.deep.waiting {
 		a.fault(tallyDate, r.seq, dateFault(r.seq, r.date, sealedAt))
 	}
-	if sealedAt > a.deep.waiting[0].date+lateAfter {
+	if sealedAt > a.deep.oldest+lateAfter {
 		a.deep.late++
 	}
 	a.deep.waiting = a.deep.waiting[:0]

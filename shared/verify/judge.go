@@ -104,9 +104,9 @@ func tradeFault(r *record.Record, e *evm.Event) string {
 	case r.AmountIn == "":
 		says = "it has no preview"
 	case compareAmount(e.In, in, r.AmountIn) != 0:
-		says = "it says " + clip(r.AmountIn) + " in"
+		says = "it says " + clip(r.AmountIn, longestQuote) + " in"
 	case compareAmount(e.Out, out, r.MinOut) < 0:
-		says = "it wants at least " + clip(r.MinOut) + " out"
+		says = "it wants at least " + clip(r.MinOut, longestQuote) + " out"
 	default:
 		return ""
 	}
@@ -131,8 +131,13 @@ func compareAmount(units *big.Int, decimals int, text string) int {
 	return -1
 }
 
-func clip(text string) string {
-	const longest = 100
+// How much is quoted of a record's own text, and of the list of its faults.
+const longestQuote, longestFault = 100, 2000
+
+func clip(text string, longest int) string {
+	if len(text) <= longest {
+		return text
+	}
 	for at := range text {
 		if at >= longest {
 			return text[:at] + "…"

@@ -41,7 +41,7 @@ func scanLines(lines [][]byte, fileErr error) []byte {
 		case readFault(err) == stuck:
 			out = appendText(append(out, entryNewer), err.Error())
 		default:
-			out = appendText(append(out, entryFault), err.Error())
+			out = appendText(append(out, entryFault), clip(err.Error(), longestFault))
 		}
 	}
 	if errors.Is(fileErr, archive.ErrTooLarge) {
@@ -61,10 +61,24 @@ func appendRecord(out []byte, r *record.Record) []byte {
 	out = append(append(append(out, r.Fingerprint[:]...), r.PrevHash[:]...), r.HeadBefore[:]...)
 	out = append(out, r.Desk[:]...)
 	out = appendInt(appendInt(appendInt(appendInt(out, r.ChainID), r.Seq), r.SeqBefore), int64(r.Date))
-	if out = appendText(out, r.Outcome); r.Acted() {
-		out = append(appendText(appendText(appendText(out, r.Side), r.AmountIn), r.MinOut), r.Token[:]...)
+	if out = appendText(out, clip(r.Outcome, longestQuote)); r.Acted() {
+		out = append(appendText(appendText(appendText(out, r.Side), shortAmount(r.AmountIn)), shortAmount(r.MinOut)), r.Token[:]...)
 	}
 	return out
+}
+
+// shortAmount compares with every amount that an event can hold as text does.
+// Scans wait in a queue, so they must not be as long as a record may make them.
+func shortAmount(text string) string {
+	if len(text) <= longestQuote {
+		return text
+	}
+	whole, fraction, _ := strings.Cut(text, ".")
+	whole, fraction = "0"+strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")+"0"
+	if len(fraction) > base.TokenDecimals+1 {
+		fraction = fraction[:base.TokenDecimals] + "1"
+	}
+	return whole[:min(len(whole), longestQuote)] + "." + fraction
 }
 
 // appendInt writes seven bits a byte, the lowest first.
