@@ -2,7 +2,7 @@
 // asks the advisor when they say so, appends the record, and only then sends
 // the trade. No rule is written here: this is the I/O around them.
 //
-// Everything takes its time from [Options], so the demo and simulations make
+// Everything takes its time from the [Config], so the demo and simulations make
 // the very looks that `sealbook agent run` does.
 package agent
 
@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/sealbook/sealbook/agent/internal/advisor"
@@ -23,31 +24,44 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/market"
 	"github.com/sealbook/sealbook/agent/internal/schedule"
 	"github.com/sealbook/sealbook/agent/internal/sender"
+	"github.com/sealbook/sealbook/agent/internal/state"
 	"github.com/sealbook/sealbook/agent/internal/watch"
-	"github.com/sealbook/sealbook/internal/agentstate"
-	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/keys"
-	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
-	"github.com/sealbook/sealbook/shared/rules"
 )
 
-// Options give an agent its surroundings. The zero value is the real clock,
-// the config's keys and no log.
-type Options struct {
-	Now   func() base.Time
-	Sleep func(context.Context, time.Duration) error
-	Log   *slog.Logger
-	// Key, if not nil, is every desk's operator in place of the config's.
-	Key *ecdsa.PrivateKey
+// A Config is the desks of one chain, and their surroundings.
+type Config struct {
+	ChainID   uint64
+	RPC       *evm.Client
+	Multicall base.Address // of Multicall3
+	Desks     []Desk
+
+	// The rest may be left out.
+	Every   time.Duration // between looks; five minutes
+	Webhook string        // a URL that is told of requests and stops
+	Log     *slog.Logger
+	Now     func() base.Time
+	Sleep   func(context.Context, time.Duration) error
 }
 
-// An Agent runs the desks of one config. It is safe for concurrent use, and any
-// number of them, in any processes, may share a database and its desks.
+// A Desk is one mandate, and what it takes to follow it.
+type Desk struct {
+	// Mandate's Version is ignored: the agent counts on from the ledger's last whenever the rest has changed.
+	Mandate record.Mandate
+	// Deployed says that a contract is at the mandate's address. Only paper mode can do without.
+	Deployed bool
+	Publish  bool
+	// Key is the operator's. Without one, nothing is traded or sealed.
+	Key   *ecdsa.PrivateKey
+	Model Model
+}
+
+// An Agent is safe for concurrent use, and any number of them, in any
+// processes, may share a database and its desks.
 type Agent struct {
-	config *config.Config
 	db     *pgxpool.Pool
 	ledger *ledger.Ledger
 	market *market.Reader
@@ -59,90 +73,82 @@ type Agent struct {
 }
 
 type desk struct {
-	*config.Desk
-	state    agentstate.Desk
+	Desk
+	address  base.Address
+	operator base.Address // the key's; zero without one
+	state    state.Desk
 	advisor  advisor.Advisor
 	sender   *sender.Sender
-	operator base.Address // the key's; zero without one
 	log      *slog.Logger
 }
 
 // trades reports whether the desk's mode moves real money.
-func (d *desk) trades() bool { return d.Mode == "ask_first" || d.Mode == "on_its_own" }
+func (d *desk) trades() bool { return d.Mandate.Mode == "ask_first" || d.Mandate.Mode == "on_its_own" }
 
-// New opens the desks' keys and tells the ledger which desks are published. It
-// asks nothing of the chain or the model yet.
-func New(ctx context.Context, cfg *config.Config, db *pgxpool.Pool, o Options) (*Agent, error) {
-	if o.Now == nil {
-		o.Now = wallClock
+// New checks the desks and tells the ledger which are published. It asks nothing
+// of the chain or the model yet. The database must have had [ledger.Ledger.Migrate].
+func New(ctx context.Context, db *pgxpool.Pool, c Config) (*Agent, error) {
+	if c.Now == nil {
+		c.Now = wallClock
 	}
 	a := &Agent{
-		config: cfg, db: db, ledger: ledger.New(db), now: o.Now, every: cmp.Or(cfg.Every, 5*time.Minute),
-		log: cmp.Or(o.Log, slog.New(slog.DiscardHandler)), desks: map[base.Address]*desk{},
+		db: db, ledger: ledger.New(db), now: c.Now, every: cmp.Or(c.Every, 5*time.Minute),
+		log: cmp.Or(c.Log, slog.New(slog.DiscardHandler)), desks: map[base.Address]*desk{},
+		market: &market.Reader{RPC: c.RPC, ChainID: c.ChainID, Multicall: c.Multicall, DB: db, Now: c.Now},
 	}
-	a.market = &market.Reader{RPC: transport.RPC(cfg.Chain.RPC), ChainID: cfg.Chain.ID, Multicall: cfg.Chain.Multicall, DB: db, Now: o.Now}
-	senders := map[keys.Source]*sender.Sender{}
+	senders := map[base.Address]*sender.Sender{}
 	var addresses []base.Address
-	for i := range cfg.Desks {
-		d, err := a.open(ctx, &cfg.Desks[i], o, senders)
+	for _, settings := range c.Desks {
+		d, err := a.add(ctx, settings)
 		if err != nil {
-			return nil, fmt.Errorf("desk %q: %w", cfg.Desks[i].Name, err)
+			return nil, fmt.Errorf("desk %q: %w", settings.Mandate.Name, err)
 		}
-		a.desks[d.Address], addresses = d, append(addresses, d.Address)
+		if senders[d.operator] == nil {
+			senders[d.operator] = sender.New(sender.Config{Pool: db, RPC: c.RPC, ChainID: c.ChainID, Key: d.Key, Now: c.Now, Sleep: c.Sleep, Log: a.log})
+		}
+		d.sender, addresses = senders[d.operator], append(addresses, d.address)
 	}
-	a.watch = watch.New(db, cfg.Webhook, a.log, addresses...)
+	a.watch = watch.New(db, c.Webhook, a.log, addresses...)
 	return a, nil
 }
 
 func wallClock() base.Time { return base.Time(time.Now().UnixMilli()) }
 
-func (a *Agent) open(ctx context.Context, settings *config.Desk, o Options, senders map[keys.Source]*sender.Sender) (*desk, error) {
+func (a *Agent) add(ctx context.Context, settings Desk) (*desk, error) {
+	address, mode := settings.Mandate.Desk, settings.Mandate.Mode
 	d := &desk{
-		Desk: settings, state: agentstate.Desk{DB: a.db, Address: settings.Address},
-		advisor: advisor.New(settings.Model), log: a.log.With("desk", settings.Name),
+		Desk: settings, address: address, state: state.Desk{DB: a.db, Address: address},
+		advisor: advisor.New(advisor.Endpoint(settings.Model)), log: a.log.With("desk", address),
 	}
-	if !d.Deployed && d.Mode != "paper" {
-		return nil, fmt.Errorf("mode %q needs a Desk contract: run `sealbook desk deploy`, or go back to \"paper\"", d.Mode)
-	}
-	mandate := a.config.Mandate(settings, 1)
-	if _, err := record.ParseMandate(mandate.Bytes()); err != nil {
+	d.Mandate.Version = 1
+	switch _, err := record.ParseMandate(d.Mandate.Bytes()); {
+	case err != nil:
 		return nil, fmt.Errorf("its mandate cannot be followed: %w", err)
-	}
-	var source keys.Source // a desk without a contract never signs, so its key stays shut
-	if d.Deployed {
-		source = d.Operator
-	}
-	if d.sender = senders[source]; d.sender == nil {
-		key, err := o.Key, error(nil)
-		if key == nil {
-			if key, err = source.Load(); err != nil && !errors.Is(err, keys.ErrNone) {
-				return nil, fmt.Errorf("the operator's key: %w", err)
-			}
-		}
-		d.sender = sender.New(sender.Config{Pool: a.db, RPC: a.market.RPC, ChainID: a.config.Chain.ID, Key: key, Now: o.Now, Sleep: o.Sleep, Log: a.log})
-		senders[source] = d.sender
-	}
-	switch {
-	case d.sender.Key != nil:
-		d.operator = keys.AddressOf(d.sender.Key)
+	case d.Mandate.ChainID != a.market.ChainID || a.desks[address] != nil:
+		return nil, errors.New("it is for another chain, or has another desk's address")
+	case !d.Deployed && mode != "paper":
+		return nil, fmt.Errorf("mode %q needs a Desk contract: run `sealbook desk deploy`, or go back to \"paper\"", mode)
+	case d.Key != nil:
+		d.operator = base.Address(crypto.PubkeyToAddress(d.Key.PublicKey))
 	case d.trades():
-		return nil, fmt.Errorf("mode %q needs the operator's key: set %s, or name a keystore under [operator]", d.Mode, source.Env)
+		return nil, fmt.Errorf("mode %q needs the operator's key: name a keystore under [operator], or set SEALBOOK_OPERATOR_KEY", mode)
 	case d.Deployed:
 		d.log.Warn("there is no operator's key, so this desk's records will not be sealed")
 	}
-	return d, errors.Join(a.ledger.SetPublished(ctx, d.Address, d.Publish), a.ledger.SetHasContract(ctx, d.Address, d.Deployed))
+	a.desks[address] = d
+	return d, errors.Join(a.ledger.SetPublished(ctx, address, d.Publish), a.ledger.SetHasContract(ctx, address, d.Deployed))
 }
 
-// Run looks at each desk in every time slot, until ctx ends.
+// Run looks at each desk in every time slot of the real clock, until ctx ends.
 func (a *Agent) Run(ctx context.Context) error {
 	var desks []schedule.Desk
 	for _, d := range a.desks {
-		d.log.Info("running", "address", d.Address, "mode", d.Mode, "strategy", d.Strategy, "advisor", cmp.Or(d.Model.Name, "builtin"), "every", a.every.String())
+		d.log.Info("running", "mode", d.Mandate.Mode, "strategy", d.Mandate.Strategy, "advisor", cmp.Or(d.Model.Name, "builtin"), "every", a.every.String())
 		desks = append(desks, schedule.Desk{
-			Address: d.Address, Every: a.every,
-			Look: func(ctx context.Context, slot base.Time) error { return a.Look(ctx, d.Address, slot) },
+			Address: d.address, Every: a.every,
+			Look: func(ctx context.Context, slot base.Time) error { return a.Look(ctx, d.address, slot) },
 			Settle: func(ctx context.Context) error {
-				return errors.Join(d.sender.Settle(ctx, d.Address), a.hearOwner(ctx, d))
+				return errors.Join(d.sender.Settle(ctx, d.address), a.hearOwner(ctx, d))
 			},
 		})
 	}
@@ -157,10 +163,10 @@ func (a *Agent) hearOwner(ctx context.Context, d *desk) error {
 	if err != nil || a.now()-slot > base.Time(a.every.Milliseconds()) {
 		return err
 	}
-	if _, wanted, err := lease.Wanted(ctx, a.db, d.Address, slot); err != nil || !wanted {
+	if _, wanted, err := lease.Wanted(ctx, a.db, d.address, slot); err != nil || !wanted {
 		return err
 	}
-	if _, err := a.look(ctx, d, slot, "owner"); !errors.Is(err, lease.ErrHeld) && !errors.Is(err, lease.ErrDone) {
+	if _, err := a.look(ctx, d.address, slot, "owner"); !errors.Is(err, lease.ErrHeld) && !errors.Is(err, lease.ErrDone) {
 		return err
 	}
 	return nil
@@ -169,16 +175,13 @@ func (a *Agent) hearOwner(ctx context.Context, d *desk) error {
 // Look makes the desk's look for a time slot. It is an error if that look has
 // happened already, or another at the same desk is going on.
 func (a *Agent) Look(ctx context.Context, desk base.Address, slot base.Time) error {
-	d, err := a.desk(desk)
-	if err == nil {
-		_, err = a.look(ctx, d, slot, "schedule")
-	}
+	_, err := a.look(ctx, desk, slot, "schedule")
 	return err
 }
 
 // A Report says what a look did.
 type Report struct {
-	// Records has a line for each record that it appended.
+	// Records has a line, for a person, about each record that it appended.
 	Records []string
 	// Stopped says why the desk does not trade, and what to do; "" if it runs.
 	Stopped string
@@ -186,39 +189,8 @@ type Report struct {
 
 // Once makes a look now, outside the schedule.
 func (a *Agent) Once(ctx context.Context, desk base.Address) (Report, error) {
-	d, err := a.desk(desk)
-	if err != nil {
-		return Report{}, err
-	}
-	return a.look(ctx, d, a.now(), "manual")
-}
-
-func (a *Agent) desk(address base.Address) (*desk, error) {
-	if d := a.desks[address]; d != nil {
-		return d, nil
-	}
-	return nil, fmt.Errorf("the config has no desk %s", address)
+	return a.look(ctx, desk, a.now(), "manual")
 }
 
 // Metrics serves the desks' Prometheus metrics.
 func (a *Agent) Metrics() http.Handler { return a.watch.Handler() }
-
-// Resume is the owner's word that a desk may trade again. It reports whether
-// there was a loss stop to lift, and whether the cross-check had stopped the desk.
-func Resume(ctx context.Context, db *pgxpool.Pool, desk base.Address) (lossStop, crossCheck bool, err error) {
-	if lossStop, err = (agentstate.Desk{DB: db, Address: desk}).LiftLossStop(ctx, wallClock()); err != nil {
-		return false, false, err
-	}
-	crossCheck, err = sender.New(sender.Config{Pool: db}).Resume(ctx, desk)
-	return lossStop, crossCheck, err
-}
-
-// TryModel makes one small call of the kind that a look makes, and says what is wrong with the answer.
-func TryModel(ctx context.Context, settings config.Model) error {
-	const want = `{"ok":true}`
-	answer := advisor.NewModel(settings).Ask(ctx, &rules.Question{
-		Prompt: rules.Prompt{Text: "Answer with the user's JSON object and nothing else."}, Snapshot: []byte(want),
-		Schema: []byte(`{"type":"object","properties":{"ok":{"type":"boolean"}},"required":["ok"],"additionalProperties":false}`),
-	})
-	return answer.Trouble()
-}

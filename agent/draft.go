@@ -11,7 +11,7 @@ import (
 
 	"github.com/sealbook/sealbook/agent/internal/advisor"
 	"github.com/sealbook/sealbook/agent/internal/sender"
-	"github.com/sealbook/sealbook/internal/agentstate"
+	"github.com/sealbook/sealbook/agent/internal/state"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -28,7 +28,7 @@ var actions = map[string]evm.EventKind{"buy": evm.Bought, "sell": evm.Sold, "swe
 type draft struct {
 	*look
 	step     *rules.Step
-	word     agentstate.Word
+	word     state.Word
 	answer   advisor.Answer
 	decision *rules.Decision // as last finished
 }
@@ -39,7 +39,7 @@ func (d *draft) ask(ctx context.Context) error {
 	if q == nil {
 		return nil
 	}
-	if _, err := d.agent.ledger.PutSnapshot(ctx, d.Address, q.Snapshot); err != nil {
+	if _, err := d.agent.ledger.PutSnapshot(ctx, d.address, q.Snapshot); err != nil {
 		return err
 	}
 	d.answer = d.advisor.Ask(ctx, q)
@@ -53,7 +53,7 @@ func (d *draft) commit(ctx context.Context) (err error) {
 	entry := d.finish(ctx, d.agent.now())
 	if entry.Move != nil {
 		d.view = nil
-		done, err = d.sender.Act(ctx, d.Address, func(now base.Time) (sender.Decision, error) { return d.finish(ctx, now), nil })
+		done, err = d.sender.Act(ctx, d.address, func(now base.Time) (sender.Decision, error) { return d.finish(ctx, now), nil })
 		if done.Seq == 0 && d.step.Question() != nil {
 			// Every call is a record, and this one makes the rules back off before the next.
 			d.answer.Error = "the answer came, but the agent could not act on it"
@@ -76,7 +76,7 @@ func (d *draft) append(ctx context.Context, entry sender.Decision) (sender.Done,
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, cancel) })()
-	return d.sender.Append(lasting, d.Address, entry)
+	return d.sender.Append(lasting, d.address, entry)
 }
 
 // date tells a freeze from a clock that has jumped ahead, by asking the chain. A
@@ -131,12 +131,12 @@ func (d *draft) private() []byte {
 
 // appended moves the look on past the record, and tells whoever is watching.
 func (d *draft) appended(ctx context.Context, done sender.Done) {
-	d.tip = agentstate.Tip{
+	d.tip = state.Tip{
 		Seq: d.decision.Seq, Fingerprint: done.Fingerprint, Decision: d.decision,
 		MandateVersion: d.mandate.Version, Mandate: d.mandate.Fingerprint(),
 	}
 	body, outcome := d.body(), d.decision.Outcome
-	move, details := agentstate.Move(body), []string{}
+	move, details := moveInWords(body), []string{}
 	for _, reason := range append(body.Get("blockers").Items(), body.Get("gate").Get("reasons").Items()...) {
 		details = append(details, reason.Get("text").Str())
 	}
@@ -144,10 +144,10 @@ func (d *draft) appended(ctx context.Context, done sender.Done) {
 	case done.Status != "":
 		details = append(details, strings.TrimSuffix(string(done.Status)+": "+done.Reason, ": "))
 	case outcome == "ASKED":
-		d.agent.watch.NeedsApproval(ctx, d.Address, done.Seq,
-			fmt.Sprintf("Desk %q asks to %s. Answer with `sealbook approvals approve %d --desk %s`, or `reject`.", d.Name, move, done.Seq, d.Address))
+		d.agent.watch.NeedsApproval(ctx, d.address, done.Seq,
+			fmt.Sprintf("Desk %q asks to %s. Answer with `sealbook approvals approve %d --desk %s`, or `reject`.", d.mandate.Name, move, done.Seq, d.address))
 	case outcome == "FAILED_NO_DECISION":
-		d.agent.watch.ModelFailed(d.Address)
+		d.agent.watch.ModelFailed(d.address)
 		if trouble := d.answer.Trouble(); trouble != nil {
 			details = append(details, trouble.Error())
 		} else {

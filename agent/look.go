@@ -9,7 +9,7 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/lease"
 	"github.com/sealbook/sealbook/agent/internal/market"
 	"github.com/sealbook/sealbook/agent/internal/sender"
-	"github.com/sealbook/sealbook/internal/agentstate"
+	"github.com/sealbook/sealbook/agent/internal/state"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/rules"
@@ -36,26 +36,30 @@ type look struct {
 	// The members that are the same for each of its steps.
 	common  rules.Look
 	mandate *record.Mandate
-	tip     agentstate.Tip
+	tip     state.Tip
 	view    *market.View // nil when the chain must be read again
 	pinned  base.Time    // of the block last read
 	report  Report
 }
 
-func (a *Agent) look(ctx context.Context, d *desk, slot base.Time, trigger string) (Report, error) {
+func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, trigger string) (Report, error) {
+	d := a.desks[address]
+	if d == nil {
+		return Report{}, fmt.Errorf("the agent has no desk %s", address)
+	}
 	l := &look{agent: a, desk: d, common: rules.Look{ScheduledFor: slot, Trigger: trigger}}
-	err := d.sender.Settle(ctx, d.Address)
+	err := d.sender.Settle(ctx, d.address)
 	if err == nil {
-		err = lease.Once(ctx, a.db, d.Address, slot, l.run)
+		err = lease.Once(ctx, a.db, d.address, slot, l.run)
 	}
 	if errors.Is(err, lease.ErrDone) || errors.Is(err, lease.ErrHeld) {
 		return l.report, err
 	}
-	a.watch.Looked(d.Address, a.now(), err)
+	a.watch.Looked(d.address, a.now(), err)
 	// A desk that is stopped or failing still seals what it has. A seal that
 	// fails takes nothing from the look, and is tried again after a later one.
 	if d.Deployed && ctx.Err() == nil {
-		if err := d.sender.Seal(ctx, d.Address); err != nil {
+		if err := d.sender.Seal(ctx, d.address); err != nil {
 			d.log.Warn("the daily seal is not on the chain yet", "error", err)
 		}
 	}
@@ -86,7 +90,7 @@ func (l *look) run(ctx context.Context) error {
 	if l.report.Stopped == "" && l.tip.Decision != nil && l.tip.Decision.LossStopped {
 		l.report.Stopped = lossStopped
 	}
-	l.agent.watch.Stopped(ctx, l.Address, l.report.Stopped)
+	l.agent.watch.Stopped(ctx, l.address, l.report.Stopped)
 	return l.state.Looked(ctx, l.pinned)
 }
 
@@ -107,8 +111,8 @@ func (l *look) begin(ctx context.Context) (err error) {
 	if last != 0 && l.began-last > max(3*base.Time(l.agent.every.Milliseconds()), longestLook) {
 		l.common.PausedSince = last
 	}
-	mandate := l.agent.config.Mandate(l.Desk, l.tip.MandateVersion)
-	if mandate.Fingerprint() != l.tip.Mandate {
+	mandate := l.Mandate
+	if mandate.Version = l.tip.MandateVersion; mandate.Fingerprint() != l.tip.Mandate {
 		mandate.Version = max(mandate.Version, 0) + 1
 	}
 	l.mandate = &mandate
@@ -124,13 +128,13 @@ func (l *look) read(ctx context.Context) error {
 	l.view, l.pinned = v, v.Block.Time
 	switch {
 	case !v.HasDesk() && l.Deployed:
-		return fmt.Errorf("no Desk answers at %s on chain %d; `sealbook doctor` says how to mend it", l.Address, l.mandate.ChainID)
+		return fmt.Errorf("no Desk answers at %s on chain %d; `sealbook doctor` says how to mend it", l.address, l.mandate.ChainID)
 	case !v.HasDesk():
 		return nil
 	case !l.operator.IsZero() && v.Gas != nil:
 		l.agent.watch.Gas(l.operator, v.Gas)
 	}
-	synced, err := l.sender.Sync(ctx, l.Address, sender.State{Block: v.Block, Seq: v.Seq, Head: v.Head, Owner: v.Owner})
+	synced, err := l.sender.Sync(ctx, l.address, sender.State{Block: v.Block, Seq: v.Seq, Head: v.Head, Owner: v.Owner})
 	if err != nil {
 		return err
 	}
@@ -156,8 +160,8 @@ func (l *look) step(ctx context.Context) (bool, error) {
 	in := l.common
 	in.Market, in.Seq, in.PrevHash, in.Last = l.view.Market, l.tip.Seq+1, l.tip.Fingerprint, l.tip.Decision
 	in.Approvals, in.LiftLossStop = word.Approvals, word.LiftedAt != 0
-	if in.Last != nil && l.Mode != "paper" {
-		if in.Actions, err = l.sender.Events(ctx, l.Address, in.Last.ChainSeq, l.view.Seq); err != nil {
+	if in.Last != nil && l.mandate.Mode != "paper" {
+		if in.Actions, err = l.sender.Events(ctx, l.address, in.Last.ChainSeq, l.view.Seq); err != nil {
 			return false, err
 		}
 	}
@@ -170,7 +174,7 @@ func (l *look) step(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	if l.tip.Mandate != l.mandate.Fingerprint() {
-		if _, err := l.agent.ledger.PutMandate(ctx, l.Address, l.mandate.Bytes()); err != nil {
+		if _, err := l.agent.ledger.PutMandate(ctx, l.address, l.mandate.Bytes()); err != nil {
 			return false, err
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/rules"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -30,7 +29,7 @@ func TestPaperNeedsNoKeyMoneyOrContract(t *testing.T) {
 	r.audit(verify.Unsealed)
 
 	r.desk.Mode = "shadow"
-	if _, err := agent.New(t.Context(), r.config, r.db, agent.Options{}); err == nil || !strings.Contains(err.Error(), "desk deploy") {
+	if _, err := agent.New(t.Context(), r.db, r.settings()); err == nil || !strings.Contains(err.Error(), "desk deploy") {
 		t.Errorf("shadow with no Desk: %v", err)
 	}
 }
@@ -60,7 +59,7 @@ func TestFromPaperThroughShadowToMoney(t *testing.T) {
 }
 
 func (r *rig) answer(seq uint64, approved bool, note string) error {
-	_, err := r.state().Answer(r.Context(), rules.Approval{Seq: seq, Approved: approved, At: r.now(), Via: "cli"}, note)
+	_, err := r.asOwner().Answer(r.Context(), seq, approved, note)
 	return err
 }
 
@@ -69,7 +68,7 @@ func TestAskFirst(t *testing.T) {
 	r.aim(20, 19, 18, 17)
 	r.look("ASKED", "ASKED", "ASKED")
 	r.look("ASKED")
-	open, err := r.state().Requests(t.Context(), r.now())
+	open, err := r.asOwner().Requests(t.Context())
 	if err != nil || len(open) != 4 || open[0].Move != "buy SPY for 200 USDG" || r.cash() != 1000 {
 		t.Fatalf("open requests: %+v, %v", open, err)
 	}
@@ -140,7 +139,7 @@ func TestRunHearsTheOwner(t *testing.T) {
 	r := newRig(t, inMode("ask_first"), func(o *devnet.Options, _ *config.Desk) { o.Start = time.Now() })
 	r.chain.FollowWallClock()
 	r.config.Every = time.Hour
-	live, err := agent.New(t.Context(), r.config, r.db, agent.Options{Key: r.operator})
+	live, err := agent.New(t.Context(), r.db, r.settings())
 	r.must(err)
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
@@ -189,7 +188,7 @@ func TestTheLossStopHoldsUntilItIsLifted(t *testing.T) {
 		}
 	}
 	r.newRecords()
-	if lifted, _, err := agent.Resume(t.Context(), r.db, r.desk.Address); !lifted || err != nil {
+	if lifted, _, err := r.asOwner().Resume(t.Context()); !lifted || err != nil {
 		t.Fatalf("lifting: %v, %v", lifted, err)
 	}
 	r.expect(r.look("ACTED", "ACTED")[0], "rules.inputs.lossStopLifted", "true")
@@ -217,7 +216,7 @@ func TestAStrangersActionStopsTheDeskButNotItsSeal(t *testing.T) {
 	if sealed, _ := ledger.New(r.db).SealedThrough(t.Context(), r.desk.Address); sealed != 2 {
 		t.Errorf("sealed through %d", sealed)
 	}
-	if _, restarted, err := agent.Resume(t.Context(), r.db, r.desk.Address); !restarted || err != nil {
+	if _, restarted, err := r.asOwner().Resume(t.Context()); !restarted || err != nil {
 		t.Fatalf("resuming: %v, %v", restarted, err)
 	}
 	r.look("ACTED")

@@ -21,7 +21,6 @@ import (
 
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/agentstate"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/devnet"
@@ -109,15 +108,24 @@ func (r *rig) now() base.Time { return base.Time(r.chain.Now().Add(r.skew).UnixM
 // agent is a new one each time, so every test also shows that a restart loses nothing.
 func (r *rig) agent() *agent.Agent {
 	r.Helper()
-	a, err := agent.New(r.Context(), r.config, r.db, agent.Options{
-		Key: r.operator, Now: r.now, Log: slog.New(slog.NewTextHandler(&r.log, nil)),
-		Sleep: func(ctx context.Context, span time.Duration) error { r.chain.Advance(span); return ctx.Err() },
-	})
+	settings := r.settings()
+	settings.Now, settings.Log = r.now, slog.New(slog.NewTextHandler(&r.log, nil))
+	settings.Sleep = func(ctx context.Context, span time.Duration) error { r.chain.Advance(span); return ctx.Err() }
+	a, err := agent.New(r.Context(), r.db, settings)
 	r.must(err)
 	return a
 }
 
-func (r *rig) state() agentstate.Desk { return agentstate.Desk{DB: r.db, Address: r.desk.Address} }
+func (r *rig) settings() agent.Config {
+	r.Helper()
+	settings, err := r.config.Agent(r.operator)
+	r.must(err)
+	return settings
+}
+
+func (r *rig) asOwner() agent.Owner {
+	return agent.Owner{DB: r.db, Desk: r.desk.Address, Via: "cli", Now: r.now}
+}
 
 // try makes the look of five minutes on.
 func (r *rig) try() (agent.Report, error) {

@@ -60,6 +60,15 @@ func withDesks(cmd *cobra.Command, one bool, work func(*config.Config, *pg.DB) e
 	return work(cfg, db)
 }
 
+func newAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, log *slog.Logger) (*agent.Agent, error) {
+	settings, err := cfg.Agent(nil)
+	if err != nil {
+		return nil, err
+	}
+	settings.Log = log
+	return agent.New(cmd.Context(), db.Pool, settings)
+}
+
 func agentRunCommand() *cobra.Command {
 	var listen, logFormat string
 	cmd := &cobra.Command{
@@ -69,13 +78,14 @@ func agentRunCommand() *cobra.Command {
 and prints its URL. Several processes on one database share the desks between them.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var handler slog.Handler = slog.NewTextHandler(cmd.ErrOrStderr(), nil)
-			if logFormat == "json" {
-				handler = slog.NewJSONHandler(cmd.ErrOrStderr(), nil)
-			} else if logFormat != "text" {
+			if logFormat != "text" && logFormat != "json" {
 				return exit(exitUsage, fmt.Errorf("--log-format is text or json, not %q", logFormat))
 			}
 			return withDesks(cmd, false, func(cfg *config.Config, db *pg.DB) error {
+				var handler slog.Handler = slog.NewTextHandler(cmd.ErrOrStderr(), cfg.LogOptions(slog.LevelInfo))
+				if logFormat == "json" {
+					handler = slog.NewJSONHandler(cmd.ErrOrStderr(), cfg.LogOptions(slog.LevelInfo))
+				}
 				return runAgent(cmd, cfg, db, listen, slog.New(handler))
 			})
 		},
@@ -90,7 +100,7 @@ func runAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, listen string, 
 	if err != nil {
 		return err
 	}
-	a, err := agent.New(cmd.Context(), cfg, db.Pool, agent.Options{Log: log})
+	a, err := newAgent(cmd, cfg, db, log)
 	if err != nil {
 		return err
 	}
@@ -139,8 +149,8 @@ func agentOnceCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withDesks(cmd, false, func(cfg *config.Config, db *pg.DB) error {
-				log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-				a, err := agent.New(cmd.Context(), cfg, db.Pool, agent.Options{Log: log})
+				log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), cfg.LogOptions(slog.LevelWarn)))
+				a, err := newAgent(cmd, cfg, db, log)
 				if err != nil {
 					return err
 				}
@@ -175,7 +185,7 @@ use 'sealbook desk resume'.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withDesks(cmd, true, func(cfg *config.Config, db *pg.DB) error {
-				lossStop, crossCheck, err := agent.Resume(cmd.Context(), db.Pool, cfg.Desks[0].Address)
+				lossStop, crossCheck, err := agent.Owner{DB: db.Pool, Desk: cfg.Desks[0].Address}.Resume(cmd.Context())
 				if lossStop {
 					fmt.Fprintln(cmd.OutOrStdout(), "The loss stop is lifted at the next look, whose record will say so.")
 				}

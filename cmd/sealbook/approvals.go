@@ -8,12 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/internal/agentstate"
+	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/rules"
 )
 
 func init() { register(approvalsCommand) }
@@ -33,7 +32,7 @@ func listApprovals(cmd *cobra.Command, _ []string) error {
 	return withDesks(cmd, false, func(cfg *config.Config, db *pg.DB) error {
 		now, none := base.Time(time.Now().UnixMilli()), true
 		for _, d := range cfg.Desks {
-			requests, err := agentstate.Desk{DB: db.Pool, Address: d.Address}.Requests(cmd.Context(), now)
+			requests, err := agent.Owner{DB: db.Pool, Desk: d.Address}.Requests(cmd.Context())
 			if err != nil {
 				return fmt.Errorf("%s: %w", d.Name, err)
 			}
@@ -60,8 +59,7 @@ func answerCommand(approved bool, use, short string) *cobra.Command {
 				return exit(exitUsage, fmt.Errorf("%q is not a record's number, as 'sealbook approvals list' shows it", args[0]))
 			}
 			return withDesks(cmd, true, func(cfg *config.Config, db *pg.DB) error {
-				answer := rules.Approval{Seq: seq, Approved: approved, At: base.Time(time.Now().UnixMilli()), Via: "cli"}
-				request, err := agentstate.Desk{DB: db.Pool, Address: cfg.Desks[0].Address}.Answer(cmd.Context(), answer, note)
+				request, err := agent.Owner{DB: db.Pool, Desk: cfg.Desks[0].Address, Via: "cli"}.Answer(cmd.Context(), seq, approved, note)
 				if err != nil {
 					return err
 				}

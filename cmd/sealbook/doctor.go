@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/doctor"
 )
@@ -27,7 +26,7 @@ check fails; a warning is something that the agent can run with.`,
 			if err != nil {
 				return err
 			}
-			d := doctor.Doctor{Config: cfg, Desks: cfg.Desks, Now: time.Now, Out: cmd.OutOrStdout(), Model: agent.TryModel}
+			d := doctor.Doctor{Config: cfg, Desks: cfg.Desks, Now: time.Now, Out: cmd.OutOrStdout(), Model: config.TryModel}
 			if name != "" {
 				one, err := cfg.Desk(name)
 				if err != nil {

@@ -82,7 +82,7 @@ type Desk struct {
 	Limits   record.Limits
 
 	// In USDG's smallest unit. They are the paper book's, and what `desk deploy`
-	// and `desk deposit` propose; once deployed, the contract holds the real caps.
+	// and `doctor` propose; once deployed, the contract holds the real caps.
 	Deposit, PerActionCap, DailyCap *big.Int
 }
 

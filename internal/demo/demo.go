@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/ecdsa"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +17,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/gofrs/flock"
 
-	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/pg"
@@ -28,8 +29,9 @@ import (
 
 // In the demo's folder. They are named so that a real agent's files are never taken for them.
 const (
-	configName = "demo.toml"
-	dataName   = "demo-data"
+	configName   = "demo.toml"
+	dataName     = "demo-data"
+	practiceName = "practice.key"
 )
 
 // Options shape a demo. The zero value is the one that `sealbook demo` runs.
@@ -58,7 +60,6 @@ type Demo struct {
 	Owner, Operator *ecdsa.PrivateKey
 
 	options Options
-	agent   *agent.Agent // on the chain's clock
 	closers []func()
 }
 
@@ -97,10 +98,18 @@ func Start(ctx context.Context, o Options) (_ *Demo, err error) {
 	if err := d.makeHistory(ctx, start); err != nil {
 		return nil, err
 	}
-	if err := config.WriteChain(d.ConfigPath(), dataName, d.Config.Chain); err != nil {
+	if err := errors.Join(config.WriteChain(d.ConfigPath(), dataName, d.Config.Chain), d.writePracticeKey(), d.serve(ctx)); err != nil {
 		return nil, err
 	}
-	return d, d.serve(ctx)
+	return d, nil
+}
+
+// writePracticeKey gives a visitor an owner's key with play money, to rehearse the way to a live desk.
+func (d *Demo) writePracticeKey() error {
+	key := devnet.Key(rand.Text())
+	d.Chain.Fund(devnet.AddressOf(key))
+	d.Chain.Mint(d.Chain.USDG, devnet.AddressOf(key), devnet.Dollars(10_000))
+	return os.WriteFile(filepath.Join(d.Dir, practiceName), []byte(base.Hex(crypto.FromECDSA(key))+"\n"), 0o600)
 }
 
 // ConfigPath names a config file, with no desks, that leads other commands to the demo's chain and private database.

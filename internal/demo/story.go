@@ -83,17 +83,7 @@ func (d *Demo) deposit(desk base.Address, usdg int64) {
 	d.Chain.Mint(d.Chain.USDG, desk, devnet.Dollars(usdg))
 }
 
-func (d *Demo) makeHistory(ctx context.Context, start time.Time) (err error) {
-	d.agent, err = agent.New(ctx, d.Config, d.DB.Pool, agent.Options{
-		Key: d.Operator, Now: func() base.Time { return instant(d.Chain.Now()) },
-		Sleep: func(ctx context.Context, span time.Duration) error {
-			d.Chain.Advance(span)
-			return ctx.Err()
-		},
-	})
-	if err != nil {
-		return err
-	}
+func (d *Demo) makeHistory(ctx context.Context, start time.Time) error {
 	end := d.options.End
 	for hour, at := 0, start; at.Before(end); hour, at = hour+1, at.Add(time.Hour) {
 		d.happen(hour, int(end.Sub(at).Hours()))
@@ -118,11 +108,24 @@ func (d *Demo) makeHistory(ctx context.Context, start time.Time) (err error) {
 // Look has the agent look at each desk at the chain's time, which must have
 // moved on since the last look. It is not for use after Run.
 func (d *Demo) Look(ctx context.Context) error {
-	slot := instant(d.Chain.Now())
+	settings, err := d.Config.Agent(d.Operator)
+	if err != nil {
+		return err
+	}
+	settings.Now = func() base.Time { return instant(d.Chain.Now()) }
+	settings.Sleep = func(ctx context.Context, span time.Duration) error {
+		d.Chain.Advance(span)
+		return ctx.Err()
+	}
+	a, err := agent.New(ctx, d.DB.Pool, settings)
+	if err != nil {
+		return err
+	}
+	slot := settings.Now()
 	var looks errgroup.Group
 	for _, desk := range d.Config.Desks {
 		looks.Go(func() error {
-			if err := d.agent.Look(ctx, desk.Address, slot); err != nil {
+			if err := a.Look(ctx, desk.Address, slot); err != nil {
 				return fmt.Errorf("the look at %q of %s: %w", desk.Name, slot, err)
 			}
 			return nil
@@ -147,7 +150,12 @@ func (d *Demo) Run(ctx context.Context) error {
 		d.Config.Desks[1].Limits.QuestionMinutes = 60
 		d.deposit(d.Rebalance, large)
 	}
-	live, err := agent.New(ctx, d.Config, d.DB.Pool, agent.Options{Key: d.Operator, Log: slog.New(slog.NewTextHandler(d.options.News, nil))})
+	settings, err := d.Config.Agent(d.Operator)
+	if err != nil {
+		return err
+	}
+	settings.Log = slog.New(slog.NewTextHandler(d.options.News, d.Config.LogOptions(slog.LevelInfo)))
+	live, err := agent.New(ctx, d.DB.Pool, settings)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
@@ -27,8 +26,8 @@ type Answer struct {
 }
 
 // New gives the advisor that the settings name.
-func New(settings config.Model) Advisor {
-	if settings.Builtin() {
+func New(settings Endpoint) Advisor {
+	if settings.Name == "" {
 		return Builtin{}
 	}
 	return NewModel(settings)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/shared"
 
-	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
@@ -30,24 +28,31 @@ const (
 	shortestSecret = 8
 )
 
+// An Endpoint is agent.Model, which documents it.
+type Endpoint struct {
+	URL, Name, Key string
+	Timeout        time.Duration
+	MaxTokens      int64
+}
+
 // A Model is an OpenAI-compatible chat endpoint. It makes one request for each
 // question: a retry would be a paid call that no record shows.
 type Model struct {
-	settings config.Model
+	settings Endpoint
 	chat     openai.ChatCompletionService
 	mode     string // as the record names it
 	secrets  []string
 }
 
-// NewModel reads the key from the variable that the settings name.
-func NewModel(settings config.Model) *Model {
+// NewModel makes no call yet.
+func NewModel(settings Endpoint) *Model {
 	if settings.Timeout == 0 {
 		settings.Timeout = defaultTimeout
 	}
 	if settings.MaxTokens == 0 {
 		settings.MaxTokens = defaultMaxTokens
 	}
-	key := strings.TrimSpace(os.Getenv(settings.KeyEnv))
+	key := settings.Key
 	m := &Model{settings: settings, mode: "raw", secrets: []string{key}}
 	// The service alone, unlike the client, takes nothing from OPENAI_… variables,
 	// which could send one provider's key to another.

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
@@ -21,7 +20,6 @@ var question = &rules.Question{Prompt: rules.Prompt{Text: "Advise."}, Snapshot: 
 
 func ask(t *testing.T, timeout time.Duration, handle http.HandlerFunc) Answer {
 	t.Helper()
-	t.Setenv("TEST_MODEL_KEY", key)
 	var calls atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		calls.Add(1)
@@ -29,7 +27,7 @@ func ask(t *testing.T, timeout time.Duration, handle http.HandlerFunc) Answer {
 		handle(w, r)
 	}))
 	defer server.Close()
-	a := New(config.Model{URL: server.URL + "/v1?token=SECRET-in-query", Name: "m", KeyEnv: "TEST_MODEL_KEY", Timeout: timeout}).Ask(t.Context(), question)
+	a := New(Endpoint{URL: server.URL + "/v1?token=SECRET-in-query", Name: "m", Key: key, Timeout: timeout}).Ask(t.Context(), question)
 	if calls.Load() > 1 {
 		t.Errorf("one question cost %d calls", calls.Load())
 	}
@@ -108,7 +106,7 @@ func TestALocalModelNeedsNoKey(t *testing.T) {
 		fmt.Fprintf(w, `{"choices":[{"message":{"content":"[%s]"}}]}`, r.Header.Get("Authorization"))
 	}))
 	defer server.Close()
-	if a := New(config.Model{URL: server.URL, Name: "local"}).Ask(t.Context(), question); a.Raw != "[]" {
+	if a := New(Endpoint{URL: server.URL, Name: "local"}).Ask(t.Context(), question); a.Raw != "[]" {
 		t.Errorf("%+v", a)
 	}
 }

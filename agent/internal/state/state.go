@@ -1,7 +1,7 @@
-// Package agentstate is where a desk stands between looks: its newest decision,
+// Package state is where a desk stands between looks: its newest decision,
 // and the word that its owner has left for the next. The agent and the owner's
 // commands meet here, through Postgres, so neither needs the other to be running.
-package agentstate
+package state
 
 import (
 	"context"
@@ -154,6 +154,13 @@ func (d Desk) Heard(ctx context.Context, tx pgx.Tx, w Word, decision *rules.Deci
 		WITH settled AS (DELETE FROM approvals WHERE desk = $1 AND seq <> ALL ($2))
 		UPDATE agent_desks SET lifted_at = 0 WHERE desk = $1 AND lifted_at = $3`, d.Address[:], open, int64(w.LiftedAt))
 	return err
+}
+
+// Answer keeps the owner's answer to a request, and reports whether it is the first.
+func (d Desk) Answer(ctx context.Context, a rules.Approval, note string) (bool, error) {
+	tag, err := d.DB.Exec(ctx, `INSERT INTO approvals VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+		d.Address[:], a.Seq, a.Approved, int64(a.At), a.Via, []byte(note))
+	return tag.RowsAffected() > 0, err
 }
 
 // LiftLossStop lets the desk trade again from its next look. It reports whether the stop had been passed.

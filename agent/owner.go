@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/sealbook/sealbook/agent/internal/sender"
+	"github.com/sealbook/sealbook/agent/internal/state"
+	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/rules"
+)
+
+// An Owner leaves word for a desk's next look. It needs no key and no running agent.
+type Owner struct {
+	DB   *pgxpool.Pool
+	Desk base.Address
+	Via  string           // how the owner speaks, such as "cli"; it is published with each answer
+	Now  func() base.Time // the real clock unless set
+}
+
+// A Request is a move that waits for the owner's answer.
+type Request struct {
+	Seq     uint64 // of the record that asks
+	Expires base.Time
+	Move    string // such as "buy NVDA for 100 USDG"
+	Why     string // may hold a model's words
+}
+
+func (o Owner) state() state.Desk { return state.Desk{DB: o.DB, Address: o.Desk} }
+
+func (o Owner) now() base.Time {
+	if o.Now == nil {
+		return wallClock()
+	}
+	return o.Now()
+}
+
+// Requests lists those that can still be answered, oldest first.
+func (o Owner) Requests(ctx context.Context) ([]Request, error) {
+	tip, err := o.state().Tip(ctx)
+	if err != nil || tip.Decision == nil {
+		return nil, err
+	}
+	word, err := o.state().Word(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var open []Request
+	for _, r := range tip.Decision.Requests() {
+		if o.now() > r.Expires || slices.ContainsFunc(word.Approvals, func(a rules.Approval) bool { return a.Seq == r.Seq }) {
+			continue
+		}
+		asked, err := ledger.New(o.DB).Record(ctx, o.Desk, int64(r.Seq))
+		if err != nil {
+			return nil, err
+		}
+		body := asked.Value()
+		why := body.Get("candidate").Get("why").Str() + " " + body.Get("serv").Get("decision").Get("headline").Str()
+		open = append(open, Request{r.Seq, r.Expires, moveInWords(body), strings.TrimSpace(why)})
+	}
+	slices.SortFunc(open, func(a, b Request) int { return int(a.Seq) - int(b.Seq) })
+	return open, nil
+}
+
+// Answer approves or rejects a request. The note is never published. An answer
+// cannot be taken back, since the look that acts on it may have begun.
+func (o Owner) Answer(ctx context.Context, seq uint64, approved bool, note string) (Request, error) {
+	answer := rules.Approval{Seq: seq, Approved: approved, At: o.now(), Via: o.Via}
+	open, err := o.Requests(ctx)
+	if err != nil {
+		return Request{}, err
+	}
+	if i := slices.IndexFunc(open, func(r Request) bool { return r.Seq == seq }); i >= 0 {
+		if first, err := o.state().Answer(ctx, answer, note); err != nil || first {
+			return open[i], err
+		}
+	}
+	return Request{}, fmt.Errorf("record %d is no open request: it asked nothing, has its answer, or has expired; see `sealbook approvals list`", seq)
+}
+
+// Resume lets a stopped desk trade again. It reports whether there was a loss
+// stop to lift, and whether the cross-check had stopped the desk.
+func (o Owner) Resume(ctx context.Context) (lossStop, crossCheck bool, err error) {
+	if lossStop, err = o.state().LiftLossStop(ctx, o.now()); err != nil {
+		return false, false, err
+	}
+	crossCheck, err = sender.New(sender.Config{Pool: o.DB}).Resume(ctx, o.Desk)
+	return lossStop, crossCheck, err
+}

@@ -1,0 +1,57 @@
+package config
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/sealbook/sealbook/agent"
+	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/transport"
+	"github.com/sealbook/sealbook/shared/base"
+)
+
+// Agent is the config as the agent takes it, with the secrets read in. An
+// operator that is not nil serves every desk, in place of the file's keys.
+func (c *Config) Agent(operator *ecdsa.PrivateKey) (agent.Config, error) {
+	out := agent.Config{ChainID: c.Chain.ID, RPC: transport.RPC(c.Chain.RPC), Multicall: c.Chain.Multicall, Every: c.Every, Webhook: c.Webhook}
+	opened := map[keys.Source]*ecdsa.PrivateKey{}
+	for i := range c.Desks {
+		d, key := &c.Desks[i], operator
+		// A desk without a contract never signs, so its key stays shut.
+		if key == nil && d.Deployed {
+			var err error
+			if key = opened[d.Operator]; key == nil {
+				if key, err = d.Operator.Load(); err != nil && !errors.Is(err, keys.ErrNone) {
+					return out, fmt.Errorf("desk %q: the operator's key: %w", d.Name, err)
+				}
+			}
+			opened[d.Operator] = key
+		}
+		out.Desks = append(out.Desks, agent.Desk{Mandate: c.Mandate(d, 1), Deployed: d.Deployed, Publish: d.Publish, Key: key, Model: d.Model.withKey()})
+	}
+	return out, nil
+}
+
+func (m Model) withKey() agent.Model {
+	return agent.Model{URL: m.URL, Name: m.Name, Key: strings.TrimSpace(os.Getenv(m.KeyEnv)), Timeout: m.Timeout, MaxTokens: m.MaxTokens}
+}
+
+// TryModel makes one small call with the settings and their key.
+func TryModel(ctx context.Context, m Model) error { return m.withKey().Try(ctx) }
+
+// LogOptions make the agent's log call each desk by its name.
+func (c *Config) LogOptions(level slog.Level) *slog.HandlerOptions {
+	return &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+		if address, ok := attr.Value.Any().(base.Address); ok && attr.Key == "desk" {
+			if d, err := c.Desk(address.String()); err == nil {
+				return slog.String("desk", d.Name)
+			}
+		}
+		return attr
+	}}
+}
