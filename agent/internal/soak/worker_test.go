@@ -83,12 +83,13 @@ func work() error {
 	var a *agent.Agent
 	if s.Config != nil {
 		key, _ := crypto.ToECDSA(s.Key)
-		a, err = agent.New(ctx, s.Config, db.Pool, agent.Options{
-			Key: key, Log: log,
-			Now:   func() base.Time { return askClock(s.Clock, 0) },
-			Sleep: func(_ context.Context, d time.Duration) error { askClock(s.Clock, d); return nil },
-		})
+		settings, err := s.Config.Agent(key)
 		if err != nil {
+			return err
+		}
+		settings.Log, settings.Now = log, func() base.Time { return askClock(s.Clock, 0) }
+		settings.Sleep = func(_ context.Context, d time.Duration) error { askClock(s.Clock, d); return nil }
+		if a, err = agent.New(ctx, db.Pool, settings); err != nil {
 			return err
 		}
 	}
