@@ -201,7 +201,9 @@ else. It is safe to run again.`,
 // amountFlag reads an exact decimal, in units of so many places.
 func amountFlag(cmd *cobra.Command, into **big.Int, decimals int, name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) (err error) {
-		*into, err = base.ParseDecimal(text, decimals)
+		if *into, err = base.ParseDecimal(text, decimals); err == nil && (*into).BitLen() > 256 {
+			err = errors.New("the amount is too large")
+		}
 		return err
 	})
 }

@@ -59,13 +59,16 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 	}
 	tx := f.tx
 	if tx.IsZero() {
-		if tx, err = f.deploy(o); err != nil || tx.IsZero() {
+		if tx, err = f.deploy(o); tx.IsZero() {
 			return err
 		}
 	}
-	state, err := desk.Deployed(cmd.Context(), o.RPC, tx)
+	var state *desk.State
+	if err == nil {
+		state, err = desk.Deployed(cmd.Context(), o.RPC, tx)
+	}
 	if err != nil {
-		return fmt.Errorf("%w\nOnce it has created a Desk, finish with `sealbook desk deploy --tx %s`", err, tx)
+		return fmt.Errorf("%w\nShould it turn out to have created a Desk, run this command again with --tx %s", err, tx)
 	}
 	fmt.Fprintln(o.Out, state.Address)
 	if o.entry == nil {

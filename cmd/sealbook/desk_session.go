@@ -75,9 +75,11 @@ func connectDesk(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
 
 	_, errFile := os.Stat(configPath(cmd))
 	namesNoEntry := !o.address.IsZero() || name == "" && deskOptional
-	if flagsSuffice := namesNoEntry && url != "" && (flagRPC != "" || errFile != nil); !flagsSuffice || cmd.Flags().Changed("config") {
+	// An RPC from the environment is usually there to replace a config's, so it stands alone only where there is none.
+	namesRPC := flagRPC != "" || url != "" && errFile != nil
+	if !namesNoEntry || !namesRPC || cmd.Flags().Changed("config") {
 		if err := o.readConfig(name, deskOptional); err != nil {
-			return nil, fmt.Errorf("%w\nWith --rpc URL and %s, no config is needed", err, map[bool]string{false: "--desk ADDRESS", true: "no --desk"}[deskOptional])
+			return nil, err
 		}
 		url = cmp.Or(url, o.config.Chain.RPC)
 	}
@@ -94,7 +96,7 @@ func connectDesk(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
 
 func (o *ownedDesk) readConfig(name string, deskOptional bool) (err error) {
 	if o.config, err = loadConfig(o.cmd); err != nil {
-		return err
+		return fmt.Errorf("%w\nWith --rpc URL, no config is needed for --desk ADDRESS or for deploy --seal-only", err)
 	}
 	if o.entry, err = o.config.Desk(name); err == nil {
 		o.address = o.entry.Address

@@ -50,7 +50,9 @@ func (x *Session) Close(ctx context.Context, s *State, maxDiscountBps int64) err
 	}
 	var left []string
 	for _, h := range s.Holdings {
-		if h.Balance.Sign() > 0 {
+		if h.Mute {
+			left = append(left, "any "+h.Symbol+" (the token will not give its balance)")
+		} else if h.Balance.Sign() > 0 {
 			left = append(left, h.amount(h.Balance))
 		}
 	}
@@ -72,31 +74,38 @@ func (x *Session) closing(ctx context.Context, s *State, maxDiscountBps int64) (
 		if h.Balance.Sign() == 0 {
 			continue
 		}
-		quote, err := x.quote(ctx, s, h, maxDiscountBps)
-		st := step{}
-		if why := refusal(""); errors.As(err, &why) {
-			st = s.withdrawAll(h, h.amount(h.Balance))
-			st.says += ", unsold: " + why.Error()
-			if _, err = x.try(ctx, s.Owner, st); errors.As(err, &why) {
-				p.notes = append(p.notes, fmt.Sprintf("%s can be neither sold nor moved now: %v.", h.amount(h.Balance), why))
-				continue
-			}
-		} else if err == nil {
-			least := ofBps(quote, 10_000-slippageBps)
-			st = s.sale(h, least)
-			st.says += fmt.Sprintf(" for about %s, and at least %s", USDG(quote), USDG(least))
-			expected.Add(expected, quote)
-		}
-		if err != nil {
+		st, proceeds, err := x.exit(ctx, s, h, maxDiscountBps)
+		if why, refused := errors.AsType[refusal](err); refused {
+			p.notes = append(p.notes, fmt.Sprintf("%s can be neither sold nor moved now: %v.", h.amount(h.Balance), why))
+			continue
+		} else if err != nil {
 			return p, err
 		}
 		st.spare = true
 		p.steps = append(p.steps, st)
+		expected.Add(expected, proceeds)
 	}
 	if expected.Sign() > 0 {
 		p.steps = append(p.steps, s.withdrawAll(cash, "all the cash, about "+USDG(expected)+","))
 	}
 	return p, nil
+}
+
+// exit is the step that takes a holding out: its sale if it can be sold, or else its withdrawal.
+func (x *Session) exit(ctx context.Context, s *State, h Holding, maxDiscountBps int64) (st step, proceeds *big.Int, err error) {
+	quote, err := x.quote(ctx, s, h, maxDiscountBps)
+	if why, refused := errors.AsType[refusal](err); refused {
+		st = s.withdrawAll(h, h.amount(h.Balance))
+		st.says += ", unsold: " + why.Error()
+		_, err = x.try(ctx, s.Owner, st)
+		return st, new(big.Int), err
+	} else if err != nil {
+		return st, nil, err
+	}
+	least := ofBps(quote, 10_000-slippageBps)
+	st = s.sale(h, least)
+	st.says += fmt.Sprintf(" for about %s, and at least %s", USDG(quote), USDG(least))
+	return st, quote, nil
 }
 
 // quote is what all of a holding would fetch, or a refusal. It is held against

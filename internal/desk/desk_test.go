@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/ethereum/go-ethereum/common"
+
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/devnet/devnettest"
@@ -150,10 +152,30 @@ func TestMoneyMovesOnceThroughAFaultyRPC(t *testing.T) {
 	b.ownerHas(250)
 }
 
+func TestAHeldTransactionIsWaitedFor(t *testing.T) {
+	b := newBench(t)
+	b.chain.SetIntake(devnet.Hold)
+	var sends atomic.Int32
+	b.proxy.Set(devnettest.Faults{After: func(call devnettest.Call) devnettest.Fault {
+		if call.Method == "eth_sendRawTransaction" && sends.Add(1) == 3 {
+			b.chain.SetIntake(devnet.MineAtOnce)
+		}
+		return devnettest.Pass
+	}})
+	if err := b.Withdraw(t.Context(), b.state(), "all", "vault"); err != nil || b.chain.Balance(b.chain.Vault, owner).Sign() == 0 {
+		t.Fatalf("%v:\n%s", err, &b.log)
+	}
+}
+
 func TestNothingIsSentUnlessItCanBeAndTheOwnerAgrees(t *testing.T) {
 	b, ctx := newBench(t), t.Context()
 	s, c := b.state(), b.chain
 	c.PauseToken("SPY", true)
+	// A contract whose code is one endless loop.
+	looping, err := c.Send(ownerKey, base.Address{}, common.FromHex("635b6000566000526004601cf3"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	height := c.Height()
 	refused := func(err error, want string) {
 		t.Helper()
@@ -165,12 +187,13 @@ func TestNothingIsSentUnlessItCanBeAndTheOwnerAgrees(t *testing.T) {
 	refused(b.Withdraw(ctx, s, "1,5", "USDG"), "not an amount")
 	refused(b.Withdraw(ctx, s, "all", "TSLA"), `knows no token "TSLA"`)
 	refused(b.Withdraw(ctx, s, "all", owner.String()), "is not a token")
+	refused(b.Withdraw(ctx, s, "all", looping.ContractAddress.Hex()), "is not a token")
 	refused(b.Withdraw(ctx, s, "all", "SPY"), "token is paused")
 	refused(b.Deposit(ctx, s, devnet.Dollars(5), nil), "send it 5 USDG more")
 	refused(b.Deposit(ctx, s, nil, devnet.Units("150", 18)), "send it at least 51 ETH")
 	refused(b.SetOperator(ctx, s, owner), "two different addresses")
 	refused(b.Checkpoint(ctx, s, base.Hash{}), "the hash is zero")
-	_, err := Read(ctx, b.RPC, c.Vault)
+	_, err = Read(ctx, b.RPC, c.Vault)
 	refused(err, "is not a Desk")
 
 	b.Confirm = func(context.Context) error { return errors.New("no") }

@@ -21,7 +21,7 @@ func TestFromPaperToMoneyAndOutAgain(t *testing.T) {
 	for _, block := range doctest.Blocks(t, "docs/run.md", "sh") {
 		if block == "sealbook agent run\n" {
 			agent := shell.Start(t, "sealbook agent run --listen 127.0.0.1:0")
-			out += shell.Run(t, "curl -fsS "+agent.Line("site: ")+"data/index.json")
+			shell.Run(t, "until curl -fs "+agent.Line("site: ")+"data/index.json | grep paper; do sleep 0.5; done")
 			agent.Stop()
 			continue
 		}
@@ -39,6 +39,5 @@ func TestFromPaperToMoneyAndOutAgain(t *testing.T) {
 	if back := chain.Balance(chain.USDG, owner); back.Cmp(devnet.Dollars(999)) < 0 {
 		t.Errorf("the owner got back %s of 1,000 USDG:\n%s", back, out)
 	}
-	out += shell.Run(t, "sealbook export --out public", `sealbook audit --deep --rpc "$SEALBOOK_RPC_URL" public/data/`+address[1])
-	t.Log(out)
+	shell.Run(t, "sealbook export --out public", `sealbook audit --deep --rpc "$SEALBOOK_RPC_URL" public/data/`+address[1])
 }

@@ -19,7 +19,7 @@ func (x *Session) Deposit(ctx context.Context, s *State, usdg, wei *big.Int) err
 		if s.SealOnly() {
 			return errSealOnly
 		}
-		held, err := x.RPC.Calls(ctx, evm.Latest, BalanceOf(s.USDG, s.Owner))
+		held, err := ask(ctx, x.RPC, evm.Latest, balanceOf(s.USDG, s.Owner))
 		if err != nil {
 			return err
 		}
@@ -47,6 +47,9 @@ func (x *Session) Withdraw(ctx context.Context, s *State, amount, token string) 
 	h, err := x.holding(ctx, s, token)
 	if err != nil {
 		return err
+	}
+	if h.Mute {
+		return fmt.Errorf("%s will not say what the Desk holds of it", h.Symbol)
 	}
 	if h.Balance.Sign() == 0 {
 		return fmt.Errorf("the Desk holds no %s", h.Symbol)
@@ -79,7 +82,7 @@ func (x *Session) holding(ctx context.Context, s *State, name string) (*Holding,
 	if err != nil {
 		return nil, fmt.Errorf("the Desk knows no token %q: give a symbol from `sealbook desk status`, or the token's address", name)
 	}
-	replies, err := x.RPC.Calls(ctx, evm.Latest, BalanceOf(token, s.Address), evm.NewCall(token, "decimals()"), evm.NewCall(token, "symbol()"))
+	replies, err := ask(ctx, x.RPC, evm.Latest, balanceOf(token, s.Address), evm.NewCall(token, "decimals()"), evm.NewCall(token, "symbol()"))
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"strings"
 	"time"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -57,7 +58,7 @@ func (x *Session) try(ctx context.Context, from base.Address, st step) (evm.Repl
 	}
 	st.value = nil // or a lack of ETH would pass for a refusal
 	result := x.RPC.Do(ctx, evm.Request{Method: "eth_call", Params: []any{st.request(from), evm.Latest}})
-	reply, err := result.Reply()
+	reply, err := replyOf(result)
 	if err == nil && !reply.OK {
 		err = refused(result)
 	}
@@ -71,23 +72,26 @@ func refused(result evm.Result) refusal {
 	return ""
 }
 
-// send signs a step, and gives its hash once it has succeeded.
+// send signs a step and waits for it. It gives the hash of whatever it has sent, even with an error.
 func (x *Session) send(ctx context.Context, st step) (base.Hash, error) {
 	tx, err := x.sign(ctx, st)
 	if err != nil {
 		return base.Hash{}, err
 	}
+	// Said first, so that the owner has it however this ends.
+	hash := base.Hash(tx.Hash())
+	x.say("Sending %s", hash)
 	receipt, err := x.deliver(ctx, tx)
 	if err != nil {
-		return base.Hash{}, err
+		return hash, err
 	}
 	x.nextNonce = tx.Nonce() + 1
 	// Whatever is read or tried next must see it. If the RPC fails here, it will fail there too.
 	_ = x.catchUp(ctx, receipt.BlockNumber)
 	if !receipt.OK {
-		return receipt.TxHash, refusal("transaction " + receipt.TxHash.String() + " reverted")
+		return hash, refusal("its transaction reverted")
 	}
-	return receipt.TxHash, nil
+	return hash, nil
 }
 
 // catchUp waits a while for the RPC to reach a block, since its replicas lag each other.
@@ -129,7 +133,7 @@ func (x *Session) sign(ctx context.Context, st step) (*types.Transaction, error)
 		return nil, err
 	}
 	gas, err := results[4].Number()
-	if reply, errReply := results[4].Reply(); err != nil && errReply == nil && !reply.OK {
+	if reply, errReply := replyOf(results[4]); err != nil && errReply == nil && !reply.OK {
 		return nil, refused(results[4])
 	} else if err != nil && balance.Cmp(value) > 0 {
 		return nil, err
@@ -159,7 +163,7 @@ func (x *Session) sign(ctx context.Context, st step) (*types.Transaction, error)
 func (x *Session) deliver(ctx context.Context, tx *types.Transaction) (evm.Receipt, error) {
 	const (
 		patience = 3 * time.Minute
-		// Rounds for which the RPC may both refuse the bytes and know nothing of them.
+		// "Nonce too low" with no receipt may be a replica that lags, so a refusal is believed only after so many.
 		doubts = 4
 	)
 	raw, err := tx.MarshalBinary()
@@ -175,7 +179,7 @@ func (x *Session) deliver(ctx context.Context, tx *types.Transaction) (evm.Recei
 		if err == nil {
 			return receipt, nil
 		}
-		if evm.Refusal(sent.Err) != nil && errors.Is(err, evm.ErrNotFound) && !x.knows(ctx, hash) {
+		if no := evm.Refusal(sent.Err); no != nil && !strings.Contains(no.Message, "known") && errors.Is(err, evm.ErrNotFound) {
 			if refusals++; refusals > doubts {
 				return receipt, fmt.Errorf("transaction %s was not accepted: %w. Check `sealbook desk status` before you repeat it", hash, sent.Err)
 			}
@@ -186,10 +190,4 @@ func (x *Session) deliver(ctx context.Context, tx *types.Transaction) (evm.Recei
 			return receipt, fmt.Errorf("transaction %s was sent but not seen mined, and may yet be: look it up before you repeat it", hash)
 		}
 	}
-}
-
-// knows reports whether the RPC may be holding a transaction.
-func (x *Session) knows(ctx context.Context, tx base.Hash) bool {
-	result := x.RPC.Do(ctx, evm.Request{Method: "eth_getTransactionByHash", Params: []any{tx}})
-	return result.Err != nil || !result.Value.IsNull()
 }

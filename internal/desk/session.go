@@ -96,11 +96,10 @@ func (x *Session) perform(ctx context.Context, p plan) (last base.Hash, err erro
 	}
 	for i, st := range p.steps {
 		last, err = x.send(ctx, st)
-		var refused refusal
-		switch {
+		switch _, refused := errors.AsType[refusal](err); {
 		case err == nil:
-			x.say("Step %d is done: %s", i+1, last)
-		case st.spare && errors.As(err, &refused):
+			x.say("Step %d is done.", i+1)
+		case st.spare && refused:
 			x.say("Step %d was refused: %v", i+1, err)
 		default:
 			return last, fmt.Errorf("step %d of %d, %s: %w", i+1, len(p.steps), st.says, err)

@@ -5,7 +5,6 @@ package desk
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/big"
 	"strings"
@@ -39,6 +38,7 @@ type Holding struct {
 	Decimals int
 	Balance  *big.Int
 	Value    *big.Int // in USDG, at the pool's price or the vault's
+	Mute     bool     // the token would not give its balance, which is then 0 here
 
 	// For a listed token.
 	Pool, Feed base.Address
@@ -92,7 +92,10 @@ func Read(ctx context.Context, rpc *evm.Client, address base.Address) (*State, e
 	if s.SealOnly() {
 		return s, nil
 	}
-	return s, errors.Join(s.readCash(ctx, rpc), s.readTokens(ctx, rpc, tokens))
+	if err := s.readCash(ctx, rpc); err != nil {
+		return nil, err
+	}
+	return s, s.readTokens(ctx, rpc, tokens)
 }
 
 // SealOnly reports whether the Desk was made without the means to trade.
@@ -102,8 +105,30 @@ func (s *State) call(function string, args ...any) evm.Call {
 	return evm.Call{To: s.Address, Data: contracts.Pack(function, args...)}
 }
 
-// BalanceOf asks a token what an account holds.
-func BalanceOf(token, account base.Address) evm.Call {
+// ask makes calls to contracts that are not ours. One that fails in any way
+// gives an empty reply, so that it cannot keep the owner from the rest.
+func ask(ctx context.Context, rpc *evm.Client, at evm.Block, calls ...evm.Call) ([]evm.Reply, error) {
+	requests := make([]evm.Request, len(calls))
+	for i, call := range calls {
+		requests[i] = evm.CallRequest(call, at)
+	}
+	results, err := rpc.Batch(ctx, requests...)
+	replies := make([]evm.Reply, len(results))
+	for i := 0; i < len(results) && err == nil; i++ {
+		replies[i], err = replyOf(results[i])
+	}
+	return replies, err
+}
+
+// replyOf takes a call that ran out of gas for one that reverted.
+func replyOf(result evm.Result) (evm.Reply, error) {
+	if e := evm.Refusal(result.Err); e != nil && strings.Contains(e.Message, "out of gas") {
+		return evm.Reply{}, nil
+	}
+	return result.Reply()
+}
+
+func balanceOf(token, account base.Address) evm.Call {
 	return evm.NewCall(token, "balanceOf(address)", evm.AddressWord(account))
 }
 
@@ -114,46 +139,47 @@ func word(n *big.Int) (w base.Hash) {
 
 func (s *State) readCash(ctx context.Context, rpc *evm.Client) error {
 	at := evm.At(s.Block.Number)
-	held, err := rpc.Calls(ctx, at, BalanceOf(s.USDG, s.Address), BalanceOf(s.Vault, s.Address))
+	held, err := ask(ctx, rpc, at, balanceOf(s.USDG, s.Address), balanceOf(s.Vault, s.Address))
 	if err != nil {
 		return err
 	}
 	cash, shares := held[0].Uint(0), held[1].Uint(0)
-	s.Holdings = append(s.Holdings, Holding{Token: s.USDG, Symbol: "USDG", Decimals: base.USDGDecimals, Balance: cash, Value: cash})
+	s.Holdings = append(s.Holdings, Holding{
+		Token: s.USDG, Symbol: "USDG", Decimals: base.USDGDecimals, Balance: cash, Value: cash, Mute: !held[0].Has(1),
+	})
 	if s.Vault.IsZero() {
 		return nil
 	}
-	worth, err := rpc.Calls(ctx, at, evm.NewCall(s.Vault, "convertToAssets(uint256)", word(shares)))
+	worth, err := ask(ctx, rpc, at, evm.NewCall(s.Vault, "convertToAssets(uint256)", word(shares)))
 	if err != nil {
 		return err
 	}
 	s.Holdings = append(s.Holdings, Holding{
-		Token: s.Vault, Symbol: vaultSymbol, Decimals: base.TokenDecimals, Balance: shares, Value: worth[0].Uint(0),
+		Token: s.Vault, Symbol: vaultSymbol, Decimals: base.TokenDecimals, Balance: shares, Value: worth[0].Uint(0), Mute: !held[1].Has(1),
 	})
 	return nil
 }
 
-// readTokens takes a token, pool or feed that will not answer as empty, so that it cannot keep the owner from the rest.
 func (s *State) readTokens(ctx context.Context, rpc *evm.Client, tokens []base.Address) error {
 	var calls []evm.Call
 	for _, token := range tokens {
-		calls = append(calls, s.call("listing", token), BalanceOf(token, s.Address), evm.NewCall(token, "symbol()"))
+		calls = append(calls, s.call("listing", token), balanceOf(token, s.Address), evm.NewCall(token, "symbol()"))
 	}
-	replies, err := rpc.Calls(ctx, evm.At(s.Block.Number), calls...)
+	replies, err := ask(ctx, rpc, evm.At(s.Block.Number), calls...)
 	if err != nil {
 		return err
 	}
 	listed := make([]Holding, len(tokens))
 	calls = nil
 	for i, token := range tokens {
-		listing := replies[3*i]
+		listing, balance, symbol := replies[3*i], replies[3*i+1], replies[3*i+2]
 		listed[i] = Holding{
-			Token: token, Symbol: symbolOf(token, replies[3*i+2]), Decimals: base.TokenDecimals, Balance: replies[3*i+1].Uint(0),
+			Token: token, Symbol: symbolOf(token, symbol), Decimals: base.TokenDecimals, Balance: balance.Uint(0), Mute: !balance.Has(1),
 			Pool: listing.Address(0), Feed: listing.Address(1), FeeTier: listing.Uint(2).Int64(), Allowed: listing.Uint(3).Sign() != 0,
 		}
 		calls = append(calls, evm.NewCall(listed[i].Pool, "slot0()"), evm.NewCall(listed[i].Feed, "latestRoundData()"))
 	}
-	if replies, err = rpc.Calls(ctx, evm.At(s.Block.Number), calls...); err != nil {
+	if replies, err = ask(ctx, rpc, evm.At(s.Block.Number), calls...); err != nil {
 		return err
 	}
 	for i, h := range listed {

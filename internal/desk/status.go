@@ -66,7 +66,9 @@ func (s *State) Print(out io.Writer) error {
 	fmt.Fprintf(w, "caps\t%s\nvalue\t%s, at the pools' prices\n\n", s.Limits(), USDG(s.Value()))
 	for _, h := range s.Holdings {
 		note := ""
-		if listed := !h.Pool.IsZero(); listed && !h.Allowed {
+		if listed := !h.Pool.IsZero(); h.Mute {
+			note = "\tthe token will not give its balance"
+		} else if listed && !h.Allowed {
 			note = "\tnot allowed"
 		} else if listed && h.FeedValue == nil {
 			note = "\tits feed is dead"
