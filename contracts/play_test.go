@@ -108,7 +108,7 @@ func (g *game) moveTheWorld() {
 	case 4:
 		g.SetGap(symbol, g.IntN(2400)-1200)
 	case 5:
-		g.SetFeed(symbol, big.NewInt(pick(g, 0, -1, int64(g.Price(symbol)*1e8))), g.Now().Add(-pick[time.Duration](g, 143, 145)*time.Hour))
+		g.SetFeed(symbol, big.NewInt(pick(g, 0, -1, int64(g.Price(symbol)*1e8))), g.Now().Add(-pick(g, 143*time.Hour, 145*time.Hour)))
 	default:
 		inner := pick(g, pack("withdraw", g.USDG, usd(1)), g.buy(g.spy, usd(1)), pack("setOperator", g.evil.at), pack("pause"))
 		g.evil.do("arm", pick(g, honest, skim, vanish, overcharge, overcharge, refuse, callBack), g.desk, inner)

@@ -21,7 +21,8 @@ func TestFromPaperToMoneyAndOutAgain(t *testing.T) {
 	for _, block := range doctest.Blocks(t, "docs/run.md", "sh") {
 		if block == "sealbook agent run\n" {
 			agent := shell.Start(t, "sealbook agent run --listen 127.0.0.1:0")
-			shell.Run(t, "until curl -fs "+agent.Line("site: ")+"data/index.json | grep paper; do sleep 0.5; done")
+			// A desk is listed once it has a record.
+			shell.Run(t, "until curl -fs "+agent.Line("site: ")+"data/index.json | grep 0x; do sleep 0.5; done")
 			agent.Stop()
 			continue
 		}

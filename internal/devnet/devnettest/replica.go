@@ -99,7 +99,7 @@ func (r replica) forward(method string, params ...json.RawMessage) answer {
 // number is the block that a tag, a number or a hash means here.
 func (r replica) number(param json.RawMessage) uint64 {
 	at := decode[rpc.BlockNumberOrHash](param)
-	header := null
+	var header answer
 	if hash, ok := at.Hash(); ok {
 		header = r.forward("eth_getHeaderByHash", encode(hash))
 	} else if n, ok := at.Number(); !ok || n == rpc.LatestBlockNumber || n == rpc.PendingBlockNumber {
