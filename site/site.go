@@ -16,7 +16,7 @@ const CSP = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-sr
 	"style-src 'self'; font-src 'self'; img-src 'self'; connect-src 'self' https: http:; " +
 	"base-uri 'none'; form-action 'self'"
 
-//go:embed *.html _headers .nojekyll [av]*[sr]
+//go:embed *.html _headers .nojekyll assets verifier
 var files embed.FS
 
 // FS returns every file of the published site except those under data/.

@@ -93,6 +93,8 @@ export interface Point {
   at: string;
   valueUsdg: string;
   benchmarkUsdg?: string | null;
+  returnBps?: number | null;
+  benchmarkReturnBps?: number | null;
   paper?: boolean;
   buys?: number;
   sells?: number;

@@ -2,19 +2,19 @@
 
 import { auditPanel } from "./agent/audit.js";
 import { chart } from "./agent/chart.js";
-import { journal } from "./agent/journal.js";
+import { entry, journal } from "./agent/journal.js";
 import { mandatePart } from "./agent/mandate.js";
 import { Memory } from "./check/memory.js";
-import { asDesk, decisionLink, readJSON, readSummary } from "./lib/data.js";
+import { asDesk, decisionLink, readJSON, readRow, readSummary } from "./lib/data.js";
 import { deskFigures, deskName, deskTags } from "./lib/desk.js";
 import { fill, h } from "./lib/dom.js";
-import { moment } from "./lib/format.js";
+import { fromNow, moment } from "./lib/format.js";
 import { deadEnd, setTitle, start } from "./lib/page.js";
 import { guarded, hexLine, icon, messageOf, note, notice, tag } from "./lib/parts.js";
 import { weightsTable } from "./lib/weights.js";
 import { modeOf } from "./lib/words.js";
 
-/** @import { Summary, Unchecked } from "../types.js" */
+/** @import { Point, Summary, Unchecked } from "../types.js" */
 
 /**
  * @param {Summary} summary
@@ -70,6 +70,26 @@ function headline(summary, checked) {
   ];
 }
 
+/**
+ * The newest trade, so that a reader need not go down the journal to see what the agent does.
+ * @param {Summary} summary
+ * @param {Point[]} points
+ */
+async function latest(summary, points) {
+  const seq = points.findLast((point) => point.tradeSeq)?.tradeSeq;
+  const row = await readRow(summary.desk, seq ?? summary.records);
+  return (
+    row?.at &&
+    h(
+      "section",
+      { id: "latest", class: "card" },
+      h("h2", null, `Latest ${seq ? "trade" : "decision"}, ${fromNow(row.at)}`),
+      h("a", { href: "#journal" }, "All decisions"),
+      h("ol", { class: "entries" }, entry(summary, row)),
+    )
+  );
+}
+
 /** @param {unknown} error */
 const apology = (error) => notice("warn", messageOf(error));
 
@@ -79,11 +99,11 @@ async function agentPage(summary) {
   const name = deskName(summary.name, desk);
   setTitle(name);
   const memory = new Memory(desk, summary);
-  const [history, mandate, decisions] = await Promise.all([
-    valued &&
-      readJSON(`${desk}/chart.json`)
-        .then((file) => chart(desk, file?.points ?? []))
-        .catch(apology),
+  /** @type {Promise<Point[]>} */
+  const points = valued ? readJSON(`${desk}/chart.json`).then((file) => file?.points ?? []) : Promise.resolve([]);
+  const [history, newest, mandate, decisions] = await Promise.all([
+    valued && points.then((found) => chart(desk, found)).catch(apology),
+    points.then((found) => latest(summary, found)).catch(() => null),
     mandatePart(summary).catch(apology),
     journal(summary).catch(apology),
   ]);
@@ -105,11 +125,16 @@ async function agentPage(summary) {
       "div",
       { class: "columns" },
       h(
-        "section",
-        { id: "performance", class: "card stack" },
-        h("h2", { class: "unseen" }, "Results"),
-        figures,
-        history,
+        "div",
+        { class: "cards" },
+        h(
+          "section",
+          { id: "performance", class: "card stack" },
+          h("h2", { class: "unseen" }, "Results"),
+          figures,
+          history,
+        ),
+        newest,
       ),
       h(
         "div",

@@ -58,7 +58,7 @@ function standing(summary, seq, report) {
     const words = {
       verified: "Checked in your browser",
       failed: "Did not pass the check",
-      unsealed: "No seal found",
+      unsealed: "Not sealed",
       inconclusive: "Could not be checked",
     };
     return h(
@@ -154,7 +154,8 @@ async function decisionPage(summary, seq) {
     panel.classList.add("used");
     report = await run.start(
       (sealbook, watch) => sealbook.verify(decisionTarget(desk, seq), { ...watch, rpc: rpc.chosen(), shown }),
-      (found) => inFull(found, true),
+      // No seal is ever due for a desk with no contract.
+      (found) => inFull(summary.contract === false ? { ...found, sealDue: null } : found, true),
     );
     draw();
     if (report?.verdict === "verified" && report.fingerprint && shown.record) {

@@ -7,34 +7,57 @@ import { h } from "./lib/dom.js";
 import { day, fromNow, plural, short } from "./lib/format.js";
 import { start } from "./lib/page.js";
 import { guarded, messageOf, note, notice } from "./lib/parts.js";
-import { sealMeaning } from "./lib/words.js";
+import { modeOf, sealMeaning } from "./lib/words.js";
 
-/** @param {string} desk */
-async function card(desk) {
+/** @import { Summary } from "../types.js" */
+
+/**
+ * @param {string} desk
+ * @param {Summary | Error | null} summary
+ */
+function card(desk, summary) {
   const heading = (/** @type {unknown} */ name) =>
     h("h3", null, h("a", { href: agentLink(desk) }, deskName(name, desk)));
-  try {
-    const summary = await readSummary(desk);
-    if (!summary) throw new Error("Its files are not on this site yet.");
+  if (!summary || summary instanceof Error) {
     return h(
       "li",
       { class: "card agent-card" },
-      h(
-        "div",
-        { class: "stack tight" },
-        heading(summary.name),
-        deskTags(summary),
-        note(
-          plural(summary.records, "decision"),
-          summary.firstAt && ` since ${day(summary.firstAt)}`,
-          summary.lastAt && `, the latest ${fromNow(summary.lastAt)}`,
-        ),
-      ),
-      guarded(() => deskFigures(summary, summary.valued)),
+      heading(null),
+      note(summary?.message ?? "Its files are not on this site yet."),
     );
-  } catch (error) {
-    return h("li", { class: "card agent-card" }, heading(null), note(messageOf(error)));
   }
+  return h(
+    "li",
+    { class: "card agent-card" },
+    h(
+      "div",
+      { class: "stack tight" },
+      heading(summary.name),
+      deskTags(summary),
+      note(
+        plural(summary.records, "decision"),
+        summary.firstAt && ` since ${day(summary.firstAt)}`,
+        summary.lastAt && `, the latest ${fromNow(summary.lastAt)}`,
+      ),
+    ),
+    guarded(() => deskFigures(summary, summary.valued)),
+  );
+}
+
+/**
+ * Real money first, and then by name. Never by return, which would put the luckiest on top.
+ * @param {string[]} desks
+ */
+async function cards(desks) {
+  const listed = await Promise.all(
+    desks.map(async (desk) => {
+      const summary = await readSummary(desk).catch((error) => new Error(messageOf(error)));
+      const rank =
+        summary instanceof Error || !summary ? "2" : `${modeOf(summary.mode).pretend ? 1 : 0}${summary.name}`;
+      return { rank, element: card(desk, summary) };
+    }),
+  );
+  return listed.sort((a, b) => a.rank.localeCompare(b.rank)).map((item) => item.element);
 }
 
 const steps = [
@@ -74,7 +97,7 @@ start(async () => {
       h("h2", { class: "unseen" }, "Agents"),
       desks.length > 0
         ? [
-            h("ul", { class: "agents" }, await Promise.all(desks.map(card))),
+            h("ul", { class: "agents" }, await cards(desks)),
             note(
               "Value and return are the operator’s figures, not yet checked by you. The benchmark holds the same assets in equal parts. ",
               "The operator, who runs these agents, also chooses which of them to publish.",

@@ -1,6 +1,6 @@
 // Audit everything: the desk's whole history, checked in the reader's browser.
 
-import { particulars, scopePart } from "../check/report.js";
+import { rpcsPart, scopePart } from "../check/report.js";
 import { rpcChooser } from "../check/rpc.js";
 import { Run } from "../check/run.js";
 import { linkRPCs, verifier } from "../check/verifier.js";
@@ -30,7 +30,7 @@ function describe(desk, report) {
       ["Decided, but no trade found", count(report.notShown)],
     ]),
     below: [
-      particulars(report, []),
+      rpcsPart(report),
       scopePart(report),
       note(
         "The audit reads the records themselves. The chart and the list on this page are the site’s summary of them.",
@@ -62,7 +62,7 @@ export function auditPanel({ desk, chainId, records }, memory, onChecked) {
   const panel = h(
     "section",
     { id: "audit", class: "card panel stack" },
-    h("h2", null, "Is anything missing?"),
+    h("h2", null, "Is it all there?"),
     h(
       "p",
       { class: "intro" },

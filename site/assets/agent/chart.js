@@ -2,8 +2,8 @@
 
 import { decisionLink } from "../lib/data.js";
 import { fill, h, svg } from "../lib/dom.js";
-import { clock, count, moment, plural, shortDay, usdg } from "../lib/format.js";
-import { note } from "../lib/parts.js";
+import { change, clock, count, moment, plural, shortDay, usdg } from "../lib/format.js";
+import { button, note } from "../lib/parts.js";
 
 /** @import { Point } from "../../types.js" */
 /** @typedef {Point & { time: number, value: number, benchmark: number }} Plotted */
@@ -27,17 +27,26 @@ function ticks(low, high) {
 /**
  * @param {Plotted[]} points
  * @param {number} width
+ * @param {string} unit
  */
-function layout(points, width) {
+function layout(points, width, unit) {
   const height = width < 480 ? 200 : 270;
   const values = points.flatMap((point) => [point.value, point.benchmark]).filter(Number.isFinite);
   const levels = ticks(Math.min(...values), Math.max(...values));
   const [low, high] = [levels[0], levels[levels.length - 1]];
   const [from, to] = [points[0].time, points[points.length - 1].time];
-  const left = 12 + 7 * Math.max(...levels.map((level) => count(level).length));
+  const label = (/** @type {number} */ level) => count(level) + unit;
+  const left = 12 + 7.5 * Math.max(...levels.map((level) => label(level).length));
   const bottom = height - margin.bottom;
   return {
-    ...{ width, height, levels, from, to, left, bottom },
+    width,
+    height,
+    levels,
+    label,
+    from,
+    to,
+    left,
+    bottom,
     x: (/** @type {number} */ time) => left + ((time - from) / (to - from || 1)) * (width - left - margin.right),
     y: (/** @type {number} */ value) => bottom - ((value - low) / (high - low)) * (bottom - margin.top),
   };
@@ -46,13 +55,13 @@ function layout(points, width) {
 /** @typedef {ReturnType<typeof layout>} Layout */
 
 /** @param {Layout} plot */
-function axes({ width, height, levels, from, to, left, x, y }) {
+function axes({ width, height, levels, label, from, to, left, x, y }) {
   const hours = (to - from) / 3_600_000;
   const parts = Math.max(1, Math.min(width < 480 ? 2 : 5, hours < 48 ? 5 : Math.floor(hours / 24)));
   return [
     levels.map((level) => [
       svg("line", { class: "grid", x1: left, x2: width - margin.right, y1: y(level), y2: y(level) }),
-      svg("text", { x: left - 8, y: y(level) + 4, "text-anchor": "end" }, count(level)),
+      svg("text", { x: left - 8, y: y(level) + 4, "text-anchor": "end" }, label(level)),
     ]),
     Array.from({ length: parts + 1 }, (_, i) => {
       const time = from + ((to - from) * i) / parts;
@@ -96,44 +105,72 @@ function tradeMarks(points, { x, y, width }) {
   ]);
 }
 
-/** @param {Plotted} point */
-const describe = (point) =>
-  [
-    `${moment(point.time)}: ${usdg(point.valueUsdg)}${point.paper ? " on paper" : ""}`,
-    point.benchmarkUsdg && `benchmark ${usdg(point.benchmarkUsdg)}`,
-    point.buys && plural(point.buys, "buy"),
-    point.sells && plural(point.sells, "sale"),
-  ]
-    .filter(Boolean)
-    .join(", ");
+/**
+ * @typedef {object} View what the two lines measure
+ * @property {string} name
+ * @property {string} unit
+ * @property {(point: Point) => number[]} figures the desk's and the benchmark's, NaN where there is none
+ * @property {(figure: number) => string} write
+ */
+
+/** @type {View} */
+const valueView = {
+  name: "Value",
+  unit: "",
+  figures: (point) => [Number(point.valueUsdg), Number(point.benchmarkUsdg ?? Number.NaN)],
+  write: usdg,
+};
+
+/** @type {View} */
+const returnView = {
+  name: "Return",
+  unit: "%",
+  figures: (point) => [(point.returnBps ?? Number.NaN) / 100, (point.benchmarkReturnBps ?? Number.NaN) / 100],
+  write: (figure) => change(Math.round(figure * 100)),
+};
+
+/**
+ * @param {Point[]} points
+ * @param {View} view
+ * @returns {Plotted[]}
+ */
+const plotted = (points, view) =>
+  points
+    .map((point) => {
+      const [value, benchmark] = view.figures(point);
+      return { ...point, time: Date.parse(point.at), value, benchmark };
+    })
+    .filter((point) => Number.isFinite(point.time) && Number.isFinite(point.value));
 
 /**
  * @param {string} desk
- * @param {Point[]} published
+ * @param {Plotted[]} points
+ * @param {View} view
  */
-export function chart(desk, published) {
-  const points = published
-    .map((point) => ({
-      ...point,
-      time: Date.parse(point.at),
-      value: Number(point.valueUsdg),
-      benchmark: Number(point.benchmarkUsdg ?? Number.NaN),
-    }))
-    .filter((point) => Number.isFinite(point.time) && Number.isFinite(point.value));
-  if (points.length < 2) return note("The chart appears once two decisions have stated a value.");
+function figure(desk, points, view) {
+  /** @param {Plotted} point */
+  const describe = (point) =>
+    [
+      `${moment(point.time)}: ${view.write(point.value)}${point.paper ? " on paper" : ""}`,
+      Number.isFinite(point.benchmark) && `benchmark ${view.write(point.benchmark)}`,
+      point.buys && plural(point.buys, "buy"),
+      point.sells && plural(point.sells, "sale"),
+    ]
+      .filter(Boolean)
+      .join(", ");
 
   const last = points.length - 1;
   const frame = h("div", {
     class: "chart",
     role: "slider",
     tabindex: 0,
-    "aria-label": "Value over time. The arrow keys move through it.",
+    "aria-label": `${view.name} over time. The arrow keys move through it.`,
     "aria-valuemin": 0,
     "aria-valuemax": last,
   });
   const readout = h("p", { class: "readout" });
   const cursor = svg("g", { class: "cursor" });
-  let plot = layout(points, 600);
+  let plot = layout(points, 600, view.unit);
   let selected = last;
 
   /** @param {number} index */
@@ -176,9 +213,9 @@ export function chart(desk, published) {
   // Drawn at its real width, so that its text is the same size on a phone.
   new ResizeObserver(() =>
     requestAnimationFrame(() => {
-      if (frame.clientWidth === drawnAt) return;
+      if (!frame.clientWidth || frame.clientWidth === drawnAt) return;
       drawnAt = frame.clientWidth;
-      plot = layout(points, drawnAt);
+      plot = layout(points, drawnAt, view.unit);
       const marks = [
         axes(plot),
         line(points, "benchmark", plot),
@@ -190,24 +227,47 @@ export function chart(desk, published) {
     }),
   ).observe(frame);
   select(last);
+  return [frame, readout];
+}
+
+/**
+ * @param {string} desk
+ * @param {Point[]} points
+ */
+export function chart(desk, points) {
+  const views = [valueView, returnView].filter((view) => plotted(points, view).length > 1);
+  if (views.length === 0) return note("The chart appears once two decisions have stated a value.");
+  const shown = h("div", { class: "stack" });
+  const switches = views.map((view) => button(view.name, () => show(view), "small"));
+
+  /** @param {View} view */
+  function show(view) {
+    for (const [i, control] of switches.entries()) control.setAttribute("aria-pressed", String(views[i] === view));
+    fill(shown, figure(desk, plotted(points, view), view));
+  }
+  show(views[0]);
 
   const benchmarked = points.some((point) => point.benchmarkUsdg);
   const paper = points.filter((point) => point.paper).length;
   const key = (/** @type {string} */ kind, /** @type {string} */ label) => h("li", { class: `key ${kind}` }, label);
   return [
     h(
-      "ul",
-      { class: "legend" },
-      key("value", paper === points.length ? "Paper value" : "Value"),
-      benchmarked && key("benchmark", "Benchmark"),
-      key("buy", "Buy"),
-      key("sell", "Sale"),
+      "div",
+      { class: "chart-head" },
+      h(
+        "ul",
+        { class: "legend" },
+        key("value", paper === points.length ? "Agent, on paper" : "Agent"),
+        benchmarked && key("benchmark", "Benchmark"),
+        key("buy", "Buy"),
+        key("sell", "Sale"),
+      ),
+      views.length > 1 && h("div", { class: "buttons", role: "group", "aria-label": "What the chart shows" }, switches),
     ),
-    frame,
-    readout,
+    shown,
     note(
       benchmarked && "The benchmark is the same money held in equal parts of the same assets. ",
-      "Deposits and withdrawals move the chart, but count as neither gain nor loss. ",
+      "Deposits and withdrawals move the value, but count as neither gain nor loss. ",
       paper > 0 &&
         paper < points.length &&
         "The line breaks between paper trading and real money: their results never join.",

@@ -20,7 +20,7 @@ const sideIcons = { buy: "plus", sell: "minus" };
  * @param {Summary} summary
  * @param {Row} row
  */
-function entry(summary, row) {
+export function entry(summary, row) {
   const acted = claimsAction(row.outcome) || row.outcome === "WOULD_HAVE_ACTED";
   const sealed = listedAsSealed(summary, row.seq);
   const unsealed = summary.contract === false ? "Never sealed" : "Not sealed yet";

@@ -2,8 +2,8 @@
 
 import { decisionLink } from "../lib/data.js";
 import { h, outsideLink } from "../lib/dom.js";
-import { count, moment, plural, short } from "../lib/format.js";
-import { facts, fold, icon, note, notice } from "../lib/parts.js";
+import { count, instant, moment, plural, short } from "../lib/format.js";
+import { fold, icon, note, notice } from "../lib/parts.js";
 
 /** @import { AuditReport, Check, Report } from "../../verifier/sealbook.js" */
 /** @import { Child } from "../lib/dom.js" */
@@ -16,41 +16,53 @@ export const verdictIcons = /** @type {const} */ ({
 });
 
 const statuses = /** @type {const} */ ({
-  pass: { mark: "tick", said: "Passed" },
-  fail: { mark: "cross", said: "Failed" },
-  unknown: { mark: "question", said: "Could not be checked" },
-  skip: { mark: "dash", said: "Does not apply" },
+  pass: { mark: "tick", said: "passed" },
+  fail: { mark: "cross", said: "not so" },
+  unknown: { mark: "question", said: "not known" },
+  skip: { mark: "dash", said: "skipped" },
 });
+
+/**
+ * A sentence of the report, with its times as the rest of the page writes them and its hashes set apart.
+ * @param {string} sentence
+ */
+const prose = (sentence) =>
+  sentence
+    .split(/(\d{4}-\d\d-\d\dT[\d:.]+Z|\b(?:0x)?[0-9a-fA-F]{40,}\b)/)
+    .map((part, i) => (i % 2 === 0 ? part : part.endsWith("Z") ? instant(part) : h("code", null, part)));
 
 /**
  * The verdict, with what must stand beside it and what to do next.
  * @param {Report | AuditReport} report
  * @param {Child} [more]
+ * @param {Child} [onward] a link to where the next step is taken
  */
-export const verdictPart = (report, more) => [
+export const verdictPart = ({ verdict, summary, caveats, next }, more, onward) => [
   h(
     "div",
-    { class: `verdict ${report.verdict}` },
-    h("span", { class: "verdict-mark" }, icon(verdictIcons[report.verdict])),
-    h("strong", { "data-verdict": report.verdict }, report.verdict),
-    h("p", null, report.summary),
+    { class: `verdict ${verdict}` },
+    h("span", { class: "verdict-mark" }, icon(verdictIcons[verdict])),
+    h("strong", { "data-verdict": verdict }, verdict),
+    h("p", null, verdict === "failed" && h("strong", null, "Something is wrong. "), prose(summary)),
     more,
   ),
-  report.caveats.map((caveat) => notice("warn", caveat.text)),
-  report.next && h("p", { class: "next" }, h("strong", null, "What next: "), report.next),
+  caveats.length > 0 &&
+    notice(
+      "warn",
+      caveats.map((caveat) => h("p", null, prose(caveat.text))),
+    ),
+  next && h("p", { class: "next" }, h("strong", null, "What next: "), next, " ", onward),
 ];
 
 /**
- * One step. Its findings are open unless it went well.
+ * One step. Its title says what should hold, so one that does not is marked in words too.
  * @param {Check} check
  */
 export function stepItem({ id, status, title, detail }) {
   const { mark, said } = statuses[status];
-  const step = fold(
-    [icon(mark), h("span", { class: "unseen" }, `${said}: `), h("span", null, title)],
-    note(detail || said),
-  );
-  step.open = status === "fail" || status === "unknown";
+  const result = h("span", { class: status === "pass" ? "unseen" : "step-result" }, ` (${said})`);
+  const step = fold([icon(mark), h("span", null, title, result)], note(prose(detail || title)));
+  step.open = status === "fail";
   return h("li", { class: `step ${status}`, "data-step": id }, step);
 }
 
@@ -85,7 +97,13 @@ export function walkPart({ walk, seal, desk, sealedAt }, published) {
     ? h(
         "li",
         { class: "anchor" },
-        h("strong", null, seal.event === "Checkpoint" ? "Sealed by a checkpoint" : "Sealed by a trade or vault move"),
+        h(
+          "strong",
+          null,
+          seal.event === "Checkpoint"
+            ? "Sealed by a checkpoint, which moves no money"
+            : `Sealed by a ${["Bought", "Sold"].includes(seal.event) ? "trade" : "vault move"}`,
+        ),
         h("span", { class: "note" }, `Block ${count(seal.blockNumber)}`, sealedAt && `, ${moment(sealedAt)}`),
         seal.url ? outsideLink(seal.url, "See it on the block explorer") : h("code", null, seal.txHash),
       )
@@ -103,24 +121,21 @@ export function walkPart({ walk, seal, desk, sealedAt }, published) {
 
 const choosers = { reader: "your choice", "built-in": "the chain’s public RPC", publisher: "the publisher’s choice" };
 
-/**
- * @param {Report | AuditReport} report
- * @param {([Child, Child] | false | null)[]} rows
- */
-export const particulars = (report, rows) =>
-  facts([
-    ...rows,
-    ...report.rpcs.map(
-      (rpc) => /** @type {[Child, Child]} */ (["RPC asked", [h("code", null, rpc.url), `, ${choosers[rpc.chosenBy]}`]]),
-    ),
-  ]);
+/** @param {Report | AuditReport} report */
+export const rpcsPart = ({ rpcs }) =>
+  rpcs.length > 0 &&
+  note(
+    "The blockchain was read through ",
+    rpcs.map((rpc, i) => [i > 0 && " and ", h("code", null, rpc.url), `, ${choosers[rpc.chosenBy]}`]),
+    ".",
+  );
 
 /** @param {string[]} sentences */
 const bullets = (sentences) =>
   h(
     "ul",
     { class: "bullets" },
-    sentences.map((sentence) => h("li", null, sentence)),
+    sentences.map((sentence) => h("li", null, prose(sentence))),
   );
 
 /** @param {Report | AuditReport} report */
@@ -128,7 +143,8 @@ export const scopePart = ({ proven, notProven, operatorsWord }) =>
   h(
     "div",
     { class: "scope stack tight" },
-    proven.length > 0 && [h("h3", null, "What this proves"), bullets(proven)],
+    h("h3", null, "What this proves"),
+    proven.length > 0 ? bullets(proven) : h("p", null, "Nothing that it says has been proven."),
     notProven.length > 0 && [h("h3", null, "What it does not prove"), bullets(notProven)],
     operatorsWord.length > 0 && fold("Taken on the operator’s word", bullets(operatorsWord)),
   );

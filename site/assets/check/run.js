@@ -1,9 +1,10 @@
 // One run of the verifier on screen: its steps as they complete, and then its report.
 
+import { agentLink } from "../lib/data.js";
 import { fill, h } from "../lib/dom.js";
 import { fromNow, moment } from "../lib/format.js";
 import { button, messageOf, notice } from "../lib/parts.js";
-import { particulars, scopePart, stepItem, verdictPart, walkPart } from "./report.js";
+import { rpcsPart, scopePart, stepItem, verdictPart, walkPart } from "./report.js";
 import { verifier } from "./verifier.js";
 
 /** @import { AuditReport, Check, Report, Sealbook } from "../../verifier/sealbook.js" */
@@ -36,7 +37,7 @@ export class Run {
   /**
    * @template {Report | AuditReport} R
    * @param {(sealbook: Sealbook, watch: Watch) => Promise<R>} job
-   * @param {(report: R) => { beside?: Child, below?: Child }} describe
+   * @param {(report: R) => { beside?: Child, onward?: Child, below?: Child }} describe
    * @returns {Promise<R | null>} null when it was stopped, or gave no verdict
    */
   async start(job, describe) {
@@ -59,13 +60,15 @@ export class Run {
 
     try {
       progress("Loading the checker…");
-      const sealbook = await verifier();
+      const sealbook = await verifier({
+        onProgress: (loaded, total) => progress("Loading the checker…", total > 0 ? loaded / total : undefined),
+      });
       signal.throwIfAborted();
       progress("Checking…");
       const report = await job(sealbook, { signal, progress, onCheck: (check) => this.#steps.append(stepItem(check)) });
       signal.throwIfAborted();
-      const { beside, below } = describe(report);
-      fill(this.#outcome, verdictPart(report, beside));
+      const { beside, onward, below } = describe(report);
+      fill(this.#outcome, verdictPart(report, beside, onward));
       fill(this.#steps, report.checks.map(stepItem));
       fill(this.#rest, below);
       return report;
@@ -83,7 +86,7 @@ export class Run {
 }
 
 /** @param {string} due */
-export const dueWords = (due) =>
+const dueWords = (due) =>
   Date.parse(due) > Date.now()
     ? `Its seal is due by ${moment(due)} (${fromNow(due)}).`
     : `Its seal was due by ${moment(due)} (${fromNow(due)}). This copy of the site may be old, or the agent may have stopped.`;
@@ -95,12 +98,9 @@ export const dueWords = (due) =>
  */
 export const inFull = (report, published) => ({
   beside: report.verdict === "unsealed" && report.sealDue && h("p", { id: "due" }, dueWords(report.sealDue)),
-  below: [
-    walkPart(report, published),
-    particulars(report, [
-      ["Written no earlier than", report.notBefore && moment(report.notBefore)],
-      ["Written no later than", report.sealedAt && moment(report.sealedAt)],
-    ]),
-    scopePart(report),
-  ],
+  onward:
+    published &&
+    report.verdict === "verified" &&
+    h("a", { href: `${agentLink(`${report.desk}`)}#audit` }, "Go to the audit"),
+  below: [walkPart(report, published), rpcsPart(report), scopePart(report)],
 });

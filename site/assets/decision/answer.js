@@ -41,12 +41,8 @@ const timing = (answer, evidence) => [
         h(
           "li",
           null,
-          h("p", null, reason.text),
-          h(
-            "p",
-            { class: "tags" },
-            reason.evidenceIds?.map((/** @type {unknown} */ id) => citation(evidence, id)),
-          ),
+          reason.text,
+          reason.evidenceIds?.map((/** @type {unknown} */ id) => [" ", citation(evidence, id)]),
         ),
       ),
       answer.rejected?.map((/** @type {Unchecked} */ other) =>
@@ -69,13 +65,22 @@ const namedTarget = (target) => [
   ),
 ];
 
-/** @param {Unchecked} serv */
-const particulars = (serv) =>
+/** @param {string} version */
+const promptLink = (version) => `data/prompts/${encodeURIComponent(version)}.txt`;
+
+/**
+ * @param {Unchecked} serv
+ * @param {boolean} published whether the question is one of Sealbook's own, which every site has
+ */
+const particulars = (serv, published) =>
   fold(typeof serv.raw === "string" ? "The answer exactly as it arrived" : "About this answer", [
     typeof serv.raw === "string" && verbatim("The raw answer", serv.raw),
     facts([
       ["Advisor", serv.model],
-      ["Question", serv.promptVersion],
+      [
+        "Question",
+        published ? h("a", { href: promptLink(serv.promptVersion) }, serv.promptVersion) : serv.promptVersion,
+      ],
       ["Question’s fingerprint", serv.promptHash && h("code", null, serv.promptHash)],
       ["Answered in", typeof serv.latencyMs === "number" && duration(serv.latencyMs / 1000)],
       ["Length, in tokens", typeof serv.totalTokens === "number" && count(serv.totalTokens)],
@@ -86,7 +91,7 @@ const particulars = (serv) =>
   ]);
 
 /** @param {Unchecked} record */
-export function answerPart({ serv, target, evidence, schemaVersion }) {
+export function answerPart({ serv, target, evidence, rules, schemaVersion }) {
   if (!serv) return target?.named ? namedTarget(target) : h("p", null, "No model was asked about this decision.");
   if (schemaVersion === 0) return anyValue(serv);
   return [
@@ -99,6 +104,6 @@ export function answerPart({ serv, target, evidence, schemaVersion }) {
       notice("warn", "The agent threw this answer out: ", serv.rejectedByOurChecks.map(spaced).join("; "), "."),
     serv.decision && timing(serv.decision, evidence ?? []),
     target?.named && namedTarget(target),
-    particulars(serv),
+    particulars(serv, Boolean(rules && serv.promptHash)),
   ];
 }

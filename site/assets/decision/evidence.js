@@ -3,7 +3,7 @@
 import { h, outsideLink } from "../lib/dom.js";
 import { figures } from "../lib/figures.js";
 import { amount, moment, money, percent, plural, spaced, usdg } from "../lib/format.js";
-import { anyValue, fold } from "../lib/parts.js";
+import { fold } from "../lib/parts.js";
 import { lookUp } from "../lib/words.js";
 
 /** @import { Unchecked } from "../../types.js" */
@@ -12,6 +12,8 @@ const sessions = {
   regular: "The New York market was open.",
   pre: "The New York market was in its early hours.",
   post: "The New York market was in its late hours.",
+  closed: "The New York market was closed.",
+  overnight: "The New York market was closed for the night.",
 };
 
 const references = { last_regular_close: "the last close", last_official_update: "the official price" };
@@ -130,7 +132,7 @@ export const evidenceList = (evidence) =>
         [
           h("strong", null, titleOf(item)),
           " ",
-          h("code", { class: "muted" }, anyValue(item.id)),
+          item.id !== item.kind && h("code", { class: "muted" }, item.id),
           h("span", { class: "evidence-line" }, lookUp(kinds, item.kind)?.line(item)),
         ],
         [
@@ -159,5 +161,10 @@ export function citation(evidence, id) {
     // After the browser has followed the link, which takes the focus away.
     setTimeout(() => document.getElementById(target)?.querySelector("summary")?.focus());
   };
-  return h("a", { class: "tag cite", href: `#${target}`, onclick }, `${titleOf(evidence[index])} · ${id}`);
+  return h(
+    "a",
+    { class: "tag cite", href: `#${target}`, onclick },
+    titleOf(evidence[index]),
+    id !== evidence[index].kind && ` · ${id}`,
+  );
 }

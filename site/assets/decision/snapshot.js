@@ -31,7 +31,7 @@ const prices = (assets) =>
 export function snapshotPart(sha256, bytes) {
   const assets = asObject(bytes ?? null)?.assets;
   return [
-    Array.isArray(assets) && guarded(() => prices(assets)),
+    Array.isArray(assets) && guarded(() => [h("h3", null, "Prices, and how they had moved"), prices(assets)]),
     bytes
       ? fold("The snapshot: everything that the advisor was given", () => [
           note(

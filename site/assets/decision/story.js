@@ -2,7 +2,7 @@
 
 import { decisionLink } from "../lib/data.js";
 import { h } from "../lib/dom.js";
-import { amount, change, duration, moment, percent, quantity, usdg } from "../lib/format.js";
+import { amount, change, count, duration, moment, percent, quantity, usdg } from "../lib/format.js";
 import { anyValue, facts, guarded, icon, note, table } from "../lib/parts.js";
 import { weightsTable } from "../lib/weights.js";
 import { lookUp, modeOf, moveWords, outcomeOf } from "../lib/words.js";
@@ -41,7 +41,14 @@ export const unitOut = ({ side, symbol }) => (side === "buy" ? symbol : side ===
 export function reasonOf({ outcome, serv, target, blockers, gate, candidate }) {
   const stopped = blockers?.[0]?.text ?? gate?.reasons?.[0]?.text ?? gate?.reasons?.[0];
   const said = serv?.decision?.headline ?? serv?.decision?.reasons?.[0]?.text;
-  return stopped || serv?.error || said || (outcome === "TARGET_SET" && target?.why) || candidate?.why;
+  return (
+    stopped ||
+    serv?.error ||
+    said ||
+    (outcome === "TARGET_SET" && target?.why) ||
+    candidate?.why ||
+    outcomeOf(outcome).line
+  );
 }
 
 /**
@@ -79,7 +86,14 @@ function worth({ valuation, performance, mode }) {
 const triggers = {
   tick: "It was a routine look.",
   schedule: "It was a routine look.",
-  approval: "The owner had been asked.",
+  manual: "Its owner asked it to look.",
+  owner: "Its owner had just acted.",
+};
+const endings = {
+  gap_moved: "the price had since moved",
+  market_reopened: "the market had since opened",
+  other_side: "the move was now the other way",
+  time_passed: "enough time had passed",
 };
 const answers = { approved: "The owner approved", rejected: "The owner rejected", expired: "Nobody answered" };
 
@@ -97,7 +111,7 @@ function motive(record) {
         ? ` Before it, the agent had not been running for ${duration(pause)}, since ${moment(wake.pausedSince)}.`
         : null,
       need &&
-        ` ${candidate?.symbol ?? "A holding"} was ${percent(Math.abs(need.driftBps))} ${need.driftBps < 0 ? "below" : "above"} its target weight, and ${percent(need.thresholdBps)} is tolerated.`,
+        ` ${candidate?.symbol ?? "A holding"} was ${count(Math.abs(need.driftBps) / 100)} percentage points ${need.driftBps < 0 ? "below" : "above"} its target weight. Up to ${count(need.thresholdBps / 100)} is left alone.`,
       need?.rule && ` The owner’s rule “${need.rule.id}” applied.`,
       target?.setBy && [" The targets were set in ", earlier(record, target.setBy.seq), "."],
     ),
@@ -119,7 +133,7 @@ function motive(record) {
         earlier(record, deferral.decisionSeq),
         deferral.stillStanding
           ? ", and that still stood."
-          : `, and that had ended${deferral.endedBecause ? `: ${deferral.endedBecause}` : ""}.`,
+          : `, but ${lookUp(endings, deferral.endedBecause) ?? `that had ended${deferral.endedBecause ? ` (${deferral.endedBecause})` : ""}`}.`,
       ),
     candidate
       ? [
@@ -158,7 +172,7 @@ const asks = {
 };
 
 /** @param {Unchecked} record */
-function limits({ blockers, gate, target, override, ask, outcome }) {
+function limits({ candidate, blockers, gate, target, override, ask, outcome }) {
   const setsTarget = outcome === "TARGET_SET" && target;
   const stops = [...(blockers ?? []), ...(gate?.reasons ?? []), ...(setsTarget ? target.cuts : [])];
   const rulings = [
@@ -169,8 +183,10 @@ function limits({ blockers, gate, target, override, ask, outcome }) {
     ask && ruling("stop", lookUp(asks, ask)),
   ].filter(Boolean);
   return [
-    rulings.length > 0 ? h("ul", { class: "rulings" }, rulings) : h("p", null, "No move got as far as the limits."),
-    gate?.countedUsdg && facts([["Counted against the spending limits", usdg(gate.countedUsdg)]]),
+    rulings.length > 0
+      ? h("ul", { class: "rulings" }, rulings)
+      : h("p", null, candidate ? "This record holds no ruling by the limits." : "There was no move for them to judge."),
+    gate?.countedUsdg && facts([["Counted as spending", usdg(gate.countedUsdg)]]),
     setsTarget &&
       table(
         "The targets after the risk limits",
@@ -200,7 +216,7 @@ function ending(record) {
             ["To give", amount(preview.amountIn, move.unit)],
             ["Expected in return", amount(preview.expectedOut, unitOut(move))],
             ["The least it would accept", `${quantity(preview.minOut)}\u00a0${unitOut(move)}`],
-            ["To be dropped after", typeof preview.deadline === "number" && moment(preview.deadline * 1000)],
+            ["Good until", typeof preview.deadline === "number" && moment(preview.deadline * 1000)],
           ])),
   ];
 }

@@ -62,7 +62,7 @@ function downloads({ desk, seq, shown, record }) {
       "div",
       { class: "buttons" },
       button("Download the proof", proof),
-      button("Download the record", () => save(name("record"), json, [shown.record])),
+      button("Download this record", () => save(name("record"), json, [shown.record])),
       snapshot && button("Download the snapshot", () => save(`${record.snapshot.sha256}.json`, json, [snapshot])),
     ),
     status,

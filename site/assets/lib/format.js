@@ -76,14 +76,17 @@ export const clock = dateStyle({ hour: "2-digit", minute: "2-digit" });
 export const shortDay = dateStyle({ day: "numeric", month: "short" });
 export const day = dateStyle({ day: "numeric", month: "short", year: "numeric" });
 export const longDay = dateStyle({ weekday: "long", day: "numeric", month: "long", year: "numeric" });
-export const moment = dateStyle({
+/** @type {Intl.DateTimeFormatOptions} */
+const toTheMinute = {
   day: "numeric",
   month: "short",
   year: "numeric",
   hour: "2-digit",
   minute: "2-digit",
   timeZoneName: "short",
-});
+};
+export const moment = dateStyle(toTheMinute);
+export const instant = dateStyle({ ...toTheMinute, second: "2-digit" });
 
 /** @param {number} seconds */
 export function duration(seconds) {

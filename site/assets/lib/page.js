@@ -4,8 +4,8 @@ import { wasmSha256 } from "../../verifier/build.js";
 import { readSite } from "./data.js";
 import { fill, h } from "./dom.js";
 import { fromNow, moment } from "./format.js";
-import { messageOf, note } from "./parts.js";
-import { usdgMeaning } from "./words.js";
+import { fold, messageOf, note } from "./parts.js";
+import { glossary } from "./words.js";
 
 /** @import { Site } from "../../types.js" */
 /** @import { Child } from "./dom.js" */
@@ -31,22 +31,30 @@ export function deadEnd(title, explanation) {
 
 /** @param {Site} site */
 const footer = ({ exportedAt }) => [
+  fold(
+    "What the words mean",
+    h(
+      "dl",
+      { class: "glossary" },
+      glossary.map(([word, meaning]) => h("div", null, h("dt", null, word), h("dd", null, meaning))),
+    ),
+  ),
   h(
     "p",
     null,
     exportedAt
       ? `This copy was exported on ${moment(exportedAt)} (${fromNow(exportedAt)}). Anything newer is not in it. `
       : null,
-    `${usdgMeaning} Nothing here is investment advice.`,
+    "Amounts are in USDG, a token worth one US dollar. Nothing here is investment advice.",
   ),
   h(
     "p",
     null,
-    "The checker on this site states its SHA-256 as ",
+    "The checker is a WebAssembly module with the SHA-256 ",
     h("code", { id: "wasm-sha256" }, wasmSha256),
-    ". ",
+    ", which ",
     h("code", null, "sealbook version"),
-    " prints the same for the same release.",
+    " also prints.",
   ),
 ];
 

@@ -39,7 +39,7 @@ const outcomes = {
   ASKED: { name: "Asked the owner", icon: "question", line: "It asked its owner for approval, and did not trade." },
   WAITED: { name: "Waited", icon: "clock", line: "It chose to wait. Nothing was traded." },
   DECLINED: { name: "Declined", icon: "cross", line: "It turned the move down. Nothing was traded." },
-  NOTHING_TO_DO: { name: "Nothing to do", icon: "dot", line: "Nothing was traded." },
+  NOTHING_TO_DO: { name: "Nothing to do", icon: "dot", line: "It looked, and found no move to make." },
   BLOCKED_BY_LIMIT: { name: "Blocked by a limit", icon: "stop", line: "A limit stopped the move. Nothing was traded." },
   FAILED_NO_DECISION: {
     name: "No usable answer",
@@ -110,4 +110,18 @@ export function titleOf(decision) {
 
 export const sealMeaning =
   "A seal is a record’s fingerprint written on a public blockchain, where nobody can change it.";
-export const usdgMeaning = "USDG is a token worth one US dollar.";
+
+export const glossary = [
+  ["Desk", "An agent’s account on the blockchain. It holds the money and enforces the spending limits."],
+  ["Owner", "The person whose money it is. Only the owner can withdraw it."],
+  ["Operator", "Whoever runs the agent and writes its records. This may be the owner too."],
+  ["Mandate", "The owner’s instructions and limits."],
+  ["Advisor", "What the agent asks before it trades: an AI model, or built-in arithmetic."],
+  ["Record", "One decision, written down before anything is traded."],
+  ["Snapshot", "The one file of facts that the advisor was given."],
+  ["Fingerprint, or hash", "A short code worked out from a file. Change one character, and the code is another."],
+  ["Chain", "The blockchain: a public ledger that nobody can rewrite."],
+  ["Seal", "A fingerprint written on the chain, with a trade or with a daily checkpoint."],
+  ["RPC", "A service that answers questions about the chain."],
+  ["Pool, and feed", "The market in which a stock token trades, and a source of its official price."],
+];

@@ -40,19 +40,16 @@ export async function checkHash(text, { rpc }) {
   const { desk, seq, isSnapshot } = found;
   const { record, shown } = await readDecision(desk, seq);
   const named = record?.snapshot?.sha256;
+  // A false index could lead to some other record, which is sound but was not asked about.
+  const fingerprint = shown.record && (await (await verifier()).hash(shown.record).catch(() => null));
+  const asked = isSnapshot ? named === digits : fingerprint === `0x${digits}`;
   const decision = decisionCard({ record, shown, page: found }, async (sealbook, watch) => {
     const report = await sealbook.verify(decisionTarget(desk, seq), { ...watch, rpc, shown });
-    // A false index could lead to some other record, which is sound but was not asked about.
-    const asked = isSnapshot ? named === digits : report.fingerprint === `0x${digits}`;
-    if (asked || report.verdict === "failed") return report;
+    if (asked || report.verdict === "failed" || report.verdict === "inconclusive") return report;
     throw new Error(`This site lists that hash under decision ${seq}, but the record there does not have it.`);
   });
-  if (!shown.snapshot || (isSnapshot && named !== digits)) {
-    return [
-      named && !shown.snapshot && notice("warn", "The decision names a snapshot that this site does not have."),
-      decision,
-    ];
-  }
+  if (!asked || !named) return decision;
+  if (!shown.snapshot) return [notice("warn", "The decision names a snapshot that this site does not have."), decision];
   const snapshot = snapshotCard(shown.snapshot, named);
   return isSnapshot ? [snapshot, decision] : [decision, snapshot];
 }

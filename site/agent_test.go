@@ -1,0 +1,225 @@
+package site_test
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+)
+
+// lists waits until the journal shows these decisions, which are given oldest first.
+func (r reader) lists(want []decision) {
+	r.t.Helper()
+	var seqs []string
+	for _, d := range slices.Backward(want) {
+		seqs = append(seqs, itoa(d.Seq))
+	}
+	r.Wait(`[...document.querySelectorAll("#entries .entry")].map(e => e.dataset.seq).join() === ` + quote(strings.Join(seqs, ",")))
+}
+
+func (w *world) testKeyboardWalk(t *testing.T) {
+	for name, address := range map[string]string{"live": w.live, "exported": newHost(t, w.export).url} {
+		t.Run(name, func(t *testing.T) {
+			r := newReader(t, w.browser, address)
+			r.visit("index.html")
+			r.sees("main", "Paper trading", "Built-in advisor, not an AI", "Last seal", "the operator’s figures")
+			r.sees("#wasm-sha256", moduleSHA256(t))
+			if dated := strings.Contains(r.Text("footer"), "was exported on"); dated != (name == "exported") {
+				t.Errorf("footer: %s", r.Text("footer"))
+			}
+			r.tabTo(`.agent-card a[href$="` + w.trade.Desk + `"]`)
+			r.keys(kb.Enter)
+
+			r.loaded("agent.html")
+			r.sees("main", "Send no money here", "Only the owner can withdraw", "The operator’s figures", "Benchmark")
+			r.tabTo(".chart")
+			before := r.Text(".readout")
+			r.keys(kb.Home)
+			if r.Text(".readout") == before {
+				t.Error("the chart does not follow the keys")
+			}
+			r.tabTo("#audit .primary")
+			r.keys(kb.Enter)
+			r.verdict("#audit", "verified")
+			r.tabTo("#outcome")
+			r.keys(kb.ArrowDown)
+			r.Wait(`location.search.includes("outcome=ACTED") && !document.querySelector("#entries .entry:not(.acted)")`)
+			r.tabTo("#entries .entry a")
+			r.keys(kb.Enter)
+
+			r.loaded("decision.html")
+			r.tabTo("#check .primary")
+			r.keys(" ")
+			r.verdict("#check", "verified")
+			r.tabTo(".evidence summary")
+			r.keys(kb.Enter)
+			r.Wait(`document.querySelector(".evidence details").open`)
+			r.tabTo(`nav a[href="verify.html"]`)
+			r.keys(kb.Enter)
+
+			r.loaded("verify.html")
+			r.tabTo("#hash")
+			r.keys(w.trade.Fingerprint + kb.Enter)
+			r.verdict("#decision", "verified")
+			r.verdict("#snapshot", "verified")
+			r.quiet()
+		})
+	}
+}
+
+func (w *world) testAccessible(t *testing.T) {
+	r := newReader(t, w.browser, newHost(t, w.export).url)
+	for _, page := range []string{"index.html", w.target.agent(), w.target.page(), w.paper.page(), "agent.html?desk=nonsense"} {
+		r.visit(page)
+		r.unfold()
+		r.accessible()
+	}
+	r.visit(w.trade.agent())
+	r.press("Audit everything")
+	r.verdict("#audit", "verified")
+	r.unfold()
+	r.accessible()
+	r.visit("verify.html?hash=" + w.trade.Snapshot)
+	r.verdict("#decision", "verified")
+	r.accessible()
+	r.Open(r.site + "404.html")
+	r.accessible()
+	r.quiet()
+}
+
+func (w *world) testJournal(t *testing.T) {
+	r := newReader(t, w.browser, newHost(t, w.export).url)
+	all := w.where(func(d decision) bool { return d.Desk == w.trade.Desk })
+	n := len(all)
+	r.visit(w.trade.agent())
+	r.lists(all[n-20:])
+	for _, d := range all[n-20:] {
+		r.sees(`#entries .entry[data-seq="`+itoa(d.Seq)+`"] .entry-meta`, d.Fingerprint[:8], map[bool]string{true: "Sealed", false: "Not sealed yet"}[d.Sealed])
+	}
+	r.Wait(`document.querySelector(".chart .buy") && document.querySelector(".chart .sell") && document.querySelector(".chart .benchmark").getTotalLength() > 100`)
+	r.press("Older")
+	r.lists(all[max(0, n-40) : n-20])
+	r.press("Oldest")
+	r.lists(all[:(n-1)%20+1])
+
+	rows := readCSV(t, r.download("Download CSV"))
+	if len(rows) != n {
+		t.Fatalf("%d rows for %d decisions", len(rows), n)
+	}
+	for i, d := range all {
+		if rows[i]["seq"] != itoa(d.Seq) || rows[i]["fingerprint"] != d.Fingerprint || (rows[i]["sealed"] == "true") != d.Sealed {
+			t.Fatalf("row %v for %+v", rows[i], d)
+		}
+	}
+
+	some := w.where(func(d decision) bool {
+		return d.Desk == w.trade.Desk && d.Outcome == w.trade.Outcome && d.Symbol == w.trade.Symbol
+	})
+	r.enter("#outcome", w.trade.Outcome)
+	r.enter("#asset", w.trade.Symbol)
+	r.lists(some[max(0, len(some)-20):])
+	r.Open(r.all("html", "location.href")[0])
+	r.lists(some[max(0, len(some)-20):])
+	if rows := readCSV(t, r.download("Download CSV")); len(rows) != len(some) {
+		t.Errorf("%d filtered rows for %d decisions", len(rows), len(some))
+	}
+}
+
+func (w *world) testLabels(t *testing.T) {
+	r := newReader(t, w.browser, newHost(t, w.export).url)
+	r.visit(w.paper.agent())
+	r.sees(".hero", "Paper trading", "Built-in advisor, not an AI")
+	r.sees("#performance", "Paper value", "Paper return")
+	for _, text := range r.all("#entries .entry", "e.textContent") {
+		if !strings.Contains(text, "Paper trading") {
+			t.Errorf("an unlabelled paper row: %s", text)
+		}
+	}
+	r.visit(w.paper.page())
+	r.sees(".hero", "On paper, ", "Paper trading", "Built-in advisor, not an AI")
+}
+
+func (w *world) testAudit(t *testing.T) {
+	h := newHost(t, w.export)
+	r := newReader(t, w.browser, h.url)
+	h.edit(w.trade.data()+"summary.json", replacing(`"totalUsdg":"`, `"totalUsdg":"987654`))
+	r.visit(w.trade.agent())
+	r.run(`window.shares = []; new MutationObserver(() => shares.push(document.querySelector("progress")?.position))
+		.observe(document.querySelector("#audit"), {subtree: true, attributes: true})`)
+	r.press("Audit everything")
+	r.verdict("#audit", "verified")
+	r.Wait(`document.querySelector("#remembered").textContent`)
+	r.sees("#whose-figures", "The operator’s figures")
+	if !r.holds(`shares.some(share => share > 0)`) {
+		t.Error("the progress bar never moved")
+	}
+
+	// The label may change only together with the figures, which must then be a checked record's.
+	r.Click("#deep")
+	r.press("Audit everything")
+	r.verdict("#audit", "verified")
+	r.Wait(`document.querySelector("#whose-figures").textContent.includes("checked against the blockchain")`)
+	if value := r.Text(".stats strong"); len(regexp.MustCompile(`\d`).FindAllString(value, -1)) > 10 {
+		t.Errorf("the summary's false value %s is called checked", value)
+	}
+
+	h.editRecord(w.wait, changeValue)
+	r.visit(w.wait.agent())
+	r.press("Audit everything")
+	r.verdict("#audit", "failed")
+	r.sees("#audit .verdict", "First fault")
+	r.sees("#whose-figures", "The operator’s figures")
+}
+
+func (w *world) testRememberedRecord(t *testing.T) {
+	h := newHost(t, w.export)
+	r := newReader(t, w.browser, h.url)
+	d := w.wait
+	agrees := func() {
+		t.Helper()
+		r.visit(d.agent())
+		r.sees("#remembered", "You verified decision "+itoa(d.Seq)+" ")
+		if r.Text("#contradiction") != "" {
+			t.Errorf("a false alarm: %s", r.Text("#contradiction"))
+		}
+	}
+	remembered := func() { r.Wait(`localStorage.length > 0`) }
+	r.check(d, "verified")
+	remembered()
+	r.check(w.where(func(other decision) bool { return other.Desk == d.Desk })[0], "verified")
+	agrees()
+
+	h.editRecord(d, func(line string) string { return strings.Replace(line, `"seq":`, `"seq": `, 1) })
+	agrees()
+
+	h.editRecord(d, changeValue)
+	for _, page := range []string{d.agent(), d.page()} {
+		r.visit(page)
+		r.sees("#contradiction", "contradicts what you verified", d.Fingerprint, "a different record")
+	}
+	r.accessible()
+	evidence, err := os.ReadFile(r.download("Save the record that I verified"))
+	must(t, err)
+	if string(evidence) != w.line(t, d) {
+		t.Errorf("saved %s", evidence)
+	}
+
+	h.honest()
+	h.edit(d.data()+"head.json", func(data []byte) []byte {
+		return regexp.MustCompile(`"records":\d+`).ReplaceAll(data, []byte(`"records":`+itoa(d.Seq-1)))
+	})
+	r.visit(d.agent())
+	r.sees("#contradiction", "cut short")
+
+	h.remove(d.data() + "head.json")
+	h.edit("data/index.json", replacing(d.Desk, "gone"))
+	r.visit("index.html")
+	r.sees("main", "no longer lists it")
+	r.visit(d.agent())
+	r.sees("#contradiction", "no longer publishes")
+	r.press("Forget it")
+	r.Wait(`localStorage.length === 0`)
+}

@@ -1,0 +1,58 @@
+package site_test
+
+import (
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/sealbook/sealbook/site"
+)
+
+func TestPolicyIsTheSameEverywhere(t *testing.T) {
+	pages, err := fs.Glob(site.FS(), "*.html")
+	must(t, err)
+	if len(pages) != 5 {
+		t.Errorf("pages: %q", pages)
+	}
+	for _, name := range append(pages, "_headers") {
+		data, err := fs.ReadFile(site.FS(), name)
+		must(t, err)
+		if !strings.Contains(string(data), site.CSP) {
+			t.Errorf("%s does not carry the policy", name)
+		}
+		if found := regexp.MustCompile(`(href|src)="(/|\w+:)[^"]*`).Find(data); found != nil {
+			t.Errorf("%s has a link that is not relative: %s", name, found)
+		}
+	}
+}
+
+// The browser tests try hostile text in the places that exist today. This holds for those to come.
+func TestNoScriptParsesMarkup(t *testing.T) {
+	sinks := regexp.MustCompile(`innerHTML|outerHTML|insertAdjacentHTML|setHTML|document\.write|DOMParser|createContextualFragment|srcdoc`)
+	must(t, fs.WalkDir(site.FS(), "assets", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".js") {
+			return err
+		}
+		data, err := fs.ReadFile(site.FS(), name)
+		if found := sinks.Find(data); found != nil {
+			t.Errorf("%s uses %s", name, found)
+		}
+		return err
+	}))
+}
+
+func moduleSHA256(t *testing.T) string {
+	file, err := site.FS().Open("verifier/sealbook.wasm.gz")
+	must(t, err)
+	defer file.Close()
+	module, err := gzip.NewReader(file)
+	must(t, err)
+	data, err := io.ReadAll(module)
+	must(t, err)
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}

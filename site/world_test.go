@@ -1,0 +1,123 @@
+package site_test
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sealbook/sealbook/internal/browsertest"
+	"github.com/sealbook/sealbook/internal/demo"
+)
+
+// A world is the demo, its export and a browser, which the tests of TestPages share and never change.
+type world struct {
+	browser           *browsertest.Browser
+	live, rpc, export string
+	decisions         []decision
+	// A buy sealed by its own transaction, a wait sealed by a later checkpoint, a record
+	// not yet sealed, one that sets a thesis target, and a trade on paper.
+	trade, wait, unsealed, target, paper decision
+}
+
+func TestPages(t *testing.T) {
+	w := newWorld(t)
+	t.Run("Check it", w.testCheckIt)
+	t.Run("tampered, live", w.testTamperedLive)
+	t.Run("dishonest host", w.testDishonestHost)
+	t.Run("four verdicts", w.testFourVerdicts)
+	t.Run("a link offers an RPC", w.testLinkOffersRPC)
+	t.Run("tools", w.testTools)
+	t.Run("keyboard", w.testKeyboardWalk)
+	t.Run("accessible", w.testAccessible)
+	t.Run("journal", w.testJournal)
+	t.Run("labels", w.testLabels)
+	t.Run("audit", w.testAudit)
+	t.Run("remembered record", w.testRememberedRecord)
+	t.Run("pasted hash", w.testPastedHash)
+	t.Run("dropped file", w.testDroppedFile)
+}
+
+func newWorld(t *testing.T) *world {
+	d, err := demo.Start(t.Context(), demo.Options{History: 2 * 24 * time.Hour})
+	must(t, err)
+	t.Cleanup(d.Close)
+	w := &world{browser: browsertest.New(t), live: d.SiteURL, rpc: d.Chain.URL, export: export(t, d.DB.Pool)}
+	w.decisions = decisions(t, w.export)
+
+	first := func(what string, is func(decision) bool) decision {
+		found := w.where(is)
+		if len(found) == 0 {
+			t.Fatalf("the demo has no %s", what)
+		}
+		return found[0]
+	}
+	rebalance := d.Rebalance.String()
+	w.trade = first("trade", func(d decision) bool { return d.Desk == rebalance && d.Traded && d.Side == "buy" && d.Seq > 1 })
+	w.wait = first("wait that a later checkpoint seals", func(d decision) bool {
+		if d.Desk != rebalance || d.Outcome != "WAITED" || d.Snapshot == "" {
+			return false
+		}
+		seal := w.sealOf(t, d)
+		return seal.Seq > d.Seq && !seal.Traded
+	})
+	w.unsealed = first("unsealed tail", func(d decision) bool { return !d.Sealed })
+	w.target = first("target", func(d decision) bool { return d.Outcome == "TARGET_SET" })
+	w.paper = first("paper trade", func(d decision) bool { return d.Mode == "paper" && d.Outcome == "WOULD_HAVE_ACTED" })
+	return w
+}
+
+func (w *world) where(is func(decision) bool) (found []decision) {
+	for _, d := range w.decisions {
+		if is(d) {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// sealOf is the first record from d on whose fingerprint is on the chain, if there is one.
+func (w *world) sealOf(t *testing.T, d decision) decision {
+	seals, err := os.ReadFile(filepath.Join(w.export, d.data(), "seals/0.jsonl"))
+	must(t, err)
+	found := w.where(func(later decision) bool {
+		return later.Desk == d.Desk && later.Seq >= d.Seq && bytes.Contains(seals, []byte(later.Fingerprint))
+	})
+	return append(found, decision{})[0]
+}
+
+func (w *world) line(t *testing.T, d decision) string {
+	data, err := os.ReadFile(filepath.Join(w.export, d.file()))
+	must(t, err)
+	return strings.Split(string(data), "\n")[(d.Seq-1)%256]
+}
+
+// inFrontOfLive gives the address of a proxy that changes one of the live site's files on its way.
+func (w *world) inFrontOfLive(t *testing.T, path string, edit func([]byte) []byte) string {
+	live, err := url.Parse(w.live)
+	must(t, err)
+	server := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(live)
+			r.Out.Header.Del("Accept-Encoding")
+		},
+		ModifyResponse: func(response *http.Response) error {
+			if response.Request.URL.Path != "/"+path {
+				return nil
+			}
+			data, err := io.ReadAll(response.Body)
+			_ = response.Body.Close()
+			response.Body = io.NopCloser(bytes.NewReader(edit(data)))
+			return err
+		},
+	})
+	t.Cleanup(server.Close)
+	return server.URL + "/"
+}
