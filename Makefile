@@ -26,7 +26,7 @@ test: generate-verifier test-tools ## Run every test
 lint: $(GOLANGCI) $(NPM_TOOLS) ## Check the Go and the JavaScript
 	$(GOLANGCI) run ./...
 	GOOS=js GOARCH=wasm $(GOLANGCI) run ./wasm
-	npx --no -- biome ci .
+	npx --no -- biome check --error-on-warnings .
 	npx --no -- tsc -p .
 
 format: $(GOLANGCI) $(NPM_TOOLS) ## Format the Go and the JavaScript
