@@ -165,4 +165,3 @@ func readDrafts(entries []Entry) ([]draft, error) {
 	}
 	return drafts, nil
 }
-

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,9 @@ files in DIR, such as .git and CNAME, are left alone.
 			if job.Dir == "" || every <= 0 {
 				return exit(exitUsage, errors.New("--out must name a folder, and --every must be more than zero"))
 			}
+			if holdsConfig(cmd, job.Dir) {
+				return exit(exitUsage, errors.New("--out holds the config, so an upload would publish the keys and the database beside it: export to a folder of its own"))
+			}
 			db, err := openDBWith(cmd, pg.Check)
 			if err != nil {
 				return err
@@ -69,6 +73,14 @@ files in DIR, such as .git and CNAME, are left alone.
 	cmd.Flags().StringVar(&job.Upload, "exec", "", "a shell `command` that uploads the folder")
 	_ = cmd.MarkFlagRequired("out")
 	return cmd
+}
+
+func holdsConfig(cmd *cobra.Command, dir string) bool {
+	dir, _ = filepath.Abs(dir)
+	file, _ := filepath.Abs(configPath(cmd))
+	within, _ := filepath.Rel(dir, file)
+	_, err := os.Stat(file)
+	return err == nil && filepath.IsLocal(within)
 }
 
 func counted(n int64, noun string) string {
@@ -149,6 +161,11 @@ An offered RPC is published whole: never give one whose URL holds a key.`,
 			desk, err := ledgerDesk(cmd)
 			if err != nil && (len(args) > 0 || offers) {
 				return err
+			}
+			if cfg, err := loadConfig(cmd); err == nil && len(args) > 0 {
+				if d, err := cfg.Desk(desk.String()); err == nil && d.Publish != (args[0] == "on") {
+					cmd.PrintErrf("warning: the agent will undo this when it starts, unless the config says publish = %t\n", !d.Publish)
+				}
 			}
 			db, err := openDB(cmd)
 			if err != nil {

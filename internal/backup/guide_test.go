@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,8 +30,15 @@ func TestTheOperatingGuide(t *testing.T) {
 
 	var out string
 	for _, block := range doctest.Blocks(t, "docs/operate.md", "sh") {
-		out += run(block)
+		if strings.Contains(block, "sealbook-data.lost") { // so that it has cause to decide again
+			run("sealbook desk deposit 1000")
+		}
+		said := run(block)
+		out += said
 		switch {
+		case strings.Contains(block, "new-key"):
+			config := filepath.Join(shell.Dir, "sealbook.toml")
+			ok(os.WriteFile(config, regexp.MustCompile(`(?s)\n\[operator\].*?\n\n`).ReplaceAllLiteral(must(os.ReadFile(config)), []byte("\n"+said)), 0o600))
 		case strings.Contains(block, "backup nightly.zip"): // the backup falls behind
 			out += run("sealbook agent once")
 		case strings.Contains(block, "agent once"): // as a publisher's watcher would
@@ -38,12 +46,10 @@ func TestTheOperatingGuide(t *testing.T) {
 		}
 	}
 	out += run("sealbook seal", "sealbook export --out public", "sealbook audit --deep public/data/"+address)
-	_, afterBackup, _ := strings.Cut(out, "Restored "+address)
-	if strings.Contains(strings.SplitN(afterBackup, "\n", 2)[0], "(0 new)") {
-		t.Errorf("the published files added nothing to the backup:\n%s", out)
+	if !regexp.MustCompile(`(?s)4 records \(1 new\).*4 records \(4 new\).*\nmain: 5 `).MatchString(out) {
+		t.Errorf("the agent did not carry on from its published records:\n%s", out)
 	}
 	if mode := must(os.Stat(filepath.Join(shell.Dir, "nightly.zip"))).Mode(); mode&0o077 != 0 {
 		t.Errorf("the backup is %v", mode)
 	}
-	t.Log(out)
 }

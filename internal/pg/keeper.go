@@ -7,8 +7,10 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -101,6 +103,7 @@ func (k keeper) run() error {
 // keeps failing to start.
 func (k keeper) supervise(ctx context.Context, s *Server, who account, port string, log *os.File) {
 	for failures := 0; ctx.Err() == nil && failures < 20; {
+		s.dropStalePID()
 		cmd := k.Bin.command(ctx, who, "postgres")
 		inside, done, err := who.reach(cmd, s.path(dataDir))
 		if err != nil {
@@ -129,6 +132,19 @@ func (k keeper) supervise(ctx context.Context, s *Server, who account, port stri
 	}
 }
 
+// dropStalePID removes the pid file of a server that died with its machine or container,
+// when that number is now some other program's: Postgres would take it for itself.
+func (s *Server) dropStalePID() {
+	name := filepath.Join(s.path(dataDir), "postmaster.pid")
+	text, _ := os.ReadFile(name)
+	line, _, _ := strings.Cut(string(text), "\n")
+	pid, _ := strconv.Atoi(line)
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if err == nil && (!strings.Contains(string(stat), " (post") || strings.Contains(string(stat), ") Z ")) {
+		_ = os.Remove(name)
+	}
+}
+
 func (k keeper) settings() []string {
 	settings := []string{
 		"listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=400", "jit=off",
@@ -145,8 +161,8 @@ func (k keeper) settings() []string {
 // A new one lies below the range that the system hands out to other programs,
 // one of which could take it while the server restarts.
 func (s *Server) choosePort() (string, error) {
-	last, _ := os.ReadFile(s.path(portFile))
-	port, err := strconv.Atoi(string(last))
+	var err error
+	port := int(s.lastPort())
 	for try := range 100 {
 		if err != nil || port == 0 {
 			port = 20000 + (os.Getpid()*31+try*997)%12000

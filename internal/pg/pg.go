@@ -17,9 +17,9 @@ import (
 
 // Options say which database to open.
 type Options struct {
-	URL       string    // an existing server; when set, Dir and Throwaway are ignored
-	Dir       string    // the folder of a private Postgres
-	Throwaway bool      // the private Postgres skips fsync, and its data goes when it stops
+	URL       string // an existing server; when set, Dir and Throwaway are ignored
+	Dir       string // the folder of a private Postgres
+	Throwaway bool   // the private Postgres skips fsync, and its data goes when it stops
 	Schema    Schema
 	Log       io.Writer // for news of a slow step, such as an install; may be nil
 }
@@ -67,7 +67,7 @@ func (db *DB) open(ctx context.Context, o Options) (err error) {
 		}
 		db.URL = db.private.URL
 	}
-	if db.Pool, err = connect(ctx, db.URL); err != nil {
+	if db.Pool, err = db.connect(ctx); err != nil {
 		return err
 	}
 	switch {
@@ -90,7 +90,8 @@ func (db *DB) Close() {
 	}
 }
 
-func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
+func (db *DB) connect(ctx context.Context) (*pgxpool.Pool, error) {
+	url := db.URL
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil || passwordSpilled(url) {
 		return nil, ErrBadURL
@@ -102,6 +103,9 @@ func connect(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 15 * time.Second
+	}
+	if db.private != nil {
+		config.BeforeConnect = db.private.beforeConnect
 	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {

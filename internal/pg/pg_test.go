@@ -119,10 +119,19 @@ func TestAPrivatePostgresLivesAsLongAsItsUsers(t *testing.T) {
 		_, err := db.Pool.Exec(ctx, "SELECT FROM kept")
 		return err == nil && serverPID(dir) != pid
 	})
+	pid = serverPID(dir)
+	keeper := must(exec.CommandContext(ctx, "ps", "-o", "ppid=", "-p", strconv.Itoa(pid)).Output())
+	must(0, syscall.Kill(must(strconv.Atoi(strings.TrimSpace(string(keeper)))), syscall.SIGTERM))
+	eventually(t, "a user started another keeper", func() bool {
+		_, err := db.Pool.Exec(ctx, "SELECT FROM kept")
+		return err == nil && serverPID(dir) != pid
+	})
 	if db.Close(); !stopped() {
 		t.Error("the server outlived its last user's Close")
 	}
 
+	// After a power cut, the old server's pid may be another program's.
+	must(0, os.WriteFile(filepath.Join(dir, dataDir, "postmaster.pid"), fmt.Appendln(nil, os.Getpid()), 0o600))
 	last, opened := hold(t, dir)
 	opened()
 	kill(last)

@@ -11,10 +11,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -41,8 +43,9 @@ const (
 type Server struct {
 	URL string // holds the password: never print it
 
-	dir   string
-	users *flock.Flock
+	dir     string
+	options Options
+	users   *flock.Flock
 }
 
 func (s *Server) path(name string) string       { return filepath.Join(s.dir, name) }
@@ -58,48 +61,70 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
-	s := &Server{dir: dir}
+	s := &Server{dir: dir, options: o}
 	s.users = s.lock(usersLock)
-	if err := s.join(ctx, o); err != nil {
+	if err = os.MkdirAll(dir, 0o700); err == nil {
+		_, err = s.users.TryRLockContext(ctx, pollEvery)
+	}
+	if err == nil {
+		s.URL, err = s.find(ctx)
+	}
+	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("the private Postgres in %s: %w", o.Dir, err)
 	}
 	return s, nil
 }
 
-func (s *Server) join(ctx context.Context, o Options) (err error) {
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return err
-	}
-	if _, err := s.users.TryRLockContext(ctx, pollEvery); err != nil {
-		return err
-	}
+// find gives the URL of the running server, which it starts if need be.
+func (s *Server) find(ctx context.Context) (string, error) {
 	start := s.lock(startLock)
 	if _, err := start.TryLockContext(ctx, pollEvery); err != nil {
-		return err
+		return "", err
 	}
 	defer unlock(start)
 
 	for started, deadline := false, time.Now().Add(startLimit); ; time.Sleep(pollEvery) {
 		if !s.kept() {
 			if started {
-				return s.logged(errors.New("it does not start"))
+				return "", s.logged(errors.New("it does not start"))
 			}
-			if err := s.start(ctx, o); err != nil {
-				return err
+			if err := s.start(ctx); err != nil {
+				return "", err
 			}
 			started = true
 		}
-		s.URL, err = s.answer(ctx)
+		url, err := s.answer(ctx)
 		switch {
 		case err == nil:
-			return nil
+			return url, nil
 		case ctx.Err() != nil:
-			return ctx.Err()
+			return "", ctx.Err()
 		case time.Now().After(deadline) || wrongPassword(err):
-			return s.logged(err)
+			return "", s.logged(err)
 		}
 	}
+}
+
+// beforeConnect starts a new keeper if the last was killed, as happens when a service
+// manager ends all that another command started, and leads the connection to its port.
+func (s *Server) beforeConnect(ctx context.Context, config *pgx.ConnConfig) error {
+	if !s.kept() && !s.options.Throwaway {
+		if _, err := s.find(ctx); err != nil {
+			return err
+		}
+	}
+	if port := s.lastPort(); port != 0 {
+		config.Port = port
+	}
+	return nil
+}
+
+// lastPort is 0 if the server has never run.
+func (s *Server) lastPort() uint16 {
+	text, _ := os.ReadFile(s.path(portFile))
+	port, _ := strconv.ParseUint(string(text), 10, 16)
+	return uint16(port)
 }
 
 // Close gives the share up and, if it was the last, waits for the server to stop.
@@ -135,11 +160,7 @@ func (s *Server) answer(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	port, err := os.ReadFile(s.path(portFile))
-	if err != nil {
-		return "", err
-	}
-	url := fmt.Sprintf("postgres://sealbook:%s@127.0.0.1:%s/postgres?sslmode=disable", password, port)
+	url := fmt.Sprintf("postgres://sealbook:%s@127.0.0.1:%d/postgres?sslmode=disable", password, s.lastPort())
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	conn, err := pgconn.Connect(ctx, url)
@@ -155,7 +176,8 @@ func wrongPassword(err error) bool {
 }
 
 // start makes the data folder if there is none, and leaves a keeper running.
-func (s *Server) start(ctx context.Context, o Options) error {
+func (s *Server) start(ctx context.Context) error {
+	o := s.options
 	if o.Throwaway {
 		// Written without fsync, what a crash left behind cannot be trusted.
 		if err := os.RemoveAll(s.path(dataDir)); err != nil {

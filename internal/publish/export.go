@@ -54,6 +54,7 @@ func (e *exporter) export(ctx context.Context, then func(Report) error) (report 
 		return report, err
 	}
 	defer f.close()
+	defer func() { report.Changed = f.changed }() // also when it fails half way
 	if err := f.putPages(); err != nil {
 		return report, err
 	}

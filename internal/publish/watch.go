@@ -38,7 +38,9 @@ func (j Job) Watch(ctx context.Context, pool *pgxpool.Pool, every time.Duration,
 	// The last run may have ended between an export and its upload.
 	owed, first := true, true
 	for wait := every; ; {
-		_, err := e.export(ctx, func(r Report) error {
+		finished := false
+		report, err := e.export(ctx, func(r Report) error {
+			finished = true
 			if first || r.Changed > 0 {
 				j.Exported(r)
 			} else if !owed {
@@ -53,8 +55,8 @@ func (j Job) Watch(ctx context.Context, pool *pgxpool.Pool, every time.Duration,
 			return
 		case err != nil:
 			failed(err)
-			// An export that failed may still have changed something.
-			owed, wait = true, max(every, min(2*wait, time.Minute))
+			owed = owed || !finished && report.Changed > 0
+			wait = max(every, min(2*wait, time.Minute))
 		default:
 			wait = every
 		}
