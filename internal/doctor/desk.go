@@ -76,7 +76,7 @@ func (e *exam) checkUndeployed(d *config.Desk) {
 func (e *exam) checkOperator(d *config.Desk, s *desk.State) bool {
 	key, err := d.Operator.Load()
 	if err != nil {
-		e.fail("key", d.Name+": "+err.Error(), "correct [operator] in the config; if the key is lost, make another with `sealbook init` in an empty folder, name it there, and run "+e.command(d, "operator"))
+		e.fail("key", d.Name+": "+err.Error(), "correct [operator] in the config; if the key is lost, make another with `sealbook agent new-key`, name it there, and run "+e.command(d, "operator"))
 		return false
 	}
 	switch ours := keys.AddressOf(key); ours {
