@@ -1,8 +1,6 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
@@ -26,7 +24,7 @@ check fails; a warning is something that the agent can run with.`,
 			if err != nil {
 				return err
 			}
-			d := doctor.Doctor{Config: cfg, Desks: cfg.Desks, Now: time.Now, Out: cmd.OutOrStdout(), Model: config.TryModel}
+			d := doctor.Doctor{Config: cfg, Desks: cfg.Desks, Out: cmd.OutOrStdout()}
 			if name != "" {
 				one, err := cfg.Desk(name)
 				if err != nil {

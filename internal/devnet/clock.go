@@ -28,7 +28,7 @@ func (c *Chain) Advance(d time.Duration) {
 }
 
 // AdvanceTo moves the clock to t and makes a block there. The market moves at
-// each hour on the way and at t. The clock never goes back.
+// each hour on the way and at t. A time that is not ahead does nothing.
 func (c *Chain) AdvanceTo(t time.Time) {
 	c.locked(func() { c.advance(t, time.Hour) })
 }

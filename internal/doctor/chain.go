@@ -35,7 +35,7 @@ func (e *exam) checkRPC(ctx context.Context) bool {
 	if _, err := e.rpc.Logs(ctx, logs); e.answered("rpc", err) {
 		e.ok("rpc", "%s is on chain %d, at block %d", e.rpc.Name(), id, block.Number)
 	}
-	if skew := e.Now().Sub(time.UnixMilli(int64(block.Time))); skew.Abs() > maxSkew {
+	if skew := time.Since(time.UnixMilli(int64(block.Time))); skew.Abs() > maxSkew {
 		e.fail("clock", fmt.Sprintf("the newest block is %s from this machine's clock, so the agent will not look", skew.Abs().Round(time.Second)),
 			"set the clock; if it is right, the RPC lags: "+anotherRPC)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math/big"
-	"time"
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/pg"
@@ -19,14 +18,10 @@ import (
 
 // A Doctor examines one config.
 type Doctor struct {
-	Config *config.Config
-	Desks  []config.Desk // those of the config to examine
-	Now    func() time.Time
-	Out    io.Writer
-
+	Config   *config.Config
+	Desks    []config.Desk // those of the config to examine
 	Database pg.Options
-	// Model puts one small question to a model.
-	Model func(context.Context, config.Model) error
+	Out      io.Writer
 }
 
 // An exam is one run of a Doctor.
@@ -50,10 +45,8 @@ func (d Doctor) Run(ctx context.Context) error {
 	}
 	e.checkDatabase(ctx)
 	e.checkModels(ctx)
-	for i := range d.Desks {
-		if onChain {
-			e.checkDesk(ctx, &d.Desks[i])
-		}
+	for i := 0; onChain && i < len(d.Desks); i++ {
+		e.checkDesk(ctx, &d.Desks[i])
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -135,7 +128,7 @@ func (e *exam) checkModels(ctx context.Context) {
 		}
 		if tried[d.Model] = true; d.Model.Builtin() {
 			e.ok("model", "the built-in advisor, which is plain arithmetic; [model] in the config names an AI")
-		} else if err := e.Model(ctx, d.Model); err != nil {
+		} else if err := config.TryModel(ctx, d.Model); err != nil {
 			e.fail("model", d.Model.Name+": "+err.Error(),
 				"check `url` and `name` under [model], the key in "+d.Model.KeyEnv+", and that its account has credit")
 		} else {

@@ -1,9 +1,9 @@
 package doctor
 
 import (
-	"context"
-	"errors"
 	"math/big"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -38,6 +38,11 @@ func TestEachFaultIsNamedWithItsRemedy(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	unpaid := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"error":{"message":"out of credit"}}`, http.StatusPaymentRequired)
+	}))
+	defer unpaid.Close()
+	t.Setenv("KEY", "s3cr3t-model-key")
 	const passes, fails = true, false
 	for _, c := range []struct {
 		passes bool
@@ -48,7 +53,6 @@ func TestEachFaultIsNamedWithItsRemedy(t *testing.T) {
 		{passes, `For real money, send 0.00\d+ ETH and 1000 USDG`, func(_ *Doctor, d *config.Desk) { d.Deployed, d.Mode = false, "paper" }},
 		{fails, `needs a Desk.*\n.*desk deploy`, func(_ *Doctor, d *config.Desk) { d.Deployed = false }},
 		{fails, `on chain 4663, and the config on chain 1\n`, func(d *Doctor, _ *config.Desk) { d.Config.Chain.ID = 1 }},
-		{fails, `FAIL +clock`, func(d *Doctor, _ *config.Desk) { d.Now = func() time.Time { return time.Now().Add(time.Hour) } }},
 		{fails, "correct `multicall`", func(d *Doctor, _ *config.Desk) { d.Config.Chain.Multicall = operator }},
 		{fails, "correct `quoter`", func(d *Doctor, _ *config.Desk) { d.Config.Chain.Quoter = chain.Vault }},
 		{fails, "correct `fee_tier`", func(d *Doctor, _ *config.Desk) { d.Config.Chain.Assets[0].FeeTier = 3000 }},
@@ -56,7 +60,9 @@ func TestEachFaultIsNamedWithItsRemedy(t *testing.T) {
 		{fails, "correct `feed`", func(d *Doctor, _ *config.Desk) { d.Config.Chain.Assets[0].Feed = chain.USDG }},
 		{passes, `over limits.max_cost_pct(?s).*warn +caps`, func(_ *Doctor, d *config.Desk) { d.PerActionCap = devnet.Dollars(100_000) }},
 		{fails, `FAIL +database`, func(d *Doctor, _ *config.Desk) { d.Database.URL = "postgres://u:s3cr3t@127.0.0.1:x/db" }},
-		{fails, `out of credit\\n\n.*the key in KEY`, func(_ *Doctor, d *config.Desk) { d.Model = config.Model{Name: "m", KeyEnv: "KEY"} }},
+		{fails, `FAIL +model .*402.*\n.*the key in KEY`, func(_ *Doctor, d *config.Desk) {
+			d.Model = config.Model{URL: unpaid.URL + "/s3cr3t", Name: "m", KeyEnv: "KEY"}
+		}},
 		{fails, `is not a Desk`, func(_ *Doctor, d *config.Desk) { d.Address = chain.Vault }},
 		{fails, `not the Desk's operator\n.*desk operator`, func(_ *Doctor, d *config.Desk) { d.Address = deploy(base.Address{1}) }},
 		{fails, `send 1000 USDG to ` + empty.String(), func(_ *Doctor, d *config.Desk) { d.Address = empty }},
@@ -71,16 +77,14 @@ func TestEachFaultIsNamedWithItsRemedy(t *testing.T) {
 			chain.SetFeed("NVDA", big.NewInt(1e8), chain.Now())
 		}},
 		{fails, `too little for one transaction\n.*send \d+ ETH, a month of trading, to ` + operator.String(), func(*Doctor, *config.Desk) { chain.SetBaseFee(1e15) }},
+		{fails, `FAIL +clock`, func(*Doctor, *config.Desk) { chain.Advance(time.Hour) }},
 	} {
 		cfg, err := config.Load(path)
 		if err != nil {
 			t.Fatal(err)
 		}
 		var out strings.Builder
-		d := Doctor{
-			Config: cfg, Desks: cfg.Desks, Now: time.Now, Out: &out, Database: pg.Options{URL: db.URL},
-			Model: func(context.Context, config.Model) error { return errors.New("out of credit\n") },
-		}
+		d := Doctor{Config: cfg, Desks: cfg.Desks, Out: &out, Database: pg.Options{URL: db.URL}}
 		desk := &d.Desks[0]
 		desk.Address, desk.Deployed, desk.Mode = sound, true, "on_its_own"
 		c.spoil(&d, desk)
