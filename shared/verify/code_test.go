@@ -54,6 +54,9 @@ func TestEventsFromACreationAreNotRecognised(t *testing.T) {
 	hash = h.claim(buy)
 	h.send(forger, factory, rigged(hash), hash)
 	expectUnknown(h)
+
+	h = newPuppet(chain).ordinary()
+	expect(t, check(t, h.proof(6), h.options("shijima")), "verdict", "verified", "code", "unknown")
 }
 
 func TestASealSentThroughAWallet(t *testing.T) {
@@ -78,6 +81,11 @@ func (l loopback) Post(ctx context.Context, url string, body []byte, limit base.
 		url = rpcURL(l.builtIn)
 	}
 	return l.nodes.Post(ctx, url, body, limit)
+}
+
+// clone is EIP-1167's runtime code.
+func clone(of base.Address) []byte {
+	return slices.Concat(common.FromHex("363d3d373d3d3d363d73"), of[:], common.FromHex("5af43d82803e903d91602b57fd5bf3"))
 }
 
 func TestOnAKnownChain(t *testing.T) {
@@ -113,10 +121,11 @@ func TestOnAKnownChain(t *testing.T) {
 	}
 
 	t.Run("Shijima's clones", func(t *testing.T) {
-		clone := func(of base.Address) []byte {
-			return slices.Concat(common.FromHex("363d3d373d3d3d363d73"), of[:], common.FromHex("5af43d82803e903d91602b57fd5bf3"))
-		}
-		if !known.IsShijimaCode(clone(known.Shijima[1])) || known.IsShijimaCode(clone(otherDesk)) || known.IsShijimaCode(append(clone(known.Shijima[0]), 0)) {
+		h := newPuppet(chain).ordinary()
+		expect(t, check(t, h.proof(6), h.options("shijima+recent")), "verdict", "verified", "code", "recognised")
+		expect(t, audit(t, h, h.options("shijima+recent+unindexed")), "verdict", "verified", "code", "recognised")
+		expect(t, check(t, h.proof(6), h.options("shijima", "honest")), "code", "unknown")
+		if known.IsShijimaCode(clone(otherDesk)) || known.IsShijimaCode(append(clone(known.Shijima[0]), 0)) {
 			t.Error("only exact clones of the two implementations are Shijima's")
 		}
 	})

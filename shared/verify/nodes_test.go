@@ -128,6 +128,8 @@ func (n *nodes) answer(url string, is func(string) bool, call object) object {
 		return refuse("missing trie node")
 	case is("no-multicall") && method == "eth_call" && params[0].(object)["to"] == n.chain.Multicall.String():
 		return result("0x")
+	case is("shijima") && method == "eth_getCode":
+		return result(base.Hex(clone(evm.KnownChain(evm.RobinhoodChainID).Shijima[1])))
 	case is("tagless") && final:
 		return refuse("block not found")
 	case final && (is("unfinal") || is("safe-only") && params[0] == "finalized"):

@@ -241,6 +241,6 @@ func (a *auditor) explain() {
 		r.Proven = append(r.Proven, "Every record's prices were the real pools' prices at its block.")
 	}
 	if r.BalancesChecked {
-		r.Proven = append(r.Proven, "Every real balance was the chain's at its block, so the values and returns follow from the chain.")
+		r.Proven = append(r.Proven, "Every balance that is not on paper was the chain's at its block, so the values and returns follow from the chain.")
 	}
 }
