@@ -229,6 +229,7 @@ func (w *world) unbalance() {
 
 func (w *world) ownerTrades() {
 	hash := base.Keccak([]byte(w.slot.String()))
+	w.Chain.Mint(w.Chain.USDG, w.Rebalance, devnet.Dollars(3))
 	w.asOwner(w.Rebalance, "buy", w.Chain.Assets[0].Token, devnet.Dollars(3), big.NewInt(1), big.NewInt(w.Chain.Now().Unix()+60), hash)
 }
 
@@ -277,6 +278,8 @@ func (w *world) checkAll(lastErrors map[base.Address]string) {
 		}
 		if deep.Verdict == verify.Failed {
 			t.Errorf("the deep audit of %s: %s", desk.Name, deep.JSON())
+		} else if deep.Verdict != verify.Verified {
+			t.Logf("the deep audit of %s: %s", desk.Name, deep.Summary)
 		}
 		t.Logf("%s is %s: %d records, %d moves, %d more that did not land; audit %s, deep %s",
 			desk.Name, state, report.Records, moves, report.NotShown, report.Verdict, deep.Verdict)
