@@ -76,7 +76,7 @@ func Run(ctx context.Context, pool *pgxpool.Pool, desks []Desk, log *slog.Logger
 		s.desks[desk.Address] = desk
 		queues[desk.Address.String()] = river.QueueConfig{MaxWorkers: 1}
 	}
-	riverLog := slog.New(warnings{log.Handler()})
+	riverLog := slog.New(quieter{log.Handler(), new(sync.Map)})
 	if err := migrate(ctx, pool, riverLog); ctx.Err() != nil {
 		return nil //nolint:nilerr // It was told to stop.
 	} else if err != nil {
@@ -171,11 +171,4 @@ func (s *scheduler) Work(ctx context.Context, job *river.Job[lookArgs]) error {
 		s.log.Warn("look failed", "desk", desk.Address, "slot", job.Args.Slot, "error", err)
 	}
 	return nil
-}
-
-// warnings keeps River's routine chatter out of the agent's log.
-type warnings struct{ slog.Handler }
-
-func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }

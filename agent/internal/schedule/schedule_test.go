@@ -1,9 +1,11 @@
 package schedule
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -88,5 +90,17 @@ func TestAJobFromBeforeAPauseIsNotLookedAt(t *testing.T) {
 	}
 	if len(looked) != 1 || looked[0] != now {
 		t.Errorf("looked at %v, want only %v", looked, now)
+	}
+}
+
+func TestRiverDoesNotFloodTheLog(t *testing.T) {
+	var out bytes.Buffer
+	log := slog.New(quieter{slog.NewTextHandler(&out, nil), new(sync.Map)})
+	for queue := range 20 {
+		log.Info("polling")
+		log.With("queue", queue).Error("no database")
+	}
+	if strings.Count(out.String(), "\n") != 1 || !strings.Contains(out.String(), "job queue: no database") {
+		t.Error(&out)
 	}
 }
