@@ -17,6 +17,9 @@ import (
 	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
 )
 
 // Lighthouse's figures for a mid-range phone on slow 4G.
@@ -27,14 +30,20 @@ const (
 )
 
 func BenchmarkCheckIt(b *testing.B) {
-	d := startDemo(b)
+	browser, d := chromium(b), startDemo(b)
 	seq, _ := d.trade.Get("seq").Int()
-	checkIt(b, "a trade", fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", d.site, d.trade.Get("desk").Str(), seq))
+	checkIt(b, browser, "a trade", fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", d.site, d.trade.Get("desk").Str(), seq))
 	d.Stop()
 
+	h := newHistory(b, 3*day, func(desk base.Address) []canon.Value {
+		all := drafts(desk)
+		for i := range all {
+			all[i] = all[i].With("block", nil) // the made-up ones are on no chain
+		}
+		return all
+	})
 	// The second day's first record, so that the walk spans two files as most do.
-	h := newHistory(b, 3*day, drafts)
-	checkIt(b, fmt.Sprintf("a walk of %d records", day), fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", h.serve(b), h.desk, day+1))
+	checkIt(b, browser, fmt.Sprintf("a walk of %d records", day), fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", h.serve(b), h.desk, day+1))
 }
 
 // press waits for the button, presses it at once, and gives the seconds from the
@@ -48,26 +57,24 @@ const press = `(async () => {
   const pressed = performance.now();
   button.click();
   const result = await until(() => document.querySelector("[data-verdict]:not([data-verdict=''])"));
-  if (result.dataset.verdict !== "verified") throw new Error(result.innerText);
+  if (result.dataset.verdict !== "verified") throw new Error(result.parentElement.innerText);
   return [pressed / 1000, performance.now() / 1000];
 })()`
 
-func checkIt(b *testing.B, what, url string) {
+func checkIt(b *testing.B, browser context.Context, what, url string) {
 	for _, device := range []string{"", ", throttled"} {
 		var shown, judged []float64
 		for range 3 {
-			// A browser of its own has no file and no compiled code from the last round.
-			b.Run(what+device, func(b *testing.B) {
-				tab := chromium(b)
-				if device != "" {
-					tab = throttled(b, tab)
-				}
-				ctx, cancel := context.WithTimeout(tab, 2*time.Minute)
+			ran := b.Run(what+device, func(b *testing.B) {
+				ctx, cancel := context.WithTimeout(coldTab(b, browser, device != ""), 2*time.Minute)
 				defer cancel()
 				must(b, chromedp.Do(ctx, chromedp.Navigate(url)))
 				times := evaluate[[2]float64](b, ctx, press)
 				shown, judged = append(shown, times[0]), append(judged, times[1])
 			})
+			if !ran {
+				b.FailNow()
+			}
 		}
 		if len(judged) > 0 {
 			report("Check it from a cold page, "+what+device, fmt.Sprintf("page %.2f s, verdict %.2f s", median(shown), median(judged)))
@@ -75,17 +82,26 @@ func checkIt(b *testing.B, what, url string) {
 	}
 }
 
-// throttled gives a tab with a phone's network and processor. DevTools' own
-// throttles are not used because they leave out the worker that does the checking.
-func throttled(b *testing.B, browser context.Context) context.Context {
+// coldTab has no file and no compiled code from any other. DevTools' own throttles
+// are not used because they leave out the worker that does the checking.
+func coldTab(b *testing.B, browser context.Context, throttled bool) context.Context {
 	proxy := httptest.NewServer(new(slowLink))
 	b.Cleanup(proxy.Close)
 	tab, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext(func(c *target.CreateBrowserContextParams) {
-		c.ProxyServer, c.ProxyBypassList = proxy.URL, "<-loopback>"
+		if throttled {
+			c.ProxyServer, c.ProxyBypassList = proxy.URL, "<-loopback>"
+		}
 	}))
 	b.Cleanup(closeTab)
 	must(b, chromedp.Do(tab))
+	if throttled {
+		slowDown(b, browser)
+	}
+	return tab
+}
 
+// slowDown keeps pausing the browser's renderers until the benchmark ends.
+func slowDown(b *testing.B, browser context.Context) {
 	var pausing sync.WaitGroup
 	b.Cleanup(pausing.Wait)
 	pausing.Go(func() {
@@ -112,7 +128,6 @@ func throttled(b *testing.B, browser context.Context) context.Context {
 			}
 		}
 	})
-	return tab
 }
 
 // A slowLink is a proxy to loopback that adds a round trip to each request, and whose bandwidth all answers share.
