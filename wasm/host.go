@@ -65,21 +65,20 @@ func (h host) Wait(ctx context.Context, span base.Time) error {
 }
 
 func (h host) Fetch(ctx context.Context, location string, limit int) ([]byte, error) {
-	reply, err := h.download(ctx, location, limit, js.Undefined())
+	reply, err := h.download(ctx, location, limit)
 	if err != nil {
 		return nil, err
 	}
 	return readBody(nil, reply), nil
 }
 
-// download gives a reply that holds the whole file. A reply that is passed in counts as the first try.
-func (h host) download(ctx context.Context, location string, limit int, reply js.Value) (_ js.Value, err error) {
+// download gives a reply that holds the whole file.
+func (h host) download(ctx context.Context, location string, limit int) (js.Value, error) {
 	const tries = 3
 	for try := 1; ; try++ {
-		if try > 1 || reply.IsUndefined() {
-			if reply, err = h.await(ctx, "get", location, limit); err != nil {
-				return reply, err
-			}
+		reply, err := h.await(ctx, "get", location, limit)
+		if err != nil {
+			return reply, err
 		}
 		if mayPass, err := downloadError(reply); err == nil || !mayPass || try == tries {
 			return reply, err

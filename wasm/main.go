@@ -63,7 +63,7 @@ func work(ctx context.Context, job js.Value, h host) ([]byte, error) {
 		o.Scan, o.Parallel = spread(h, job.Get("threads").Int())
 		return reported(verify.Audit(ctx, url, o))
 	case "scan":
-		return scan(ctx, h, url, job.Get("lines").Int(), job.Get("file")), nil
+		return scan(ctx, h, url, job.Get("lines").Int()), nil
 	case "proof":
 		return verify.Proof(ctx, url, options(job, h))
 	case "hash":

@@ -4,9 +4,7 @@ package main
 
 import (
 	"context"
-	"syscall/js"
 
-	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -38,22 +36,21 @@ func spread(h host, threads int) (func(context.Context, string, int) ([]byte, er
 		thread := <-free
 		defer func() { free <- thread }()
 		if thread != here {
-			job := map[string]any{"op": "scan", "url": location, "lines": lines, "limit": archive.MaxFileSize}
+			job := map[string]any{"op": "scan", "url": location, "lines": lines}
 			// A worker that could not start, or failed, leaves the file to this thread.
 			if summary, err := h.await(ctx, "delegate", thread, job); err != nil || summary.Truthy() {
 				return toGo(summary), err
 			}
 		}
-		return scan(ctx, h, location, lines, js.Undefined()), ctx.Err()
+		return scan(ctx, h, location, lines), ctx.Err()
 	}, cap(free)
 }
 
 // spare buffers keep the collector out of an audit: verify.Scan holds on to no part of a file.
 var spare [][]byte
 
-// scan is verify.Scan. reply, if given, is the first try at downloading the file.
-func scan(ctx context.Context, h host, location string, lines int, reply js.Value) []byte {
-	file := scanned{host: h, reply: reply}
+func scan(ctx context.Context, h host, location string, lines int) []byte {
+	file := scanned{host: h}
 	summary := verify.Scan(ctx, &file, location, lines)
 	if file.buffer != nil {
 		spare = append(spare, file.buffer)
@@ -64,13 +61,11 @@ func scan(ctx context.Context, h host, location string, lines int, reply js.Valu
 // scanned fetches one file into a spare buffer.
 type scanned struct {
 	host
-	reply  js.Value
 	buffer []byte
 }
 
 func (s *scanned) Fetch(ctx context.Context, location string, limit int) ([]byte, error) {
-	reply, err := s.download(ctx, location, limit, s.reply)
-	s.reply = js.Undefined()
+	reply, err := s.download(ctx, location, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import { Thread } from "./thread.js";
 
 /**
  * What main.go is asked to do. It can be sent to a worker.
- * @typedef {{ op: string, url?: string, limit?: number, [member: string]: unknown }} Job
+ * @typedef {{ op: string, [member: string]: unknown }} Job
  */
 
 /**
@@ -15,17 +15,15 @@ import { Thread } from "./thread.js";
  * @property {(event: string, json: string) => void} [emit]
  */
 
-// A program that has grown past this is dropped after its job, which gives the memory back.
+// A program that has grown past this takes no more jobs. Dropping it is the only way to give the memory back.
 const KEEP_BYTES = 64 << 20;
+// There, one request may not wake another's goroutines, so each job gets a program of its own.
+const onCloudflare = globalThis.navigator?.userAgent === "Cloudflare-Workers";
 
-/**
- * Each job has a program to itself. So one that is cancelled or crashes is
- * simply dropped, and on Cloudflare no request wakes another's goroutines.
- */
 export class Engine {
   #module;
-  /** @type {Program | undefined} */
-  #idle;
+  /** @type {Promise<Program> | undefined} */
+  #current;
 
   /** @param {WebAssembly.Module} module */
   constructor(module) {
@@ -38,26 +36,24 @@ export class Engine {
    * @returns {Promise<Uint8Array<ArrayBuffer>>}
    */
   async run(job, { signal, emit }) {
-    // A scan takes its program only once the file is here, so that one serves many downloads.
-    const file = job.op === "scan" ? await get(String(job.url), Number(job.limit), { signal }) : undefined;
-    let program = this.#idle;
-    this.#idle = undefined;
-    program ??= await Program.start(this.#module);
-
+    const starting = this.#current ?? Program.start(this.#module);
+    if (!onCloudflare) this.#current = starting;
     const ended = new AbortController();
+    // A cancelled job is never answered again, and stays parked in its program until that is dropped.
+    let keep = false;
     try {
+      const program = await starting;
       const outcome = await new Promise((resolve, reject) => {
         signal.throwIfAborted();
         signal.addEventListener("abort", () => reject(signal.reason), { signal: ended.signal });
-        const host = { ...this.#services(program, ended.signal), emit, end: resolve };
-        program.run({ ...job, file }, host, reject);
+        program.run(job, { ...this.#services(program, ended.signal), emit, end: resolve }, reject, ended.signal);
       });
-      if (program.bytes <= KEEP_BYTES) this.#idle = program;
+      keep = program.bytes <= KEEP_BYTES;
       if (outcome instanceof Uint8Array) return /** @type {Uint8Array<ArrayBuffer>} */ (outcome);
       throw Object.assign(new Error(outcome.message), { name: outcome.name });
     } finally {
       ended.abort();
-      program.rest();
+      if (!keep && this.#current === starting) this.#current = undefined;
     }
   }
 

@@ -13,8 +13,11 @@ export class Program {
   #exports = {};
   /** @type {Set<ReturnType<typeof setTimeout>>} */
   #timers = new Set();
-  /** @type {(error: unknown) => void} */
-  #fail = () => {};
+  /**
+   * How to fail each job that is running.
+   * @type {Set<(error: unknown) => void>}
+   */
+  #jobs = new Set();
   #printed = "";
   /** @type {WebAssembly.Memory | undefined} */
   #memory;
@@ -65,13 +68,18 @@ export class Program {
   }
 
   /**
-   * Starts a job. `fail` is called if the program dies.
+   * Starts a job.
    * @param {Job} job
    * @param {object} host what the job may call: see host.go
-   * @param {(error: unknown) => void} fail
+   * @param {(error: unknown) => void} fail called if the program dies
+   * @param {AbortSignal} ended
    */
-  run(job, host, fail) {
-    this.#fail = fail;
+  run(job, host, fail, ended) {
+    this.#jobs.add(fail);
+    ended.addEventListener("abort", () => {
+      this.#jobs.delete(fail);
+      if (this.#jobs.size === 0) this.#rest();
+    });
     this.#enter(() => this.#exports.run?.(job, host));
   }
 
@@ -96,8 +104,13 @@ export class Program {
     }
   }
 
+  /** @param {unknown} error */
+  #fail(error) {
+    for (const fail of this.#jobs) fail(error);
+  }
+
   /** Drops the runtime's timers, which would keep Node from exiting. Go catches up when it next runs. */
-  rest() {
+  #rest() {
     for (const timer of this.#timers) clearTimeout(timer);
     this.#timers.clear();
   }

@@ -45,6 +45,9 @@ test("every form of a proof gives one report", async () => {
 test("checks that overlap keep apart", async () => {
   const verdicts = await Promise.all([proof, forged, proof, forged].map((one) => verdict(one, { rpc })));
   assert.deepEqual(verdicts, ["verified", "failed", "verified", "failed"]);
+  // More than there is room for, if each took a wasm memory.
+  const numbers = Array.from({ length: 2000 }, (_, n) => String(n));
+  assert.deepEqual(await Promise.all(numbers.map(async (n) => Buffer.from(await sealbook.canon(n)).toString())), numbers);
 });
 
 test("what is judged is what was passed", async () => {
@@ -103,15 +106,17 @@ test("an audit reports progress, from a URL or a folder", async () => {
   assert.deepEqual(await sealbook.audit(pathToFileURL(`${world.Dir}/data/${world.Desk}/`), { rpc }), report);
 });
 
-test("aborting stops the work, and harms no later check", async (t) => {
+test("aborting stops the work, and harms no other check", async (t) => {
   const controller = new AbortController();
   let closed;
   const silent = await serve(t, (_, response) => {
     closed = once(response, "close");
     controller.abort();
   });
+  const beside = sealbook.audit(world.Folder, { rpc });
   await assert.rejects(sealbook.verify(proof, { rpc: [silent], signal: controller.signal }), { name: "AbortError" });
   await closed;
+  assert.equal((await beside).verdict, "verified");
   await assert.rejects(sealbook.audit(world.Folder, { rpc, signal: controller.signal }), { name: "AbortError" });
   const onProgress = () => assert.fail("the caller's own");
   await assert.rejects(sealbook.audit(world.Folder, { rpc, onProgress }), /the caller's own/);
