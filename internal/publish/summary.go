@@ -36,14 +36,20 @@ func (v *view) chartFile(ctx context.Context) ([]byte, error) {
 	}
 	var points []canon.Value
 	err := v.pick(ctx, seqs, func(r *record.Record, body canon.Value) {
-		run := d.runs[(r.Seq-1)/d.step]
+		run, performance := d.runs[(r.Seq-1)/d.step], body.Get("performance")
 		if value := figure(body.Get("valuation").Get("totalUsdg").Str()); value != nil {
 			points = append(points, canon.Object("seq", r.Seq, "at", r.Date, "valueUsdg", value,
-				"benchmarkUsdg", figure(body.Get("performance").Get("benchmarkUsdg").Str()), "paper", r.Mode == "paper",
+				"benchmarkUsdg", figure(performance.Get("benchmarkUsdg").Str()), "paper", r.Mode == "paper",
+				"returnBps", whole(performance.Get("returnBps")), "benchmarkReturnBps", whole(performance.Get("benchmarkReturnBps")),
 				"buys", run.buys, "sells", run.sells, "tradeSeq", unless(run.lastTrade == 0, run.lastTrade)))
 		}
 	})
 	return canon.Object("v", 1, "step", d.step, "points", points).Bytes(), err
+}
+
+func whole(v canon.Value) any {
+	n, ok := v.Int()
+	return unless(!ok, n)
 }
 
 // summaryFile is what the home page and the top of the agent page show.

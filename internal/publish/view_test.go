@@ -68,7 +68,7 @@ func TestThePagesFilesTellOfTheRecords(t *testing.T) {
 	if points := chart.Get("points").Items(); buys != 103 || len(points) != 259 {
 		t.Errorf("%d buys in %d points", buys, len(points))
 	} else {
-		expect(t, canon.Of([]canon.Value{chart.Get("step"), points[2].Get("seq"), points[2].Get("tradeSeq"), points[258].Get("seq")}), "[4,12,10,1033]")
+		expect(t, canon.Of([]canon.Value{chart.Get("step"), points[2].Get("seq"), points[2].Get("tradeSeq"), points[2].Get("returnBps"), points[258].Get("seq")}), "[4,12,10,12,1033]")
 	}
 
 	for _, digits := range []string{asked.Fingerprint.Digits(), rows[8].Get("snapshot").Str()} {
