@@ -53,7 +53,8 @@ type Desk struct {
 	Mandate record.Mandate
 	// Deployed says that a contract is at the mandate's address. Only paper mode can do without.
 	Deployed bool
-	Publish  bool
+	// Publish, if not nil, says whether the site and exports show the desk, as they do unless told otherwise.
+	Publish *bool
 	// Key is the operator's. Without one, nothing is traded or sealed.
 	Key   *ecdsa.PrivateKey
 	Model Model
@@ -136,7 +137,12 @@ func (a *Agent) add(ctx context.Context, settings Desk) (*desk, error) {
 		d.log.Warn("there is no operator's key, so this desk's records will not be sealed")
 	}
 	a.desks[address] = d
-	return d, errors.Join(a.ledger.SetPublished(ctx, address, d.Publish), a.ledger.SetHasContract(ctx, address, d.Deployed))
+	if d.Publish != nil {
+		if err := a.ledger.SetPublished(ctx, address, *d.Publish); err != nil {
+			return nil, err
+		}
+	}
+	return d, a.ledger.SetHasContract(ctx, address, d.Deployed)
 }
 
 // Run looks at each desk in every time slot of the real clock, until ctx ends.

@@ -120,8 +120,10 @@ func TestCarryingOnFromThePublishedFolder(t *testing.T) {
 }
 
 func TestAnUnpublishedDeskIsNeverExported(t *testing.T) {
-	r := newRig(t, func(_ *devnet.Options, d *config.Desk) { d.Publish = false })
+	r := newRig(t, func(_ *devnet.Options, d *config.Desk) { d.Publish = new(false) })
 	r.look("ACTED")
+	r.desk.Publish = nil // a restart that says nothing must not publish it
+	r.look()
 	if _, err := os.Stat(r.export()); err == nil {
 		t.Error("it is in the export")
 	}

@@ -54,7 +54,7 @@ func newRig(t *testing.T, settings ...func(*devnet.Options, *config.Desk)) *rig 
 	t.Parallel()
 	options := devnet.Options{Start: devnettest.Tuesday, Still: true}
 	desk := config.Desk{
-		Name: "test", Mode: "on_its_own", Strategy: "rebalance", Deployed: true, Publish: true, Limits: record.DefaultLimits(),
+		Name: "test", Mode: "on_its_own", Strategy: "rebalance", Deployed: true, Limits: record.DefaultLimits(),
 		Deposit: devnet.Dollars(1000), PerActionCap: devnet.Dollars(300), DailyCap: devnet.Dollars(2000),
 	}
 	for _, set := range settings {

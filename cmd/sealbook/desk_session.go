@@ -9,7 +9,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ethereum/go-ethereum/common"
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
@@ -139,11 +138,7 @@ func (o *ownedDesk) operatorAddress(typed string) (base.Address, error) {
 
 // typedAddress holds mixed case to its checksum, since a slip here hands a role to nobody.
 func typedAddress(what, text string) (base.Address, error) {
-	address, err := base.ParseAddress(text)
-	if digits := strings.TrimPrefix(text, "0x"); err == nil && digits != strings.ToLower(digits) && digits != strings.ToUpper(digits) &&
-		text != common.Address(address).Hex() {
-		err = errors.New("the address's capitals do not match its checksum: copy it again")
-	}
+	address, err := config.ParseAddress(text)
 	if err != nil {
 		return address, exit(exitUsage, fmt.Errorf("%s: %w", what, err))
 	}

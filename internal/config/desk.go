@@ -24,12 +24,14 @@ func (c *Config) readDesk(t *table, model Model) Desk {
 		Mode:     t.choice("mode", "paper", "shadow", "ask_first", "on_its_own"),
 		Strategy: t.choice("strategy", "rebalance", "thesis"),
 		Thesis:   strings.TrimSpace(t.text("thesis", "")),
-		Publish:  t.flag("publish", true),
 		Vault:    t.flag("vault", false),
 		Deposit:  t.usdg("deposit", big.NewInt(1000e6)),
 		Limits:   readLimits(t.table("limits")),
 		Operator: c.readKey(t.table("operator"), c.Operator),
 		Model:    readModel(t.table("model"), model),
+	}
+	if publish := t.flag("publish", true); t.has("publish") {
+		d.Publish = &publish
 	}
 	if n := utf8.RuneCountInString(strings.TrimSpace(d.Name)); n == 0 || n > maxName {
 		t.fail("name", "must have from 1 to %d characters", maxName)

@@ -264,15 +264,26 @@ func (t *table) address(key string, fallback base.Address) base.Address {
 	if text == "" {
 		return fallback
 	}
-	// The text stays out of the message: it may be a private key, pasted by mistake.
-	address, err := base.ParseAddress(text)
-	switch digits := strings.TrimPrefix(text, "0x"); {
-	case err != nil || address.IsZero():
-		t.fail(key, "must be an address: 0x and 40 hex digits, not all zero")
-	case digits != strings.ToLower(digits) && digits != strings.ToUpper(digits) && text != common.Address(address).Hex():
-		t.fail(key, "the address's capitals do not match its checksum, so a digit is probably mistyped")
+	address, err := ParseAddress(text)
+	if err != nil {
+		t.fail(key, "%v", err)
+	} else if address.IsZero() {
+		t.fail(key, "must not be all zero")
 	}
 	return address
+}
+
+// ParseAddress reads an address that a person typed, and holds mixed case to its
+// checksum. The text stays out of the error: it may be a private key, pasted by mistake.
+func ParseAddress(text string) (base.Address, error) {
+	address, err := base.ParseAddress(text)
+	switch digits := strings.TrimPrefix(text, "0x"); {
+	case err != nil:
+		return address, errors.New("must be an address: 0x and 40 hex digits")
+	case digits != strings.ToLower(digits) && digits != strings.ToUpper(digits) && text != common.Address(address).Hex():
+		return address, errors.New("the address's capitals do not match its checksum, so a digit is probably mistyped")
+	}
+	return address, nil
 }
 
 func (t *table) url(key, fallback string) string {

@@ -66,7 +66,7 @@ func (d *Demo) openDesks(ctx context.Context) error {
 			return err
 		}
 		*address = base.Address(created.ContractAddress)
-		desk.Address, desk.Deployed, desk.Publish, desk.Limits = *address, true, true, limits
+		desk.Address, desk.Deployed, desk.Limits = *address, true, limits
 		if desk.Mode != "paper" {
 			d.Chain.Mint(d.Chain.USDG, desk.Address, desk.Deposit)
 		}
