@@ -55,7 +55,7 @@ func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, 
 	if errors.Is(err, lease.ErrDone) || errors.Is(err, lease.ErrHeld) {
 		return l.report, err
 	}
-	a.watch.Looked(d.address, a.now(), err)
+	a.watch.Looked(d.address, err)
 	// A desk that is stopped or failing still seals what it has. A seal that
 	// fails takes nothing from the look, and is tried again after a later one.
 	if d.Deployed && ctx.Err() == nil {

@@ -149,7 +149,7 @@ func publishCommand() *cobra.Command {
 		Long: `Turn a desk's publishing on or off, or name an RPC to offer its readers, and list
 the desks. A desk is published unless it is turned off, which may be done before its
 first record. One that is turned off leaves the server at once, and an export when
-that next runs. For a desk in the config, the agent sets this from its publish key.
+that next runs. If its config has a publish key, the agent sets this from that.
 
 An offered RPC is published whole: never give one whose URL holds a key.`,
 		Example: `  sealbook publish
@@ -163,8 +163,8 @@ An offered RPC is published whole: never give one whose URL holds a key.`,
 				return err
 			}
 			if cfg, err := loadConfig(cmd); err == nil && len(args) > 0 {
-				if d, err := cfg.Desk(desk.String()); err == nil && d.Publish != (args[0] == "on") {
-					cmd.PrintErrf("warning: the agent will undo this when it starts, unless the config says publish = %t\n", !d.Publish)
+				if d, err := cfg.Desk(desk.String()); err == nil && d.Publish != nil && *d.Publish != (args[0] == "on") {
+					cmd.PrintErrf("warning: the agent will undo this when it starts, since the config says publish = %t\n", *d.Publish)
 				}
 			}
 			db, err := openDB(cmd)

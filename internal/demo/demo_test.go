@@ -140,9 +140,9 @@ func TestTheWholeHistory(t *testing.T) {
 	})
 }
 
-func TestAnOrdinarySummerWeek(t *testing.T) {
+func TestAShortHistoryInMidweek(t *testing.T) {
 	t.Parallel()
-	hasEverything(t, start(t, demo.Options{End: time.Date(2027, time.June, 10, 14, 0, 0, 0, time.UTC), History: 48 * time.Hour}))
+	hasEverything(t, start(t, demo.Options{End: time.Date(2027, time.January, 6, 14, 1, 0, 0, time.UTC), History: 48 * time.Hour}))
 }
 
 func TestASecondRunKeepsRunningAndAsksTheModel(t *testing.T) {

@@ -49,7 +49,7 @@ func (d *Demo) openDesks(ctx context.Context) error {
 	d.Config.Desks = []config.Desk{{
 		Name: "Steady four", Mode: "on_its_own", Strategy: "rebalance", Vault: true, Assets: d.targets(25, 20, 15, 10),
 		Thesis:  "Hold the index and three large companies in fixed proportions, and let spare cash earn in the vault.",
-		Deposit: devnet.Dollars(10_000), PerActionCap: devnet.Dollars(1000), DailyCap: devnet.Dollars(10_000),
+		Deposit: devnet.Dollars(10_000), PerActionCap: devnet.Dollars(1000), DailyCap: devnet.Dollars(12_000),
 	}, {
 		Name: "Follow the leaders", Mode: "on_its_own", Strategy: "thesis", Assets: d.targets(),
 		Thesis:  "What has led for a few days tends to keep leading. Lean toward it, own a little of everything, and always keep some cash.",

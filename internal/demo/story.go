@@ -49,10 +49,12 @@ func (d *Demo) happen(hour, hoursLeft int) {
 		c.SetGap("AAPL", 250)
 	case 2:
 		c.SetGap("AAPL", 0)
-	case 3: // Buying it back up takes cash from the vault.
+	case 3:
 		c.SetPrice("AAPL", c.Price("AAPL")*0.9)
 	case 4: // Past its weight, so some is sold.
 		c.SetPrice("NVDA", c.Price("NVDA")*1.14)
+	case 7: // A new version of the mandate, whose buy takes cash from the vault.
+		d.Config.Desks[0].Assets = d.targets(25, 20, 15, 16)
 	case 13: // New money, and one of its buys is blocked for an hour.
 		d.deposit(d.Rebalance, 2500)
 		c.PauseOracle("SPY", true)
@@ -67,8 +69,8 @@ func (d *Demo) happen(hour, hoursLeft int) {
 		gapAll(250)
 	case 40:
 		gapAll(0)
-	case 60: // A new version of the mandate.
-		d.Config.Desks[0].Assets = d.targets(30, 15, 20, 15)
+	case 60:
+		d.Config.Desks[0].Assets = d.targets(30, 15, 20, 16)
 	}
 	if hour > 64 && hoursLeft == 5 { // Trades among the newest records, where a reader starts.
 		d.deposit(d.Rebalance, 2500)

@@ -70,7 +70,7 @@ func (w *Watch) Handler() http.Handler {
 }
 
 // Looked counts a look, which ended with err.
-func (w *Watch) Looked(desk base.Address, _ base.Time, err error) {
+func (w *Watch) Looked(desk base.Address, err error) {
 	w.add(desk)
 	result := "ok"
 	if err != nil {

@@ -101,7 +101,7 @@ func TestMetrics(t *testing.T) {
 	if err := lease.Once(ctx, pool, desk, 0, func(context.Context) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	w.Looked(desk, 0, errors.New("failed"))
+	w.Looked(desk, errors.New("failed"))
 	w.ModelFailed(desk)
 	w.Gas(desk, big.NewInt(25e15))
 	w.Stopped(ctx, desk, "why")
