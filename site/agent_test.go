@@ -100,6 +100,9 @@ func (w *world) testJournal(t *testing.T) {
 		r.sees(`#entries .entry[data-seq="`+itoa(d.Seq)+`"] .entry-meta`, d.Fingerprint[:8], map[bool]string{true: "Sealed", false: "Not sealed yet"}[d.Sealed])
 	}
 	r.Wait(`document.querySelector(".chart .buy") && document.querySelector(".chart .sell") && document.querySelector(".chart .benchmark").getTotalLength() > 100`)
+	r.press("Return")
+	r.Wait(`document.querySelector(".chart text")?.textContent.endsWith("%")`)
+	r.sees("#latest", "Latest trade", "Sealed")
 	r.press("Older")
 	r.lists(all[max(0, n-40) : n-20])
 	r.press("Oldest")
@@ -133,6 +136,7 @@ func (w *world) testLabels(t *testing.T) {
 	r.visit(w.paper.agent())
 	r.sees(".hero", "Paper trading", "Built-in advisor, not an AI")
 	r.sees("#performance", "Paper value", "Paper return")
+	r.sees("#weights h2", "on paper")
 	for _, text := range r.all("#entries .entry", "e.textContent") {
 		if !strings.Contains(text, "Paper trading") {
 			t.Errorf("an unlabelled paper row: %s", text)

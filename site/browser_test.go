@@ -170,7 +170,7 @@ func (r reader) unfold() {
 func (r reader) fitsAPhone() {
 	r.t.Helper()
 	r.screen(360, "light")
-	wide := browsertest.Eval[[]string](r.Page, `[...document.querySelectorAll("html, body *:not(svg *, .unseen, .unseen *, .skip, input)")]
+	wide := browsertest.Eval[[]string](r.Page, `[...document.querySelectorAll("html, body *:not(svg *, .unseen, .unseen *, .skip-link, input)")]
 		.filter(e => e.checkVisibility() && (e.getBoundingClientRect().right > 360.5 ||
 			e.scrollWidth > e.clientWidth + 1 && (e.tagName === "HTML" || /auto|scroll/.test(getComputedStyle(e).overflowX))))
 		.map(e => e.tagName + "." + e.className)`)

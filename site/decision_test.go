@@ -35,9 +35,12 @@ func (w *world) testCheckIt(t *testing.T) {
 			r.sees("#result", "From the blockchain")
 			r.sees(".walk", "Decision "+itoa(w.trade.Seq), "Sealed by a trade")
 			r.sees("#check", "What next", "the publisher’s choice", "What this proves", "What it does not prove")
-			r.sees(".scope", "ask again", "winning")
+			r.sees(".scope", "ask again until it likes", "publish only those that win")
 
 			r.check(w.wait, "verified")
+			if !r.holds(`[...document.querySelectorAll(".step")].every(e => e.offsetHeight > 10) && document.querySelector(".step.skip")`) {
+				t.Error("not every step shows")
+			}
 			r.sees(".walk", "Decision "+itoa(w.wait.Seq), "Decision "+itoa(w.wait.Seq+1), "Sealed by a checkpoint")
 
 			for _, request := range r.Requests() {
@@ -127,7 +130,7 @@ func (w *world) testDishonestHost(t *testing.T) {
 	t.Run("a false result gives way to the chain's", func(t *testing.T) {
 		r := reader{r.Page, t, r.site}
 		h.honest()
-		h.edit(w.trade.data()+"results/"+itoa((w.trade.Seq-1)/256)+".json", replacing(`"amountOut":"`, `"amountOut":"987654`))
+		h.edit(w.trade.data()+"results/"+itoa((w.trade.Seq-1)/256)+".json", replacing(`"amountOut":"`, `"amountOut":"987654","was":"`))
 		r.visit(w.trade.page())
 		r.sees("#result", "Not hashed", "987,654")
 		r.press("Check it")
@@ -216,7 +219,7 @@ func (w *world) testTools(t *testing.T) {
 	shell := doctest.Shell{}
 	output := shell.Run(t, "sealbook verify --rpc "+w.rpc+" "+r.download("Download the proof")+" >/dev/null", commands[0],
 		`cast() { if [ "$1" = keccak ]; then printf %s "$2" | sealbook hash -; else echo "cast $*"; fi; }`, commands[1])
-	for _, want := range []string{"verified", " " + w.wait.Fingerprint + "\n" + w.wait.Fingerprint + " 0x", "cast receipt 0x", w.wait.Snapshot + "  -"} {
+	for _, want := range []string{"VERIFIED", " " + w.wait.Fingerprint + "\n" + w.wait.Fingerprint + " 0x", "cast receipt 0x", w.wait.Snapshot + "  -"} {
 		if !strings.Contains(output, want) {
 			t.Errorf("the commands did not print %q:\n%s", want, output)
 		}

@@ -13,7 +13,7 @@ import (
 // come from the site alone; connections are open because the reader may choose
 // any RPC.
 const CSP = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; " +
-	"style-src 'self'; font-src 'self'; img-src 'self'; connect-src 'self' https: http:; " +
+	"style-src 'self'; img-src 'self'; connect-src 'self' https: http:; " +
 	"base-uri 'none'; form-action 'self'"
 
 //go:embed *.html _headers .nojekyll assets verifier

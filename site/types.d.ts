@@ -60,7 +60,7 @@ export interface Summary extends Head {
   sealed?: [number, number][];
   lastSeal?: { at?: string | null; recordSeq: number } | null;
   contract?: boolean | null;
-  stopped?: string | null;
+
   mandates?: MandateEntry[];
 }
 

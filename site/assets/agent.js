@@ -45,7 +45,6 @@ const hero = (summary, name) =>
         ),
       ),
     ),
-    summary.stopped && notice("warn", "This agent has stopped: ", summary.stopped),
   );
 
 /**
@@ -142,7 +141,7 @@ async function agentPage(summary) {
         auditPanel(summary, memory, showFigures),
         section(
           "weights",
-          "What it holds",
+          summary.mode === "paper" ? "What it holds, on paper" : "What it holds",
           valued ? guarded(() => weightsTable(valued.valuation)) : note("Its records state no holdings."),
         ),
         section("mandate", "Its mandate", mandate),

@@ -257,7 +257,7 @@ export function chart(desk, points) {
       h(
         "ul",
         { class: "legend" },
-        key("value", paper === points.length ? "Agent, on paper" : "Agent"),
+        key("value", paper === points.length ? "On paper" : "Agent"),
         benchmarked && key("benchmark", "Benchmark"),
         key("buy", "Buy"),
         key("sell", "Sale"),

@@ -16,20 +16,21 @@ export const verdictIcons = /** @type {const} */ ({
 });
 
 const statuses = /** @type {const} */ ({
-  pass: { mark: "tick", said: "passed" },
-  fail: { mark: "cross", said: "not so" },
-  unknown: { mark: "question", said: "not known" },
-  skip: { mark: "dash", said: "skipped" },
+  pass: { mark: "tick", said: "Passed" },
+  fail: { mark: "cross", said: "Failed" },
+  unknown: { mark: "question", said: "Not checked" },
+  skip: { mark: "dash", said: "Skipped" },
 });
 
 /**
  * A sentence of the report, with its times as the rest of the page writes them and its hashes set apart.
  * @param {string} sentence
+ * @param {(hash: string) => string} [write]
  */
-const prose = (sentence) =>
+const prose = (sentence, write = String) =>
   sentence
     .split(/(\d{4}-\d\d-\d\dT[\d:.]+Z|\b(?:0x)?[0-9a-fA-F]{40,}\b)/)
-    .map((part, i) => (i % 2 === 0 ? part : part.endsWith("Z") ? instant(part) : h("code", null, part)));
+    .map((part, i) => (i % 2 === 0 ? part : part.endsWith("Z") ? instant(part) : h("code", null, write(part))));
 
 /**
  * The verdict, with what must stand beside it and what to do next.
@@ -43,7 +44,7 @@ export const verdictPart = ({ verdict, summary, caveats, next }, more, onward) =
     { class: `verdict ${verdict}` },
     h("span", { class: "verdict-mark" }, icon(verdictIcons[verdict])),
     h("strong", { "data-verdict": verdict }, verdict),
-    h("p", null, verdict === "failed" && h("strong", null, "Something is wrong. "), prose(summary)),
+    h("p", null, verdict === "failed" && h("strong", null, "Something is wrong. "), prose(summary, short)),
     more,
   ),
   caveats.length > 0 &&
@@ -60,8 +61,8 @@ export const verdictPart = ({ verdict, summary, caveats, next }, more, onward) =
  */
 export function stepItem({ id, status, title, detail }) {
   const { mark, said } = statuses[status];
-  const result = h("span", { class: status === "pass" ? "unseen" : "step-result" }, ` (${said})`);
-  const step = fold([icon(mark), h("span", null, title, result)], note(prose(detail || title)));
+  const result = h("span", { class: status === "pass" ? "unseen" : "step-result" }, `${said}: `);
+  const step = fold([icon(mark), h("span", null, result, title)], note(prose(detail || title)));
   step.open = status === "fail";
   return h("li", { class: `step ${status}`, "data-step": id }, step);
 }
@@ -144,7 +145,7 @@ export const scopePart = ({ proven, notProven, operatorsWord }) =>
     "div",
     { class: "scope stack tight" },
     h("h3", null, "What this proves"),
-    proven.length > 0 ? bullets(proven) : h("p", null, "Nothing that it says has been proven."),
+    proven.length > 0 ? bullets(proven) : h("p", null, "Nothing: only a verdict of verified vouches for anything."),
     notProven.length > 0 && [h("h3", null, "What it does not prove"), bullets(notProven)],
     operatorsWord.length > 0 && fold("Taken on the operator’s word", bullets(operatorsWord)),
   );

@@ -82,7 +82,7 @@ const particulars = (serv, published) =>
         published ? h("a", { href: promptLink(serv.promptVersion) }, serv.promptVersion) : serv.promptVersion,
       ],
       ["Question’s fingerprint", serv.promptHash && h("code", null, serv.promptHash)],
-      ["Answered in", typeof serv.latencyMs === "number" && duration(serv.latencyMs / 1000)],
+      ["Answered in", serv.latencyMs > 0 && duration(serv.latencyMs / 1000)],
       ["Length, in tokens", typeof serv.totalTokens === "number" && count(serv.totalTokens)],
       ["Ended by", serv.finishReason],
       ["News explains the gap", serv.decision?.newsExplainsGap && spaced(serv.decision.newsExplainsGap)],

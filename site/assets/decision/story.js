@@ -147,7 +147,8 @@ function motive(record) {
           ),
           candidate.why && note(candidate.why),
         ]
-      : !record.serv && !approvalOf && h("p", null, "There was no move to consider."),
+      : !approvalOf &&
+        h("p", null, target?.named ? "It asked its advisor for target weights." : "There was no move to consider."),
   ];
 }
 

@@ -104,7 +104,14 @@ function editor({ desk, seq, shown, record, rpcs }) {
     const copy = { ...shown, record: new TextEncoder().encode(text.value) };
     return run.start(
       (sealbook, watch) => sealbook.verify(decisionTarget(desk, seq), { ...watch, rpc: rpcs(), shown: copy }),
-      () => ({ beside: h("p", null, "This verdict is for your copy, not for the published record.") }),
+      ({ verdict }) => ({
+        beside: h(
+          "p",
+          null,
+          "This verdict is for your copy, not for the published record.",
+          verdict === "unsealed" && " Until there is a seal, a change can go unnoticed.",
+        ),
+      }),
     );
   }
   function spoil() {

@@ -21,7 +21,6 @@ export const deskTags = (summary) =>
     summary.mode && modeTag(summary.mode),
     builtinTag(summary.advisor?.mode),
     summary.advisor && summary.advisor.mode !== "builtin" && tag(`Model: ${summary.advisor.model}`),
-    summary.stopped && tag("Stopped", "warn"),
   );
 
 /**

@@ -50,7 +50,7 @@ const footer = ({ exportedAt }) => [
   h(
     "p",
     null,
-    "The checker is a WebAssembly module with the SHA-256 ",
+    "The checker is a WebAssembly module. Its SHA-256 is ",
     h("code", { id: "wasm-sha256" }, wasmSha256),
     ", which ",
     h("code", null, "sealbook version"),

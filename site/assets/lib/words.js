@@ -32,9 +32,9 @@ const outcomes = {
   ACTED_BY_OVERRIDE: { name: "Acted by override", icon: "swap", line: "It went ahead because a person overruled it." },
   WOULD_HAVE_ACTED: { name: "Would have acted", icon: "swap", line: "It would have gone ahead. No money moved." },
   TARGET_SET: {
-    name: "Set targets",
+    name: "Set new targets",
     icon: "target",
-    line: "It set new targets. Each move toward them is a decision of its own.",
+    line: "Each move toward them is a decision of its own.",
   },
   ASKED: { name: "Asked the owner", icon: "question", line: "It asked its owner for approval, and did not trade." },
   WAITED: { name: "Waited", icon: "clock", line: "It chose to wait. Nothing was traded." },
@@ -92,14 +92,14 @@ export function moveWords({ side, symbol, amountIn, unit }, form) {
  */
 export function titleOf(decision) {
   const { outcome, side } = decision;
-  if (outcome === "TARGET_SET") return "Set new targets";
+
   if (!side) return outcomeOf(outcome).name;
   const [plain, doing, done] = [moveWords(decision, 0), moveWords(decision, 1), moveWords(decision, 2)];
   if (claimsAction(outcome)) return decision.traded ? capital(done) : `Decided to ${plain}`;
   const titles = {
     WOULD_HAVE_ACTED: decision.mode === "paper" ? `On paper, ${done}` : `Would have chosen to ${plain}`,
     ASKED: `Asked to ${plain}`,
-    WAITED: `Waited before ${doing}`,
+    WAITED: `Held off ${doing}`,
     DECLINED: `Declined to ${plain}`,
     BLOCKED_BY_LIMIT: `Blocked from ${doing}`,
     FAILED_NO_DECISION: `No usable answer on ${doing}`,

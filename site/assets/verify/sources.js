@@ -3,6 +3,7 @@
 import { decisionTarget, linkRPCs, verifier } from "../check/verifier.js";
 import { readDecision } from "../decision/published.js";
 import { asDesk, asObject, readSummary } from "../lib/data.js";
+import { h } from "../lib/dom.js";
 import { notice } from "../lib/parts.js";
 import { decisionCard, snapshotCard } from "./cards.js";
 import { findDecision, findSnapshot, hashIn, offeredFor } from "./find.js";
@@ -51,7 +52,14 @@ export async function checkHash(text, { rpc }) {
   if (!asked || !named) return decision;
   if (!shown.snapshot) return [notice("warn", "The decision names a snapshot that this site does not have."), decision];
   const snapshot = snapshotCard(shown.snapshot, named);
-  return isSnapshot ? [snapshot, decision] : [decision, snapshot];
+  const onward = h(
+    "p",
+    null,
+    `This is the snapshot of decision ${seq}, which has `,
+    h("a", { href: "#decision" }, "a verdict of its own"),
+    " below.",
+  );
+  return isSnapshot ? [onward, snapshot, decision] : [decision, snapshot];
 }
 
 /**
