@@ -88,6 +88,11 @@ func (w *world) testDishonestHost(t *testing.T) {
 				h.edit(w.trade.data()+"mandates/"+mandate.Fingerprint+".json", replacing(`"name":"`, `"name":"`+lie))
 			}
 		}, true, lie, "failed"},
+		{"a mandate that only JSON.parse can read", w.trade, func() {
+			for _, mandate := range summary.Mandates {
+				h.edit(w.trade.data()+"mandates/"+mandate.Fingerprint+".json", replacing(`"paper":`, `"name":"`+lie+`","paper":`))
+			}
+		}, false, lie, "failed"},
 		{"a key given twice, of which JSON.parse takes the last", w.trade, func() {
 			h.editRecord(w.trade, func(line string) string { return strings.TrimSuffix(line, "}") + `,"mode":"` + lie + `"}` })
 		}, false, lie, "failed"},

@@ -65,6 +65,7 @@ function headline(summary, checked) {
         " As of ",
         h("a", { href: decisionLink(summary.desk, valued.seq) }, `decision ${valued.seq}`),
         `, ${moment(valued.at)}.`,
+        vouched && [" Read this with ", h("a", { href: "#audit" }, "the audit’s report"), "."],
       ),
   ];
 }

@@ -66,6 +66,9 @@ function standing(summary, seq, report) {
       { class: `tag standing ${report.verdict}`, href: "#check" },
       icon(verdictIcons[report.verdict]),
       words[report.verdict],
+      report.verdict === "verified" &&
+        report.caveats.length > 0 &&
+        `, with ${plural(report.caveats.length, "caution")}`,
     );
   }
   if (summary.contract === false) return tag("Never sealed", "warn");

@@ -24,7 +24,7 @@ function describe(desk, report) {
     beside: facts([
       ["First fault", link(report.firstBad)],
       ["Records read", count(report.records)],
-      ["Sealed up to", link(report.sealedThrough)],
+      ["Sealed up to", report.verdict === "verified" && link(report.sealedThrough)],
       ["Not sealed, so not vouched for", count(report.unsealed)],
       ["Owner’s trades with no record", count(report.unrecorded)],
       ["Decided, but no trade found", count(report.notShown)],

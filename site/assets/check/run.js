@@ -74,10 +74,8 @@ export class Run {
       return report;
     } catch (error) {
       if (signal.aborted) return null;
-      const unreadable = error instanceof Error && error.name === "InputError";
-      const lead = unreadable ? "This cannot be read, so it has not been verified. " : "There is no verdict. ";
       fill(this.#steps);
-      fill(this.#outcome, notice("bad", h("strong", null, lead), messageOf(error)));
+      fill(this.#outcome, notice("bad", h("strong", null, "There is no verdict. "), messageOf(error)));
       return null;
     } finally {
       if (!signal.aborted) fill(this.#working);

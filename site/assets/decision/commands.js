@@ -38,7 +38,9 @@ export function withoutSealbook({ desk, seq, snapshot }, report, rpcs) {
   );
   const first = seq - fileOf(seq) * perFile;
   const path = snapshotPath(desk, snapshot);
-  const rpc = rpcs[0] ?? report?.rpcs[0]?.url;
+  // A report cuts short an RPC's address that may hold a secret.
+  const known = rpcs[0] ?? report?.rpcs.find(({ url }) => !url.includes("…"))?.url;
+  const rpc = known ? quoted(known) : '"$RPC"';
   const lines = [
     last > seq
       ? "# The fingerprints from this record to the sealed one. Each must be the prevHash on the next line."
@@ -47,10 +49,10 @@ export function withoutSealbook({ desk, seq, snapshot }, report, rpcs) {
     "  while IFS= read -r record; do",
     `    echo "$(printf %s "$record" | jq -r .prevHash) $(cast keccak "$record")"`,
     "  done",
-    ...(report?.seal && rpc
+    ...(report?.seal
       ? [
           `# A log from ${desk} must have the last fingerprint as its last topic.`,
-          `cast receipt ${quoted(report.seal.txHash)} --rpc-url ${quoted(rpc)}`,
+          `cast receipt ${quoted(report.seal.txHash)} --rpc-url ${rpc}`,
         ]
       : []),
     ...(path

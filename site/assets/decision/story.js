@@ -187,7 +187,7 @@ function limits({ candidate, blockers, gate, target, override, ask, outcome }) {
     rulings.length > 0
       ? h("ul", { class: "rulings" }, rulings)
       : h("p", null, candidate ? "This record holds no ruling by the limits." : "There was no move for them to judge."),
-    gate?.countedUsdg && facts([["Counted as spending", usdg(gate.countedUsdg)]]),
+    gate?.countedUsdg && facts([["Its size, as the limits count it", usdg(gate.countedUsdg)]]),
     setsTarget &&
       table(
         "The targets after the risk limits",
