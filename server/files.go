@@ -29,7 +29,6 @@ var contentTypes = map[string]string{
 	".txt":   "text/plain; charset=utf-8",
 	".svg":   "image/svg+xml",
 	".png":   "image/png",
-	".woff2": "font/woff2",
 	".wasm":  "application/wasm",
 	".gz":    "application/gzip",
 }
@@ -58,7 +57,7 @@ func (s *server) file(c echo.Context) error {
 	header.Set("Cache-Control", cachePolicy(name, body))
 	sum := sha256.Sum256(body)
 	tag := base64.RawURLEncoding.EncodeToString(sum[:18])
-	if len(body) >= 512 && extension != ".gz" && extension != ".woff2" && extension != ".png" {
+	if len(body) >= 512 && extension != ".gz" && extension != ".png" {
 		header.Set("Vary", "Accept-Encoding")
 		// A range counts the plain file's bytes.
 		if acceptsGzip(request) && request.Header.Get("Range") == "" {

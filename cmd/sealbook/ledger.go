@@ -86,7 +86,7 @@ record is invalid or does not fit the ledger, 2 if the line cannot be read.`,
 				return err
 			}
 			defer db.Close()
-			err = importer.Import(cmd.Context(), ledger.New(db.Pool), chainID, desk, input, func(done []ledger.Appended) error {
+			err = importer.Import(cmd.Context(), ledger.New(db.Pool), chainID, desk, input, cmd.ErrOrStderr(), func(done []ledger.Appended) error {
 				var lines bytes.Buffer
 				for _, a := range done {
 					fmt.Fprintln(&lines, a.Seq, a.Fingerprint)

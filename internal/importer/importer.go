@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -28,26 +27,32 @@ type ReadError struct{ error }
 func (e ReadError) Unwrap() error { return e.error }
 
 type line struct {
-	entry  ledger.Entry
-	number int
-	err    error
+	entry   ledger.Entry
+	number  int
+	unknown string // a member beside the record that was ignored
+	err     error
 }
 
 // Import appends each line in turn, and calls committed for each group that is.
 // It never waits for a further line before it commits, so a program may write one
 // line and wait for the answer. It stops at the first bad line, which its error names.
-func Import(ctx context.Context, l *ledger.Ledger, chainID uint64, desk base.Address, input io.Reader, committed func([]ledger.Appended) error) error {
+func Import(ctx context.Context, l *ledger.Ledger, chainID uint64, desk base.Address, input io.Reader, warnings io.Writer, committed func([]ledger.Appended) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	q := newQueue()
 	go q.fill(ctx, input)
-	for {
+	for warned := false; ; {
 		lines, err := q.take(ctx)
 		if err != nil {
 			return err
 		}
 		entries := make([]ledger.Entry, 0, len(lines))
 		for _, each := range lines {
+			// A misspelt member must not be dropped without a word.
+			if each.unknown != "" && !warned {
+				warned = true
+				fmt.Fprintf(warnings, "warning: line %d: %.64q is ignored; beside record, only result, private and key are read\n", each.number, each.unknown)
+			}
 			if each.err == nil {
 				entries = append(entries, each.entry)
 			}
@@ -88,7 +93,7 @@ func (q queue) fill(ctx context.Context, input io.Reader) {
 		text, number, err := lines.Next()
 		next := line{number: number, err: err}
 		if err == nil {
-			next.entry, next.err = parse(text)
+			next.entry, next.err = next.parse(text)
 		} else if !errors.Is(err, io.EOF) {
 			next.err = ReadError{err}
 		}
@@ -127,7 +132,7 @@ func (q queue) take(ctx context.Context) ([]line, error) {
 }
 
 // parse reads a record, or {"record":…,"result":…,"private":…,"key":…}.
-func parse(text []byte) (ledger.Entry, error) {
+func (l *line) parse(text []byte) (ledger.Entry, error) {
 	v, err := canon.Parse(text)
 	if err != nil {
 		return ledger.Entry{}, err
@@ -137,9 +142,8 @@ func parse(text []byte) (ledger.Entry, error) {
 		return ledger.Entry{Record: v.Raw()}, nil
 	}
 	for _, name := range v.Keys() {
-		// A misspelt member would otherwise be dropped, or a retry doubled, without a word.
 		if name != "record" && name != "result" && name != "private" && name != "key" {
-			return ledger.Entry{}, &canon.Error{Cause: "beside record, a line may have only result, private and key, not " + strconv.Quote(name)}
+			l.unknown = name
 		}
 	}
 	key := v.Get("key")

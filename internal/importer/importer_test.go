@@ -15,7 +15,7 @@ func TestEachLineIsAnsweredBeforeTheNextArrives(t *testing.T) {
 	input, agent := io.Pipe()
 	answers, ended := make(chan ledger.Appended), make(chan error)
 	go func() {
-		ended <- Import(t.Context(), l, ledgertest.ChainID, desk, input, func(done []ledger.Appended) error {
+		ended <- Import(t.Context(), l, ledgertest.ChainID, desk, input, io.Discard, func(done []ledger.Appended) error {
 			for _, a := range done {
 				answers <- a
 			}
