@@ -46,7 +46,8 @@ func TestPages(t *testing.T) {
 }
 
 func newWorld(t *testing.T) *world {
-	d, err := demo.Start(t.Context(), demo.Options{History: 2 * 24 * time.Hour})
+	// A fixed end gives the same history on any day.
+	d, err := demo.Start(t.Context(), demo.Options{History: 2 * 24 * time.Hour, End: time.Date(2026, time.September, 24, 18, 0, 0, 0, time.UTC)})
 	must(t, err)
 	t.Cleanup(d.Close)
 	w := &world{browser: browsertest.New(t), live: d.SiteURL, rpc: d.Chain.URL, export: export(t, d.DB.Pool)}
