@@ -70,7 +70,7 @@ type Desk struct {
 	Name     string
 	Address  base.Address // the contract's, or else the generated one
 	Deployed bool         // whether Address is a contract's
-	Publish  *bool // nil leaves it to `sealbook publish`
+	Publish  *bool        // nil leaves it to `sealbook publish`
 	Operator keys.Source
 	Model    Model
 
