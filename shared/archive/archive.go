@@ -125,8 +125,8 @@ func (s Seal) Value() canon.Value {
 	return v
 }
 
-// ParseSeal reads one line of a seals file.
-func ParseSeal(line []byte) (Seal, error) {
+// parseSeal reads one line of a seals file.
+func parseSeal(line []byte) (Seal, error) {
 	v, err := canon.Parse(line)
 	if err != nil {
 		return Seal{}, err

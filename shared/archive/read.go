@@ -151,7 +151,7 @@ func (f Folder) Seals(ctx context.Context, file, total int64) ([]Seal, error) {
 	lines, err := ReadLines(ctx, f.Files, f.Locate(SealsPath(file)), LinesIn(file, total))
 	seals := make([]Seal, 0, len(lines))
 	for i, line := range lines {
-		seal, bad := ParseSeal(line)
+		seal, bad := parseSeal(line)
 		if bad == nil {
 			seals = append(seals, seal)
 			if want := file*LinesPerFile + int64(i) + 1; seal.ChainSeq != want {

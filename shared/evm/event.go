@@ -79,9 +79,9 @@ type Event struct {
 	LogIndex    uint64
 }
 
-// ParseEvent reads a log as one of the five events. The caller must still see
+// parseEvent reads a log as one of the five events. The caller must still see
 // that the log is from the right address and is not Removed.
-func ParseEvent(log Log) (Event, bool) {
+func parseEvent(log Log) (Event, bool) {
 	for kind := Bought; kind <= Checkpoint; kind++ {
 		shape := eventKinds[kind]
 		if len(log.Topics) != shape.topics || log.Topics[0] != kind.Topic() || len(log.Data) != 32*shape.words {
@@ -111,7 +111,7 @@ func ParseEvent(log Log) (Event, bool) {
 func DeskEvents(desk base.Address, logs []Log) []Event {
 	var events []Event
 	for _, log := range logs {
-		if e, ok := ParseEvent(log); ok && log.Address == desk && !log.Removed {
+		if e, ok := parseEvent(log); ok && log.Address == desk && !log.Removed {
 			events = append(events, e)
 		}
 	}
