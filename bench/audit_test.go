@@ -22,14 +22,14 @@ import (
 )
 
 func BenchmarkBrowser(b *testing.B) {
-	auditInBrowser(b, newHistory(b, year, drafts), "")
+	auditInBrowser(b, newHistory(b, sized(year), drafts), "")
 }
 
 // The agent's own records are larger, and much of each is in open objects, which are slower to check.
 func BenchmarkBrowserOnAgentRecords(b *testing.B) {
 	d := startDemo(b)
 	d.Stop()
-	auditInBrowser(b, newHistory(b, year/2, func(base.Address) []canon.Value { return d.records }), " from the demo")
+	auditInBrowser(b, newHistory(b, sized(year/2), func(base.Address) []canon.Value { return d.records }), " from the demo")
 }
 
 func auditInBrowser(b *testing.B, h history, source string) {
@@ -80,7 +80,7 @@ func evaluate[T any](b *testing.B, tab context.Context, expression string) T {
 }
 
 func BenchmarkFolder(b *testing.B) {
-	h := newHistory(b, year, drafts)
+	h := newHistory(b, sized(year), drafts)
 	var lines [][]byte
 	must(b, h.eachFile(func(file []byte) error {
 		lines = append(lines, bytes.Split(bytes.TrimSpace(file), []byte("\n"))...)
@@ -88,7 +88,7 @@ func BenchmarkFolder(b *testing.B) {
 	}))
 	runtime.GC()
 	times := medians(7, func() float64 { return h.audit(b).seconds }, func() float64 { return seconds(func() { hashAll(lines) }) })
-	compare(fmt.Sprintf("`sealbook audit` of a folder, %s", h), year/times[0], "Keccak alone, on the same cores", year/times[1], 0.5)
+	compare(fmt.Sprintf("`sealbook audit` of a folder, %s", h), float64(h.records)/times[0], "Keccak alone, on the same cores", float64(h.records)/times[1], 0.5)
 }
 
 func hashAll(lines [][]byte) {

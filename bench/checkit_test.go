@@ -64,7 +64,7 @@ const press = `(async () => {
 func checkIt(b *testing.B, browser context.Context, what, url string) {
 	for _, device := range []string{"", ", throttled"} {
 		var shown, judged []float64
-		for range 3 {
+		for range sized(3) {
 			ran := b.Run(what+device, func(b *testing.B) {
 				ctx, cancel := context.WithTimeout(coldTab(b, browser, device != ""), 2*time.Minute)
 				defer cancel()

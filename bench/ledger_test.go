@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"runtime"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -101,7 +100,7 @@ func pgbench(b *testing.B, db *pg.DB) func() float64 {
 
 // Ten times the records should take ten times as long, in the same memory.
 func BenchmarkScale(b *testing.B) {
-	sizes := [2]int{100_000, 1_000_000}
+	sizes := [2]int{sized(100_000), sized(1_000_000)}
 	works := [...]string{"Audit", "Import", "Export"}
 	var costs [len(works)][2]cost
 	var appendMs [2]float64
@@ -122,9 +121,12 @@ func BenchmarkScale(b *testing.B) {
 	at := " at " + grouped(sizes[0]) + " → " + grouped(sizes[1]) + " records"
 	for i, work := range works {
 		small, large := costs[i][0], costs[i][1]
+		figure, target := fmt.Sprintf("%.1f s → %.1f s", small.seconds, large.seconds), "in proportion"
+		if large.peakMB > 0 {
+			figure, target = fmt.Sprintf("%s; %d MB → %d MB", figure, small.peakMB, large.peakMB), target+", under 200 MB"
+		}
 		table = append(table, row{
-			work + at, strings.ReplaceAll(fmt.Sprintf("%.1f s → %.1f s; %d MB → %d MB", small.seconds, large.seconds, small.peakMB, large.peakMB), "; 0 MB → 0 MB", ""),
-			"", "in proportion, under 200 MB", large.seconds <= slack*10*small.seconds && large.peakMB < 200,
+			work + at, figure, "", target, large.seconds <= slack*10*small.seconds && large.peakMB < 200,
 		})
 	}
 	table = append(table, row{"One append" + at, fmt.Sprintf("%.2f ms → %.2f ms", appendMs[0], appendMs[1]), "", "no longer", appendMs[1] <= slack*appendMs[0]})

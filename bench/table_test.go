@@ -34,6 +34,14 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// sized is n, or with -short, which only shows that the parts work, a twentieth of it.
+func sized(n int) int {
+	if testing.Short() {
+		return max(n/20, 1)
+	}
+	return n
+}
+
 func report(work, figure string) { table = append(table, row{work: work, figure: figure}) }
 
 // compare adds a row for a rate that should be at least so many times its peer's.
@@ -61,7 +69,7 @@ func grouped(n int) string {
 // speed drifts favours none of them.
 func medians(rounds int, measures ...func() float64) []float64 {
 	samples := make([][]float64, len(measures))
-	for range rounds {
+	for range sized(rounds) {
 		for i, measure := range measures {
 			samples[i] = append(samples[i], measure())
 		}
