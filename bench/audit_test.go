@@ -25,7 +25,7 @@ func BenchmarkBrowser(b *testing.B) {
 	auditInBrowser(b, newHistory(b, sized(year), drafts), "")
 }
 
-// The agent's own records are larger, and much of each is in open objects, which are slower to check.
+// The agent's own records are larger, and much of each is in open objects.
 func BenchmarkBrowserOnAgentRecords(b *testing.B) {
 	d := startDemo(b)
 	d.Stop()
