@@ -1,0 +1,70 @@
+//go:build freeze
+
+package frozen_test
+
+import (
+	"archive/zip"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sealbook/sealbook/internal/backup"
+	"github.com/sealbook/sealbook/internal/demo"
+	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/verify"
+)
+
+var release = flag.Int("release", 0, "the number of the release to freeze")
+
+// TestFreeze writes a new release's folder from a two-day demo.
+func TestFreeze(t *testing.T) {
+	if *release < 1 {
+		t.Fatal("give -release=N")
+	}
+	ctx, dir, site := t.Context(), fmt.Sprint("testdata/release-", *release), t.TempDir()
+	check(t, os.MkdirAll("testdata", 0o755))
+	check(t, os.Mkdir(dir, 0o755)) // never over an earlier one
+	d := must(demo.Start(ctx, demo.Options{History: 48 * time.Hour, DatabaseURL: pgtest.Empty(t)}))
+	defer d.Close()
+	chain := &tape{recording: true, answers: map[string]answer{}}
+	o, book := options(chain, d.Chain.URL), ledger.New(d.DB.Pool)
+
+	// The proof of each desk's first record of each kind.
+	check(t, os.Mkdir(site+"/proofs", 0o755))
+	for name, desk := range map[string]base.Address{"rebalance": d.Rebalance, "thesis": d.Thesis, "paper": d.Paper} {
+		check(t, book.SetPrivate(ctx, desk, 1, []byte(privatePart)))
+		for _, r := range must(book.Records(ctx, desk, 1, must(book.SealedThrough(ctx, desk)))) {
+			file := strings.ToLower(fmt.Sprintf("/proofs/%s-%s.json", name, strings.TrimSuffix(r.Outcome+"-"+r.Side, "-")))
+			if _, err := os.Stat(site + file); err != nil {
+				page := fmt.Sprintf("%sdecision.html?desk=%s&seq=%d", d.SiteURL, desk, r.Seq)
+				check(t, os.WriteFile(site+file, must(verify.Proof(ctx, page, o)), 0o644))
+			}
+		}
+	}
+	exported := t.TempDir()
+	must(publish.Export(ctx, d.DB.Pool, exported))
+	check(t, os.Rename(exported+"/data", site+"/data"))
+	file := must(os.Create(dir + "/published.zip"))
+	zipped := zip.NewWriter(file)
+	check(t, zipped.AddFS(os.DirFS(site)))
+	check(t, zipped.Close())
+	check(t, file.Close())
+
+	found := judge(t, o, site, site+"/proofs")
+	for name, words := range found {
+		if !strings.HasPrefix(words, "verified recognised ") || !strings.Contains(words, " replay") {
+			t.Errorf("%s: %s", name, words)
+		}
+	}
+	check(t, os.WriteFile(dir+"/findings.json", append(must(json.MarshalIndent(found, "", "  ")), '\n'), 0o644))
+	check(t, chain.save(dir+"/chain.json.gz"))
+	must(backup.Save(ctx, d.DB.Pool, dir+"/backup.zip"))
+	check(t, os.WriteFile(dir+"/surface.txt", []byte(strings.Join(surface(t), "\n")+"\n"), 0o644))
+}
