@@ -34,7 +34,8 @@ type Appended struct {
 // Append adds a record to a desk, and returns once it is committed. A record that
 // is there already is not added again, but gains a result or private part that it lacked.
 //
-// A refused entry gives the errors of [record.Parse], or [ErrConflict].
+// A refused entry gives the errors of [record.Parse], or [ErrConflict]. A record over
+// 64 KiB is over a limit when too many like it share its published file.
 func (l *Ledger) Append(ctx context.Context, chainID uint64, desk base.Address, entry Entry) (Appended, error) {
 	done, err := l.AppendAll(ctx, chainID, desk, []Entry{entry})
 	if err != nil {
@@ -65,7 +66,7 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 		}
 		batch, from := new(pgx.Batch), t.seq
 		for _, d := range drafts {
-			appended, err := t.add(batch, d)
+			appended, err := t.add(ctx, q, batch, d)
 			if err != nil {
 				refusal = err
 				break
@@ -105,8 +106,8 @@ func (l *Ledger) appendAsForeseen(ctx context.Context, chainID uint64, desk base
 	}
 	t := newTail(chainID, desk, last)
 	r, err := t.build(d, nil)
-	if err != nil {
-		return Appended{}, errUnforeseen // only the database's own last record can refuse it
+	if err != nil || lineSize(r) > reserved {
+		return Appended{}, errUnforeseen // only the database's own records can refuse it
 	}
 	err = l.write(ctx, desk, func(batch *pgx.Batch) {
 		batch.Queue(insertRecord+`

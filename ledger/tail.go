@@ -94,7 +94,7 @@ func (t *tail) readEarlier(ctx context.Context, q querier, drafts []draft) error
 }
 
 // add queues the writes for one draft, or refuses it.
-func (t *tail) add(batch *pgx.Batch, d draft) (Appended, error) {
+func (t *tail) add(ctx context.Context, q querier, batch *pgx.Batch, d draft) (Appended, error) {
 	if t.seq > 0 && t.chain != t.chainID {
 		return Appended{}, conflict("desk %s is on chain %d, not %d", t.desk, t.chain, t.chainID)
 	}
@@ -110,6 +110,9 @@ func (t *tail) add(batch *pgx.Batch, d draft) (Appended, error) {
 
 	appended := Appended{Seq: r.Seq, Fingerprint: r.Fingerprint}
 	if earlier == nil {
+		if err := t.checkRoom(ctx, q, r); err != nil {
+			return Appended{}, err
+		}
 		batch.Queue(insertRecord, columns(r, d)...)
 		t.advance(r)
 	}
