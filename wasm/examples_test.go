@@ -43,7 +43,7 @@ func TestPackage(t *testing.T) {
 
 	t.Run("workerd", func(t *testing.T) {
 		write(t, project, "worker.js", source(t, "examples/worker/worker.js"))
-		write(t, project, "config.capnp", strings.NewReplacer(`"public"`, `"local"`, ":8787", ":0").Replace(source(t, "examples/worker/config.capnp")))
+		write(t, project, "config.capnp", strings.NewReplacer(`"public"`, `"local"`, ":8790", ":0").Replace(source(t, "examples/worker/config.capnp")))
 		workerd := shell.Start(t, fmt.Sprintf("%q serve config.capnp --control-fd=1", filepath.Join(root, "node_modules/workerd/bin/workerd")))
 		port := regexp.MustCompile(`"port":(\d+)`).FindStringSubmatch(workerd.Line(`{"event":"listen"`))[1]
 		cases := map[string]string{"proof.json": `"verdict":"verified"`, "forged/proof.json": `"verdict":"failed"`, "verifier/io.js": "400 "}

@@ -6,7 +6,7 @@ const config :Workerd.Config = (
     (name = "main", worker = .worker),
     (name = "internet", network = (allow = ["public"], tlsOptions = (trustBrowserCas = true))),
   ],
-  sockets = [(name = "http", address = "127.0.0.1:8787", http = (), service = "main")],
+  sockets = [(name = "http", address = "127.0.0.1:8790", http = (), service = "main")],
 );
 
 const worker :Workerd.Worker = (
