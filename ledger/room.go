@@ -21,7 +21,7 @@ func (t *tail) checkRoom(ctx context.Context, q querier, r *record.Record) error
 	if lineSize(r) <= reserved {
 		return nil
 	}
-	before := (r.Seq - 1) / archive.LinesPerFile * archive.LinesPerFile
+	before := archive.FileOf(r.Seq) * archive.LinesPerFile
 	var used, stored int64
 	err := q.QueryRow(ctx, "SELECT coalesce(sum(octet_length(body) + 1), 0), coalesce(max(seq), $2) FROM records WHERE desk = $1 AND seq > $2",
 		t.desk[:], before).Scan(&used, &stored)
