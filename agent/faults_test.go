@@ -13,8 +13,8 @@ import (
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
-	"github.com/sealbook/sealbook/internal/ledgertest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/verify"

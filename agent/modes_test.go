@@ -12,7 +12,7 @@ import (
 	"github.com/sealbook/sealbook/internal/backup"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"

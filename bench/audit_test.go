@@ -14,8 +14,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/ethereum/go-ethereum/crypto/keccak"
 
-	"github.com/sealbook/sealbook/internal/browsertest"
-	"github.com/sealbook/sealbook/internal/doctest"
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/site"

@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sealbook/sealbook/internal/ledgertest"
 	"github.com/sealbook/sealbook/internal/pg"
+	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/ledger"
 )
 

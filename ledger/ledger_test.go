@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sealbook/sealbook/internal/ledgertest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/ledgertest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/migrations"
 	"github.com/sealbook/sealbook/shared/base"

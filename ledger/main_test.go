@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 )
 
 // The example finds a database where a reader's program would.

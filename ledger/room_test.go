@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/canon"

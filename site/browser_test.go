@@ -14,7 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/sealbook/sealbook/internal/browsertest"
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
 )
 
 // A reader is a browser tab on one site, doing what a person would.

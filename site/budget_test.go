@@ -5,10 +5,10 @@ import (
 	"net"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/browsertest"
-	"github.com/sealbook/sealbook/internal/ledgertest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/testing/ledgertest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
 )
 

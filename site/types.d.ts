@@ -1,4 +1,4 @@
-// The published files as the pages read them. docs/files.md describes each.
+// The published files as the pages read them. docs/reference/files.md describes each.
 
 export interface Site {
   exportedAt?: string | null;

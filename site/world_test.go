@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/browsertest"
 	"github.com/sealbook/sealbook/internal/demo"
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
 )
 
 // A world is the demo, its export and a browser, which the tests of TestPages share and never change.

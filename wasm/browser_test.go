@@ -14,7 +14,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/sealbook/sealbook/internal/browsertest"
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
 )
 
 func TestBrowser(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/doctest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 )
 
 // TestPackage installs the npm package into an empty project, and runs the examples there.

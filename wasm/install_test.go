@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/doctest"
 	"github.com/sealbook/sealbook/internal/release"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 )
 
 func TestInstallGuide(t *testing.T) {

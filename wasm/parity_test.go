@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/browsertest"
 	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/doctest"
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/desk"
+	"github.com/sealbook/sealbook/internal/owner"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -178,7 +178,7 @@ owner's own actions that a reorganisation dropped.`,
 }
 
 func deskCloseCommand() *cobra.Command {
-	maxDiscount := big.NewInt(desk.BandBps)
+	maxDiscount := big.NewInt(owner.BandBps)
 	cmd := ownerCommand(&cobra.Command{
 		Use:   "close",
 		Short: "Sell, redeem and withdraw everything",

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/owner"
 	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/shared/base"
 )
@@ -63,9 +63,9 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	var state *desk.State
+	var state *owner.State
 	if err == nil {
-		state, err = desk.Deployed(cmd.Context(), o.RPC, tx)
+		state, err = owner.Deployed(cmd.Context(), o.RPC, tx)
 	}
 	if err != nil {
 		return fmt.Errorf("%w\nShould it turn out to have created a Desk, run this command again with --tx %s", err, tx)
@@ -86,7 +86,7 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 }
 
 func (f *deployFlags) deploy(o *ownedDesk) (tx base.Hash, err error) {
-	var b desk.Blueprint
+	var b owner.Blueprint
 	if b.Operator, err = o.operatorAddress(f.operator); err != nil {
 		return tx, err
 	}

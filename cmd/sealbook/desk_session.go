@@ -12,20 +12,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/owner"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
 // An ownedDesk is what the flags of a desk command lead to.
 type ownedDesk struct {
-	desk.Session
+	owner.Session
 	cmd     *cobra.Command
 	config  *config.Config // nil if the flags were enough
 	entry   *config.Desk   // nil if the config does not have this desk
 	address base.Address
-	state   *desk.State
+	state   *owner.State
 }
 
 // ownerCommand makes cmd do its work on the chosen Desk, with the owner's key or for a wallet.
@@ -59,7 +59,7 @@ func openDesk(cmd *cobra.Command) (*ownedDesk, error) {
 	if o.entry != nil && !o.entry.Deployed {
 		return nil, fmt.Errorf("%q has no Desk yet: `sealbook desk deploy` makes one", o.entry.Name)
 	}
-	o.state, err = desk.Read(cmd.Context(), o.RPC, o.address)
+	o.state, err = owner.Read(cmd.Context(), o.RPC, o.address)
 	return o, err
 }
 
@@ -85,7 +85,7 @@ func connectDesk(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
 	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
 		return nil, exit(exitUsage, errors.New("the RPC must be a URL that starts with https:// or http://"))
 	}
-	o.Session = desk.Session{RPC: transport.RPC(url), Confirm: confirmer(cmd), Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr()}
+	o.Session = owner.Session{RPC: transport.RPC(url), Confirm: confirmer(cmd), Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr()}
 	var err error
 	if o.ChainID, err = o.RPC.ChainID(cmd.Context()); err == nil && o.config != nil && o.ChainID != o.config.Chain.ID {
 		err = fmt.Errorf("the RPC at %s is on chain %d, and the config on chain %d", o.RPC.Name(), o.ChainID, o.config.Chain.ID)

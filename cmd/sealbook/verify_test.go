@@ -12,11 +12,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/sealbook/sealbook/internal/browsertest"
 	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/doctest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/evm"
 )

@@ -15,9 +15,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/internal/ledgertest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/testing/ledgertest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/migrations"

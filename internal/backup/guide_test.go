@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
-	"github.com/sealbook/sealbook/internal/doctest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 )
 
 // A live agent on its private Postgres loses its database twice and its key once, and trades on.
@@ -29,7 +29,7 @@ func TestTheOperatingGuide(t *testing.T) {
 	shell.Replace = []string{"https://example.com/agent", host.URL, "0xYourDesk", address, "audit --deep", "audit --deep --rpc " + chain.URL}
 
 	var out string
-	for _, block := range doctest.Blocks(t, "docs/operate.md", "sh") {
+	for _, block := range doctest.Blocks(t, "docs/reference/operate.md", "sh") {
 		if strings.Contains(block, "sealbook-data.lost") { // so that it has cause to decide again
 			run("sealbook desk deposit 1000")
 		}

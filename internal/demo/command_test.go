@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/doctest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 )
 
 func TestCtrlCLeavesNoProcess(t *testing.T) {

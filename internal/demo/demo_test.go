@@ -16,9 +16,9 @@ import (
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/doctest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"

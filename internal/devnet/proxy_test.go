@@ -12,7 +12,7 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
 )
 
 // Other tests pass only if they survive these faults, so the faults must be real.

@@ -6,7 +6,7 @@ import (
 	"math/big"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/desk"
+	"github.com/sealbook/sealbook/internal/owner"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
@@ -49,7 +49,7 @@ func (e *exam) checkAsset(ctx context.Context, a record.Asset, d *config.Desk) {
 		return
 	}
 	tokenDecimals, feedDecimals, pool := replies[0], replies[1], replies[2].Address(0)
-	spot, feed := desk.SpotPrice(a.Token, c.USDG, replies[3]), desk.LivePrice(replies[4], e.block.Time)
+	spot, feed := owner.SpotPrice(a.Token, c.USDG, replies[3]), owner.LivePrice(replies[4], e.block.Time)
 	paused, oraclePaused, average, quote := replies[5].Uint(0), replies[6].Uint(0), replies[7], replies[8].Uint(0)
 	correct := func(key string) string { return "correct `" + key + "` in its [[chain.asset]]" }
 	wait := "the agent will not trade it until that passes; if it lasts, take " + a.Symbol + " out of the desk"
@@ -78,11 +78,11 @@ func (e *exam) checkAsset(ctx context.Context, a record.Asset, d *config.Desk) {
 }
 
 func (e *exam) checkPrices(a record.Asset, d *config.Desk, spot, feed, quote *big.Int) {
-	gap, cost := shortfallBps(spot, feed), shortfallBps(desk.Worth(quote, spot), d.PerActionCap)
+	gap, cost := shortfallBps(spot, feed), shortfallBps(owner.Worth(quote, spot), d.PerActionCap)
 	prices := fmt.Sprintf("pool %s, feed %s", cents(spot), cents(feed))
-	buy := fmt.Sprintf("a buy of %s costs %s%%", desk.USDG(d.PerActionCap), base.FormatDecimal(cost, 2))
+	buy := fmt.Sprintf("a buy of %s costs %s%%", owner.USDG(d.PerActionCap), base.FormatDecimal(cost, 2))
 	switch {
-	case gap.CmpAbs(big.NewInt(desk.BandBps)) > 0:
+	case gap.CmpAbs(big.NewInt(owner.BandBps)) > 0:
 		e.warn(a.Symbol, prices+": over 8% apart, so the Desk would refuse trades", "check that the feed is this token's, or wait for the market to open")
 	case cost.Cmp(big.NewInt(d.Limits.MaxCostBps)) > 0:
 		e.warn(a.Symbol, buy+", which is over limits.max_cost_pct", "lower the per-action cap, or choose a deeper pool")

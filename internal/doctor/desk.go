@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/owner"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -40,7 +40,7 @@ func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
 		e.checkUndeployed(d)
 		return
 	}
-	s, err := desk.Read(ctx, e.rpc, d.Address)
+	s, err := owner.Read(ctx, e.rpc, d.Address)
 	if err != nil {
 		e.fail("contract", d.Name+": "+err.Error(), "correct the desk's `address`, or empty it and run `sealbook desk deploy`")
 		return
@@ -63,7 +63,7 @@ func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
 func (e *exam) checkUndeployed(d *config.Desk) {
 	toDeploy := e.cost(gasToDeploy + gasToList*int64(len(d.Assets)))
 	funds := fmt.Sprintf("send %s and %s to the owner's address on chain %d, then run %s",
-		desk.ETH(toDeploy.Add(toDeploy, e.cost(30*(gasToSeal+tradesADay*gasToTrade)))), desk.USDG(d.Deposit), e.Config.Chain.ID, e.command(d, "deploy"))
+		owner.ETH(toDeploy.Add(toDeploy, e.cost(30*(gasToSeal+tradesADay*gasToTrade)))), owner.USDG(d.Deposit), e.Config.Chain.ID, e.command(d, "deploy"))
 	if d.Mode != "paper" {
 		e.fail("contract", fmt.Sprintf("%s: mode %s needs a Desk, and there is none", d.Name, d.Mode), funds)
 		return
@@ -73,7 +73,7 @@ func (e *exam) checkUndeployed(d *config.Desk) {
 }
 
 // checkOperator reports whether the agent can sign for the Desk.
-func (e *exam) checkOperator(d *config.Desk, s *desk.State) bool {
+func (e *exam) checkOperator(d *config.Desk, s *owner.State) bool {
 	key, err := d.Operator.Load()
 	if err != nil {
 		e.fail("key", d.Name+": "+err.Error(), "correct [operator] in the config; if the key is lost, make another with `sealbook agent new-key`, name it there, and run "+e.command(d, "operator"))
@@ -101,8 +101,8 @@ func (e *exam) checkGas(ctx context.Context, d *config.Desk, operator base.Addre
 	if trades(d) {
 		daily += tradesADay * gasToTrade
 	}
-	found := fmt.Sprintf("%s: the operator has %s", d.Name, desk.ETH(has))
-	short := desk.ETH(month.Sub(month, has))
+	found := fmt.Sprintf("%s: the operator has %s", d.Name, owner.ETH(has))
+	short := owner.ETH(month.Sub(month, has))
 	remedy := fmt.Sprintf("send %s, a month of trading, to %s on chain %d: %s",
 		short, operator, e.Config.Chain.ID, e.command(d, "deposit --gas "+strings.TrimSuffix(short, " ETH")))
 	switch {
@@ -116,7 +116,7 @@ func (e *exam) checkGas(ctx context.Context, d *config.Desk, operator base.Addre
 }
 
 // checkTrading holds the Desk against what the config asks of it.
-func (e *exam) checkTrading(d *config.Desk, s *desk.State) {
+func (e *exam) checkTrading(d *config.Desk, s *owner.State) {
 	// In paper mode these matter only to the owner's next step.
 	problem := e.fail
 	if d.Mode == "paper" {
@@ -138,10 +138,10 @@ func (e *exam) checkTrading(d *config.Desk, s *desk.State) {
 	}
 	if s.Value().Sign() == 0 {
 		problem("money", d.Name+": the Desk is empty", fmt.Sprintf("send %s to %s on chain %d: %s",
-			desk.USDG(d.Deposit), s.Address, e.Config.Chain.ID, e.command(d, "deposit "+amount(d.Deposit))))
+			owner.USDG(d.Deposit), s.Address, e.Config.Chain.ID, e.command(d, "deposit "+amount(d.Deposit))))
 		return
 	}
-	e.ok("money", "%s: the Desk is worth %s", d.Name, desk.USDG(s.Value()))
+	e.ok("money", "%s: the Desk is worth %s", d.Name, owner.USDG(s.Value()))
 	if !trades(d) {
 		e.line("", "", fmt.Sprintf("In mode %s it is not traded. To trade it, set mode = \"ask_first\" or \"on_its_own\".", d.Mode))
 	}

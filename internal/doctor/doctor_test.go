@@ -13,9 +13,9 @@ import (
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
 	"github.com/sealbook/sealbook/internal/pg"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/shared/base"
 )
 

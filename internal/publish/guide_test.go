@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/doctest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
 )
 
@@ -50,7 +50,7 @@ func TestTheHostingGuides(t *testing.T) {
 		case strings.Contains(block, "sealbook serve"):
 			server := shell.Start(t, "export DATABASE_URL='"+reader.String()+"'\n"+block)
 			shell.Replace = append(shell.Replace, "http://127.0.0.1:8080/", server.Line("site: "))
-			if got, want := shell.Guide(t, "docs/files.md"), record.Fingerprint.String()+"\n"+record.Snapshot.Digits()+"  -\n"; got != want {
+			if got, want := shell.Guide(t, "docs/reference/files.md"), record.Fingerprint.String()+"\n"+record.Snapshot.Digits()+"  -\n"; got != want {
 				t.Errorf("got %swant %s", got, want)
 			}
 			server.Stop()

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/verify"

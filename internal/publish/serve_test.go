@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/internal/ledgertest"
+	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/canon"
 )

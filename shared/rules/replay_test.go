@@ -95,7 +95,7 @@ func wander(t testing.TB, seed uint64, looks int, each func(*world, canon.Value)
 }
 
 // What version 1 decides, and every byte that it writes, is released. If this
-// digest changes, the change belongs in a new version: see docs/formats.md.
+// digest changes, the change belongs in a new version: see docs/reference/formats.md.
 func TestVersion1IsFrozen(t *testing.T) {
 	const released = "0x751784577804db03f596a18fa5d549a7c0f5476bbbd75918fbbaffeb0d91daf1"
 	var digest base.Hash

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
 )
 
 const sendRaw = "eth_sendRawTransaction"

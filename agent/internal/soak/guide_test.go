@@ -10,9 +10,9 @@ import (
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
-	"github.com/sealbook/sealbook/internal/doctest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 )
 
 // Two of `sealbook agent run`, with River between them, make each desk's trade once.
@@ -28,7 +28,7 @@ func TestTheGuideToManyDesks(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(path, append([]byte("metrics = '127.0.0.1:0'\n"), text...), 0o600))
 
-	blocks := doctest.Blocks(t, "docs/scale.md", "sh")
+	blocks := doctest.Blocks(t, "docs/reference/scale.md", "sh")
 	shell := doctest.Shell{Dir: dir, Env: []string{keyVariable(), "DB=" + db.URL}, Replace: []string{
 		"postgres://sealbook@db.example.com/sealbook", `"$DB"`, "http://127.0.0.1:9787/metrics", `"$(sed -n 's/^metrics: //p' first.log)"`,
 	}}

@@ -19,9 +19,9 @@ import (
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
-	"github.com/sealbook/sealbook/internal/doctest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 )
 
 var owner, operator = devnet.Key("owner"), devnet.Key("operator")

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/sealbook/sealbook/agent/internal/lease"
-	"github.com/sealbook/sealbook/internal/ledgertest"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
+	"github.com/sealbook/sealbook/internal/testing/ledgertest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/sealbook/sealbook/internal/browsertest"
 	"github.com/sealbook/sealbook/internal/demo"
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
 )
 
 func main() {

@@ -1,4 +1,4 @@
-package desk
+package owner
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
 )

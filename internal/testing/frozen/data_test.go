@@ -17,8 +17,8 @@ import (
 
 	"github.com/sealbook/sealbook/internal/backup"
 	"github.com/sealbook/sealbook/internal/pg"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"

@@ -1,7 +1,7 @@
-// Package desk is the owner's side of a Desk contract: it reads one, plans what
+// Package owner is the owner's side of a Desk contract: it reads one, plans what
 // the owner asks for as a list of transactions, and sends those or prints them
 // for a wallet. It needs an RPC and nothing else: no database and no agent.
-package desk
+package owner
 
 import (
 	"context"

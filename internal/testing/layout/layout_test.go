@@ -1,4 +1,4 @@
-// Package layout_test holds the packages to the import rules in docs/architecture.md.
+// Package layout_test holds the packages to the import rules in docs/reference/architecture.md.
 package layout_test
 
 import (
@@ -42,7 +42,7 @@ func within(path, folder string) bool { return path == folder || strings.HasPref
 func list(t *testing.T, env []string, patterns ...string) []string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "go", append([]string{"list", "-f", `{{if ne .Name "main"}}lib{{else}}main{{end}} {{.ImportPath}} {{join .Imports " "}}`}, patterns...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = "../..", append(os.Environ(), env...), os.Stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = "../../..", append(os.Environ(), env...), os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)
@@ -56,7 +56,7 @@ func TestImports(t *testing.T) {
 		fields := strings.Fields(line)
 		name := strings.TrimPrefix(fields[1], module)
 		// Generators and test support are no part of the product.
-		if fields[0] == "main" && name != "wasm" || strings.HasSuffix(name, "test") {
+		if fields[0] == "main" && name != "wasm" || strings.HasSuffix(name, "test") || within(name, "internal/testing") {
 			continue
 		}
 		for folder, allowed := range mayImport {
@@ -84,7 +84,7 @@ func TestImports(t *testing.T) {
 
 func TestSharedReadsNoClock(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), "grep", "-rnE", `time\.(Now|Since|Until|Sleep|After|Tick|New)|context\.With(Timeout|Deadline)`,
-		"--include=*.go", "--exclude=*_test.go", "../../shared")
+		"--include=*.go", "--exclude=*_test.go", "../../../shared")
 	// grep exits with 1 when it finds nothing.
 	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("%v\n%s", err, out)

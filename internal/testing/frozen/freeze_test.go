@@ -14,8 +14,8 @@ import (
 
 	"github.com/sealbook/sealbook/internal/backup"
 	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/pg/pgtest"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/verify"

@@ -16,11 +16,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/doctest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
-var checkout = os.DirFS("../..")
+var checkout = os.DirFS("../../..")
 
 // surface has a line for each thing that a release promises to keep.
 func surface(t *testing.T) []string {

@@ -1,4 +1,4 @@
-package desk_test
+package owner_test
 
 import (
 	"os"
@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/devnet/devnettest"
-	"github.com/sealbook/sealbook/internal/doctest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 )
 
 func TestFromPaperToMoneyAndOutAgain(t *testing.T) {
