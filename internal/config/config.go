@@ -25,6 +25,7 @@ const (
 	EnvRPC      = "SEALBOOK_RPC_URL"
 	EnvWebhook  = "SEALBOOK_WEBHOOK_URL"
 	EnvModelKey = "SEALBOOK_MODEL_KEY"
+	EnvTelegram = "SEALBOOK_TELEGRAM_TOKEN"
 )
 
 // A Config is the file with its defaults filled in and its paths made absolute.
@@ -38,6 +39,8 @@ type Config struct {
 	Chain    Chain
 	Operator keys.Source // for a desk that names no key of its own
 	Desks    []Desk
+
+	variables []string // of the environment, which the file names as holding secrets
 }
 
 // A Chain is an EVM chain with Uniswap v3.

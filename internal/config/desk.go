@@ -42,30 +42,43 @@ func (c *Config) readDesk(t *table, model Model) Desk {
 	if d.Vault && c.Chain.Vault.IsZero() {
 		t.fail("vault", "the chain has none; give its address as chain.vault")
 	}
-	c.readAddress(t, &d)
+	readAddress(t, &d)
 	readCaps(t, &d)
 	c.readHoldings(t, &d)
 	return d
 }
 
-func (c *Config) readAddress(t *table, d *Desk) {
+func readAddress(t *table, d *Desk) {
 	generated := t.address("paper_address", base.Address{})
 	d.Address = t.address("address", generated)
 	d.Deployed = t.text("address", "") != ""
-	key := "paper_address"
-	if d.Deployed {
-		key = "address"
-	}
 	if d.Address.IsZero() {
-		t.fail(key, "is missing; a desk with no contract needs a made-up address, such as %q", NewAddress().String())
-		return
+		t.fail(d.addressKey(), "is missing; a desk with no contract needs a made-up address, such as %q", NewAddress().String())
 	}
-	for _, other := range c.Desks {
-		if strings.EqualFold(other.Name, d.Name) {
-			t.fail("name", "another desk is named %q", other.Name)
-		} else if other.Address == d.Address {
-			t.fail(key, "is %q's already; a copied desk needs a paper_address of its own, such as %q", other.Name, NewAddress().String())
-		}
+}
+
+func (d *Desk) addressKey() string {
+	if d.Deployed {
+		return "address"
+	}
+	return "paper_address"
+}
+
+// A deskIndex has the names of the desks read so far, by name in lower case and by address.
+type deskIndex struct {
+	names     map[string]string
+	addresses map[base.Address]string
+}
+
+// add notes a mistake if an earlier desk has the same name or address.
+func (x deskIndex) add(t *table, d Desk) {
+	name := strings.ToLower(d.Name)
+	if other, taken := x.names[name]; taken {
+		t.fail("name", "another desk is named %q", other)
+	} else if other, taken := x.addresses[d.Address]; taken && !d.Address.IsZero() {
+		t.fail(d.addressKey(), "is %q's already; a copied desk needs a paper_address of its own, such as %q", other, NewAddress().String())
+	} else {
+		x.names[name], x.addresses[d.Address] = d.Name, d.Name
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -23,6 +24,7 @@ import (
 
 const (
 	defaultData = "sealbook-data"
+	maxFileSize = 4 << 20
 	// Multicall3 has this address on nearly every chain.
 	multicall3 = "0xcA11bde05977b3631167028862bE2a173976CA11"
 )
@@ -43,11 +45,19 @@ func Load(path string) (*Config, error) {
 }
 
 func readFile(path string) ([]byte, error) {
-	saved, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w; make it with `sealbook init`, or name another with --config", path, fs.ErrNotExist)
 	} else if err != nil {
 		return nil, err
+	}
+	defer file.Close()
+	saved, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(saved) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than a config file's limit of %d MiB", path, maxFileSize>>20)
 	}
 	text, err := canon.Decode(saved)
 	if err != nil {
@@ -75,9 +85,13 @@ func read(path string, text []byte) (*Config, error) {
 	c.Chain = readChain(top.table("chain"))
 	c.Operator = c.readKey(top.table("operator"), keys.Operator(""))
 	model := readModel(top.table("model"), Model{KeyEnv: EnvModelKey})
+	earlier := deskIndex{names: map[string]string{}, addresses: map[base.Address]string{}}
 	for _, t := range top.list("desk") {
-		c.Desks = append(c.Desks, c.readDesk(t, model))
+		d := c.readDesk(t, model)
+		earlier.add(t, d)
+		c.Desks = append(c.Desks, d)
 	}
+	c.variables = top.doc.variables
 	if err := errors.Join(top.doc.err(), urlFromEnv(EnvRPC, &c.Chain.RPC), urlFromEnv(EnvWebhook, &c.Webhook)); err != nil {
 		return nil, err
 	}
@@ -228,6 +242,8 @@ func variable(t *table, key, fallback string) string {
 	name := t.text(key, fallback)
 	if name != fallback && !envName.MatchString(name) {
 		t.fail(key, "must be the name of an environment variable, in capitals; the secret itself stays out of this file")
+	} else if name != fallback {
+		t.doc.variables = append(t.doc.variables, name)
 	}
 	return name
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,6 +26,9 @@ type document struct {
 	lines    map[string]int // by place, such as "\0desk\00\0mode"
 	tables   []*table
 	mistakes []mistake
+	failed   map[mistake]bool // the keys that have a mistake, by line and name
+	// The environment variables that the file names.
+	variables []string
 }
 
 type mistake struct {
@@ -38,10 +42,13 @@ type table struct {
 	place  string // its key in doc.lines
 	label  string // as the owner would write it
 	values map[string]any
-	known  []string // the keys asked for; any other is a mistake
+	known  map[string]bool // the keys asked for; any other is a mistake
 }
 
-const separator = "\x00"
+const (
+	separator   = "\x00"
+	maxMistakes = 100
+)
 
 func parse(name string, text []byte) (*table, error) {
 	values := map[string]any{}
@@ -53,7 +60,7 @@ func parse(name string, text []byte) (*table, error) {
 		line, _ := at.Position()
 		return nil, fmt.Errorf("%s:%d: %s%s", name, line, keyOnLine(text, line), strings.TrimPrefix(at.Error(), "toml: "))
 	}
-	doc := &document{name: name, lines: indexLines(text)}
+	doc := &document{name: name, lines: indexLines(text), failed: map[mistake]bool{}}
 	return doc.newTable("", "", values), nil
 }
 
@@ -72,6 +79,13 @@ func indexLines(text []byte) map[string]int {
 	var p unstable.Parser
 	p.Reset(text)
 	lines, counts := map[string]int{}, map[string]int{}
+	// The parser's own line numbers count from the top each time.
+	offset, lineThere := 0, 1
+	lineAt := func(later int) int {
+		lineThere += bytes.Count(text[offset:later], []byte("\n"))
+		offset = later
+		return lineThere
+	}
 	descend := func(place string, n *unstable.Node) (string, int) {
 		line := 0
 		for keys := n.Key(); keys.Next(); {
@@ -79,7 +93,7 @@ func indexLines(text []byte) map[string]int {
 				place += separator + strconv.Itoa(count-1)
 			}
 			place += separator + string(keys.Node().Data)
-			if line = p.Shape(keys.Node().Raw).Start.Line; lines[place] == 0 {
+			if line = lineAt(int(keys.Node().Raw.Offset)); lines[place] == 0 {
 				lines[place] = line
 			}
 		}
@@ -115,7 +129,7 @@ func indexLines(text []byte) map[string]int {
 }
 
 func (d *document) newTable(place, label string, values map[string]any) *table {
-	t := &table{doc: d, place: place, label: label, values: values}
+	t := &table{doc: d, place: place, label: label, values: values, known: map[string]bool{}}
 	d.tables = append(d.tables, t)
 	return t
 }
@@ -124,8 +138,8 @@ func (d *document) newTable(place, label string, values map[string]any) *table {
 func (d *document) err() error {
 	for _, t := range d.tables {
 		for _, key := range t.keys() {
-			if !slices.Contains(t.known, key) {
-				t.fail(key, "no such key here; the keys are %s", strings.Join(t.known, ", "))
+			if !t.known[key] {
+				t.fail(key, "no such key here; the keys are %s", strings.Join(slices.Sorted(maps.Keys(t.known)), ", "))
 			}
 		}
 	}
@@ -133,6 +147,9 @@ func (d *document) err() error {
 	var all []error
 	for _, m := range d.mistakes {
 		all = append(all, fmt.Errorf("%s:%d: %s", d.name, m.line, m.text))
+	}
+	if len(all) == maxMistakes {
+		all = append(all, fmt.Errorf("%s: there may be more than these %d mistakes", d.name, maxMistakes))
 	}
 	return errors.Join(all...)
 }
@@ -150,7 +167,8 @@ func (t *table) line(key string) int {
 // fail notes a key's first mistake: any other would only follow from it.
 func (t *table) fail(key, format string, args ...any) {
 	line, name := t.line(key), t.label+key+": "
-	if !slices.ContainsFunc(t.doc.mistakes, func(m mistake) bool { return m.line == line && strings.HasPrefix(m.text, name) }) {
+	if key := (mistake{line, name}); !t.doc.failed[key] && len(t.doc.mistakes) < maxMistakes {
+		t.doc.failed[key] = true
 		t.doc.mistakes = append(t.doc.mistakes, mistake{line, name + fmt.Sprintf(format, args...)})
 	}
 }
@@ -173,9 +191,7 @@ func (t *table) require(why string, keys ...string) {
 }
 
 func (t *table) get(key string) any {
-	if !slices.Contains(t.known, key) {
-		t.known = append(t.known, key)
-	}
+	t.known[key] = true
 	return t.values[key]
 }
 
