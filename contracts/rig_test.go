@@ -79,7 +79,10 @@ func (r *rig) refused(reason string, key *ecdsa.PrivateKey, data []byte) {
 
 // actions reads a receipt as the verifier does.
 func (r *rig) actions(receipt *types.Receipt) []evm.Event {
-	var logs []evm.Log
+	return evm.DeskEvents(r.desk, logsOf(receipt))
+}
+
+func logsOf(receipt *types.Receipt) (logs []evm.Log) {
 	for _, l := range receipt.Logs {
 		log := evm.Log{Address: base.Address(l.Address), Data: l.Data}
 		for _, topic := range l.Topics {
@@ -87,7 +90,7 @@ func (r *rig) actions(receipt *types.Receipt) []evm.Event {
 		}
 		logs = append(logs, log)
 	}
-	return evm.DeskEvents(r.desk, logs)
+	return logs
 }
 
 func (r *rig) read(call evm.Call) evm.Reply {

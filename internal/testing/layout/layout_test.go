@@ -19,12 +19,13 @@ var mayImport = map[string][]string{
 	"shared/record":   {"shared/internal", "shared/canon"},
 	"shared/snapshot": {"shared/internal", "shared/canon", "shared/record"},
 	"shared/evm":      {"shared/internal", "shared/canon"},
-	"shared/rules":    {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm"},
+	"shared/rules":    {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm", "internal/desk"},
 	"shared/archive":  {"shared/internal", "shared/canon", "shared/record"},
-	"shared/verify":   {"shared"},
+	"shared/verify":   {"shared", "internal/desk"},
+	"internal/desk":   {"shared/canon", "shared/evm"},
 	"wasm":            {"shared"},
 	"ledger":          {"shared", "migrations"},
-	"agent":           {"shared", "ledger", "contracts"},
+	"agent":           {"shared", "ledger", "contracts", "internal/desk", "internal/transact"},
 	"server":          {"shared"},
 	"site":            {},
 	"contracts":       {},
@@ -38,6 +39,13 @@ var notInShared = []string{
 }
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
+
+// sharedFolders are shared/ and the packages that it has in common with the rest of the module.
+var sharedFolders = []string{"shared", "internal/desk"}
+
+func isShared(path string) bool {
+	return slices.ContainsFunc(sharedFolders, func(folder string) bool { return within(path, folder) })
+}
 
 func list(t *testing.T, env []string, patterns ...string) []string {
 	t.Helper()
@@ -69,9 +77,9 @@ func TestImports(t *testing.T) {
 				switch {
 				case isOurs && !slices.ContainsFunc(append(allowed, folder, "shared/base"), func(f string) bool { return within(ours, f) }):
 					t.Errorf("%s imports %s", name, ours)
-				case within(name, "shared") && slices.Contains(notInShared, imported):
+				case isShared(name) && slices.Contains(notInShared, imported):
 					t.Errorf("%s imports %s", name, imported)
-				case within(name, "shared") && !isOurs && strings.Contains(imported, ".") && !strings.HasSuffix(imported, "/crypto/keccak"):
+				case isShared(name) && !isOurs && strings.Contains(imported, ".") && !strings.HasSuffix(imported, "/crypto/keccak"):
 					t.Errorf("%s imports %s, from another module", name, imported)
 				}
 			}
@@ -84,7 +92,8 @@ func TestImports(t *testing.T) {
 
 func TestSharedReadsNoClock(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), "grep", "-rnE", `time\.(Now|Since|Until|Sleep|After|Tick|New)|context\.With(Timeout|Deadline)`,
-		"--include=*.go", "--exclude=*_test.go", "../../../shared")
+		"--include=*.go", "--exclude=*_test.go")
+	cmd.Dir, cmd.Args = "../../..", append(cmd.Args, sharedFolders...)
 	// grep exits with 1 when it finds nothing.
 	if out, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("%v\n%s", err, out)
