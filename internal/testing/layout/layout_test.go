@@ -15,16 +15,17 @@ const module = "github.com/sealbook/sealbook/"
 var mayImport = map[string][]string{
 	"shared/base":     {},
 	"shared/canon":    {"shared/internal"},
-	"shared/internal": {"shared/canon"},
+	"shared/internal": {"shared/canon", "shared/evm", "shared/archive", "internal/desk"},
 	"shared/record":   {"shared/internal", "shared/canon"},
 	"shared/snapshot": {"shared/internal", "shared/canon", "shared/record"},
 	"shared/evm":      {"shared/internal", "shared/canon"},
 	"shared/rules":    {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm", "internal/desk"},
 	"shared/archive":  {"shared/internal", "shared/canon", "shared/record"},
-	"shared/verify":   {"shared", "internal/desk"},
+	"shared/verify":   {"shared", "internal/link", "internal/desk"},
+	"internal/link":   {"shared/record"},
 	"internal/desk":   {"shared/canon", "shared/evm"},
 	"wasm":            {"shared"},
-	"ledger":          {"shared", "migrations"},
+	"ledger":          {"shared", "migrations", "internal/link"},
 	"agent":           {"shared", "ledger", "contracts", "internal/desk", "internal/transact"},
 	"server":          {"shared"},
 	"site":            {},
@@ -41,7 +42,7 @@ var notInShared = []string{
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 // sharedFolders are shared/ and the packages that it has in common with the rest of the module.
-var sharedFolders = []string{"shared", "internal/desk"}
+var sharedFolders = []string{"shared", "internal/desk", "internal/link"}
 
 func isShared(path string) bool {
 	return slices.ContainsFunc(sharedFolders, func(folder string) bool { return within(path, folder) })
