@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
@@ -61,8 +62,11 @@ func BenchmarkAppends(b *testing.B) {
 	l := ledger.New(pool)
 	appends := func() float64 {
 		return hammer(b, func(desk, turn int) error {
-			_, err := l.Append(b.Context(), ledgertest.ChainID, ledgertest.Desk(desk), ledger.Entry{Record: bodies[desk][turn%len(bodies[desk])]})
-			return err
+			// The agent appends within a transaction of its own.
+			return pgx.BeginTxFunc(b.Context(), pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+				_, err := l.In(tx).Append(b.Context(), ledgertest.ChainID, ledgertest.Desk(desk), ledger.Entry{Record: bodies[desk][turn%len(bodies[desk])]})
+				return err
+			})
 		})
 	}
 	appends() // opens the connections, which pgbench does not count either, and leaves it a row to copy

@@ -2,11 +2,9 @@ package ledger
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -52,14 +50,7 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 	if len(drafts) == 0 {
 		return nil, refusal
 	}
-	if len(entries) == 1 {
-		if appended, err := l.appendAsForeseen(ctx, chainID, desk, drafts[0]); err == nil {
-			return []Appended{appended}, nil
-		} else if !errors.Is(err, errUnforeseen) {
-			return nil, err
-		}
-	}
-	t := newTail(chainID, desk, end{})
+	t := newTail(chainID, desk)
 	err = l.write(ctx, desk, func(batch *pgx.Batch) { t.queueReads(batch, drafts) }, func(q querier) error {
 		if err := t.readEarlier(ctx, q, drafts); err != nil {
 			return err
@@ -88,52 +79,7 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 	if err != nil {
 		return nil, err
 	}
-	l.remember(t)
 	return done, refusal
-}
-
-var errUnforeseen = errors.New("the desk is not as this process left it")
-
-// appendAsForeseen saves a round trip in the usual case, where this process wrote
-// the desk's last record. It builds the next on that one, and under the lock the
-// database saves it only if that is still the last, and no seal has come since.
-func (l *Ledger) appendAsForeseen(ctx context.Context, chainID uint64, desk base.Address, d draft) (Appended, error) {
-	remembered, _ := l.ends.LoadAndDelete(desk)
-	last, known := remembered.(end)
-	n, given := d.body.Get("chain").Get("seqBefore").Int()
-	if !known || last.chain != chainID || given && n != last.seals || d.Key != "" || d.Result != nil || d.Private != nil {
-		return Appended{}, errUnforeseen
-	}
-	t := newTail(chainID, desk, last)
-	r, err := t.build(d, nil)
-	if err != nil || lineSize(r) > reserved {
-		return Appended{}, errUnforeseen // only the database's own records can refuse it
-	}
-	err = l.write(ctx, desk, func(batch *pgx.Batch) {
-		batch.Queue(insertRecord+`
-			WHERE (SELECT fingerprint FROM records WHERE desk = $1 ORDER BY seq DESC LIMIT 1) = $16
-			AND (SELECT head FROM seals WHERE desk = $1 ORDER BY chain_seq DESC LIMIT 1) IS NOT DISTINCT FROM $17`,
-			append(columns(r, d), last.fingerprint[:], orNull(last.seals > 0, last.head[:]))...,
-		).Exec(func(saved pgconn.CommandTag) error {
-			if saved.RowsAffected() == 0 {
-				return errUnforeseen
-			}
-			return nil
-		})
-		t.advance(r)
-		t.queueReadBack(batch, last.seq)
-	}, func(querier) error { return nil })
-	if err != nil {
-		return Appended{}, err
-	}
-	l.remember(t)
-	return Appended{Seq: r.Seq, Fingerprint: r.Fingerprint, New: true}, nil
-}
-
-func (l *Ledger) remember(t *tail) {
-	if t.seq > 0 && l.tx == nil {
-		l.ends.Store(t.desk, t.end)
-	}
 }
 
 // A draft is an entry that has been read, which is done before the lock is taken.

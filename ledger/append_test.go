@@ -95,7 +95,7 @@ func TestRefusals(t *testing.T) {
 	l := ledger.New(pgtest.New(t).Pool)
 	ledgertest.Fill(t, l, desk, 10)
 	ledgertest.Fill(t, l, desk, 10) // two seals
-	other, last := base.Hash{1}, must(l.Last(t.Context(), desk))
+	other := base.Hash{1}
 	conflict := func(err error) bool { return errors.Is(err, ledger.ErrConflict) }
 	invalid := func(err error) bool { return errors.As(err, new(*record.InvalidError)) }
 	unreadable := func(err error) bool { return errors.As(err, new(*canon.Error)) }
@@ -123,7 +123,6 @@ func TestRefusals(t *testing.T) {
 		"a broken result":    {ledger.Entry{Record: draft(21).Bytes(), Result: []byte("{")}, unreadable, "result"},
 		"a long key":         {ledger.Entry{Record: draft(21).Bytes(), Key: strings.Repeat("k", 256)}, unreadable, "255"},
 	} {
-		must(l.Append(t.Context(), chain, desk, ledger.Entry{Record: last.Bytes})) // so that it knows the last record
 		if _, err := l.Append(t.Context(), chain, desk, c.entry); !c.is(err) || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -215,10 +214,8 @@ func TestBytesThatChangeOnTheWayAreNotCommitted(t *testing.T) {
 	ledgertest.Fill(t, l, desk, 1)
 	must(db.Pool.Exec(ctx, `CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.body = NEW.body || ' '::bytea; RETURN NEW; END $$;
 		CREATE TRIGGER spoil BEFORE INSERT ON records FOR EACH ROW EXECUTE FUNCTION spoil()`))
-	for _, writer := range []*ledger.Ledger{l, ledger.New(db.Pool)} { // one knows the last record, one does not
-		if _, err := writer.Append(ctx, chain, desk, entry(draft(2))); err == nil || !strings.Contains(err.Error(), "other bytes") {
-			t.Errorf("got %v", err)
-		}
+	if _, err := l.Append(ctx, chain, desk, entry(draft(2))); err == nil || !strings.Contains(err.Error(), "other bytes") {
+		t.Errorf("got %v", err)
 	}
 	if last := must(l.Last(ctx, desk)); last.Seq != 1 {
 		t.Errorf("record %d was committed", last.Seq)

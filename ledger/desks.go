@@ -17,19 +17,35 @@ type Desk struct {
 	Records, Seals int64
 	Published      bool
 	PublicRPC      string
+	HasContract    *bool // nil until [Ledger.SetHasContract] has said
+
+	// Revision rises with each change that is not a new record. Rewound is the
+	// revision that last dropped or replaced a seal.
+	Revision, Rewound int64
 }
+
+const selectDesks = `
+	SELECT desk, coalesce(chain_id, 0), published, public_rpc, contract, revision, rewound,
+		(SELECT coalesce(max(seq), 0) FROM records WHERE desk = d.desk),
+		(SELECT coalesce(max(chain_seq), 0) FROM seals WHERE desk = d.desk)
+	FROM desks d `
 
 // Desks lists every desk, published or not, by address.
 func (l *Ledger) Desks(ctx context.Context) ([]Desk, error) {
-	rows, _ := l.reader().Query(ctx, `
-		SELECT desk, coalesce(chain_id, 0), published, public_rpc,
-			(SELECT coalesce(max(seq), 0) FROM records WHERE desk = d.desk),
-			(SELECT coalesce(max(chain_seq), 0) FROM seals WHERE desk = d.desk)
-		FROM desks d ORDER BY desk`)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (d Desk, err error) {
-		err = row.Scan(fixed(d.Address[:]), &d.ChainID, &d.Published, &d.PublicRPC, &d.Records, &d.Seals)
-		return d, err
-	})
+	rows, _ := l.reader().Query(ctx, selectDesks+"ORDER BY desk")
+	return pgx.CollectRows(rows, scanDesk)
+}
+
+// Desk gives one desk, or [ErrNotFound].
+func (l *Ledger) Desk(ctx context.Context, desk base.Address) (Desk, error) {
+	rows, _ := l.reader().Query(ctx, selectDesks+"WHERE desk = $1", desk[:])
+	d, err := pgx.CollectOneRow(rows, scanDesk)
+	return d, notFound(err)
+}
+
+func scanDesk(row pgx.CollectableRow) (d Desk, err error) {
+	err = row.Scan(fixed(d.Address[:]), &d.ChainID, &d.Published, &d.PublicRPC, &d.HasContract, &d.Revision, &d.Rewound, &d.Records, &d.Seals)
+	return d, err
 }
 
 // SetPublished says whether the server and the export show a desk, as they do

@@ -10,7 +10,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -33,7 +32,6 @@ var (
 type Ledger struct {
 	pool *pgxpool.Pool
 	tx   pgx.Tx
-	ends sync.Map // where this process left each desk
 }
 
 // New gives the ledger in a database, which must have had [Ledger.Migrate].

@@ -85,6 +85,17 @@ func (l *Ledger) Seals(ctx context.Context, desk base.Address, first, last int64
 	return pgx.CollectRows(rows, scanSeal)
 }
 
+// SealsOf gives the seals that carry the fingerprint of one of a desk's records from
+// seq first to last, both included, in the order of their records and then of the chain.
+func (l *Ledger) SealsOf(ctx context.Context, desk base.Address, first, last int64) ([]Seal, error) {
+	// OFFSET 0 keeps the planner from walking all of the desk's seals instead.
+	rows, _ := l.reader().Query(ctx, `
+		SELECT chain_seq, decision_hash, tx_hash, block_number, kind, block_time, head, r.seq
+		FROM records r, LATERAL (SELECT * FROM seals WHERE decision_hash = r.fingerprint OFFSET 0) s
+		WHERE r.desk = $1 AND s.desk = $1 AND r.seq BETWEEN $2 AND $3 ORDER BY r.seq, chain_seq`, desk[:], first, last)
+	return pgx.CollectRows(rows, scanSeal)
+}
+
 // LastSeal gives a desk's newest seal. With none it gives the zero Seal, whose
 // ChainSeq and Head are those of a new contract.
 func (l *Ledger) LastSeal(ctx context.Context, desk base.Address) (Seal, error) {

@@ -13,30 +13,28 @@ import (
 	"github.com/sealbook/sealbook/shared/record"
 )
 
-// An end is a desk's last record and its last seal.
-type end struct {
+// A tail is the end of a desk's history, as an append finds it under the lock and then extends it.
+type tail struct {
+	desk    base.Address
+	chainID uint64 // the caller's
+
+	// The last record.
 	chain       uint64
 	seq         int64
 	fingerprint base.Hash
 	version     int
 
+	// The last seal.
 	seals int64
 	head  base.Hash
-}
-
-// A tail is what an append knows of its desk.
-type tail struct {
-	desk    base.Address
-	chainID uint64 // the caller's
-	end
 
 	heads   map[int64]base.Hash      // the contract's head after so many actions, short of the last
 	records map[int64]*record.Record // those just added, and earlier ones that a draft claims to be
 	keys    map[string]Appended
 }
 
-func newTail(chainID uint64, desk base.Address, e end) *tail {
-	return &tail{desk, chainID, e, map[int64]base.Hash{}, map[int64]*record.Record{}, map[string]Appended{}}
+func newTail(chainID uint64, desk base.Address) *tail {
+	return &tail{desk: desk, chainID: chainID, heads: map[int64]base.Hash{}, records: map[int64]*record.Record{}, keys: map[string]Appended{}}
 }
 
 func (t *tail) queueReads(batch *pgx.Batch, drafts []draft) {
@@ -214,7 +212,7 @@ func conflict(format string, args ...any) error {
 
 const insertRecord = `
 	INSERT INTO records (desk, seq, fingerprint, key, version, linked, paper, valued, advised, outcome, side, symbol, mandate, snapshot, body)
-	SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15`
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`
 
 func columns(r *record.Record, d draft) []any {
 	return []any{
