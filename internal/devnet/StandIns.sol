@@ -38,18 +38,37 @@ contract Token is ERC20 {
     }
 }
 
+/// A Chainlink proxy and the aggregators behind it, one for each phase. A round's id is
+/// `phase << 64 | n`, with both counted from 1.
 contract Feed {
-    uint8 public constant decimals = 8;
-    int128 private answer;
-    uint64 private updatedAt;
-    uint64 private round;
+    struct Round {
+        int128 answer;
+        uint64 updatedAt;
+    }
 
-    function set(int128 answer_, uint64 updatedAt_) external {
-        (answer, updatedAt, round) = (answer_, updatedAt_, round + 1);
+    uint8 public constant decimals = 8;
+    uint16 public phaseId = 1;
+    mapping(uint16 phase => Round[]) private rounds;
+
+    function set(int128 answer, uint64 updatedAt) external {
+        rounds[phaseId].push(Round(answer, updatedAt));
+    }
+
+    function nextPhase() external {
+        phaseId++;
     }
 
     function latestRoundData() external view returns (uint80, int256, uint256, uint256, uint80) {
-        return (round, answer, updatedAt, updatedAt, round);
+        return getRoundData(uint80(phaseId) << 64 | uint80(rounds[phaseId].length));
+    }
+
+    /// An unknown phase reverts, and a missing round gives zeros.
+    function getRoundData(uint80 id) public view returns (uint80, int256, uint256, uint256, uint80) {
+        (uint16 phase, uint64 n) = (uint16(id >> 64), uint64(id));
+        require(phase >= 1 && phase <= phaseId);
+        Round memory round;
+        if (n >= 1 && n <= rounds[phase].length) round = rounds[phase][n - 1];
+        return (id, round.answer, round.updatedAt, round.updatedAt, id);
     }
 }
 

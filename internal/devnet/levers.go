@@ -58,7 +58,7 @@ func (c *Chain) SetPrice(symbol string, price float64) {
 	c.locked(func() {
 		a, s := c.Asset(symbol), c.market.stock(symbol)
 		s.level, s.manual = price/math.Exp(s.wander), false
-		c.asWorld(c.movePool(a), setFeed(a.Feed, feedAnswer(price), c.clock()))
+		c.asWorld(c.movePool(a), setFeed(a.Feed, s.answer(), c.clock()))
 	})
 }
 
@@ -81,6 +81,24 @@ func (c *Chain) SetFeed(symbol string, answer *big.Int, updatedAt time.Time) {
 // KillFeed leaves a feed a week old, until SetPrice.
 func (c *Chain) KillFeed(symbol string) {
 	c.SetFeed(symbol, feedAnswer(c.Price(symbol)), c.Now().Add(-7*24*time.Hour))
+}
+
+// SleepFeed makes a feed give no new answer, as over a weekend, until SetPrice.
+func (c *Chain) SleepFeed(symbol string) {
+	c.locked(func() { c.market.stock(symbol).manual = true })
+}
+
+// NextFeedPhase puts a new aggregator behind a feed. Its round 1 is today's price.
+func (c *Chain) NextFeedPhase(symbol string) {
+	c.locked(func() {
+		feed := c.Asset(symbol).Feed
+		c.asWorld(call{Target: feed, CallData: standIns()["Feed"].pack("nextPhase")}, setFeed(feed, c.market.stock(symbol).answer(), c.clock()))
+	})
+}
+
+// MisscaleFeed makes a feed's next answers 10^8 too large, as the real feeds' early rounds are, or right again.
+func (c *Chain) MisscaleFeed(symbol string, on bool) {
+	c.locked(func() { c.market.stock(symbol).wide = on })
 }
 
 // PauseToken stops or restarts every transfer of a stock token.

@@ -28,6 +28,16 @@ type stock struct {
 	wander float64 // the logarithm of how far it has
 	gap    float64 // of the pool against the price
 	manual bool    // the feed is left as SetFeed put it
+	wide   bool    // the feed's answers are 10^8 too large
+}
+
+// answer is what the feed says of the price.
+func (s *stock) answer() *big.Int {
+	answer := feedAnswer(s.price())
+	if s.wide {
+		answer.Mul(answer, big.NewInt(1e8))
+	}
+	return answer
 }
 
 func (s *stock) price() float64 { return s.level * math.Exp(s.wander) }
@@ -108,7 +118,7 @@ func (c *Chain) feedUpdates(stocksToo bool) []call {
 	calls := []call{setFeed(c.EthUsdFeed, feedAnswer(ethPrice), c.clock())}
 	for _, a := range c.Assets {
 		if s := c.market.stock(a.Symbol); stocksToo && !s.manual {
-			calls = append(calls, setFeed(a.Feed, feedAnswer(s.price()), c.clock()))
+			calls = append(calls, setFeed(a.Feed, s.answer(), c.clock()))
 		}
 	}
 	return calls

@@ -38,7 +38,7 @@ type Faults struct {
 	LogResults   int    // the most logs in one answer
 	Behind       uint64 // a replica that has not seen the newest so many blocks
 	TooManyEvery int    // every so many requests get 429
-	Nitro        bool   // each block starts with a type 0x6a transaction, and blocks and receipts have extra fields
+	Nitro        bool   // each block starts with a type 0x6a transaction, blocks and receipts have extra fields, and logs have no time
 
 	// Before sees each call before the chain does, and After once the chain has
 	// acted on it, when a fault loses only the answer. Either may block, and may pull the chain's levers.

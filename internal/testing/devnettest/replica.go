@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -62,7 +63,17 @@ func (r replica) head() uint64 {
 	return height - min(r.Behind, height)
 }
 
+var logTime = regexp.MustCompile(`"blockTimestamp":"0x[0-9a-f]+"`)
+
 func (r replica) answer(call Call) answer {
+	a := r.route(call)
+	if r.Nitro && a.Result != nil {
+		a.Result = logTime.ReplaceAll(a.Result, []byte(`"blockTimestamp":"0x0"`))
+	}
+	return a
+}
+
+func (r replica) route(call Call) answer {
 	params := slices.Clone(call.Params)
 	if i, ok := stateParam[call.Method]; ok && len(params) >= i && (r.Behind > 0 || r.StateBlocks > 0) {
 		return r.state(call.Method, params, i)
