@@ -9,34 +9,43 @@ import (
 	"github.com/sealbook/sealbook/shared/internal/shape"
 )
 
-// The members that fill a Record.
+// The members that fill a Record: the envelope's, and then the body's.
 const (
 	chainIDAt = iota
 	deskAt
 	seqAt
 	decidedAt
 	createdAt
-	modeAt
-	outcomeAt
 	prevHashAt
 	seqBeforeAt
 	headBeforeAt
+	mandateAt
+
+	modeAt
+	outcomeAt
 	sideAt
 	tokenAt
 	amountInAt
 	minOutAt
-	mandateAt
 	snapshotAt
 	memberCount
 )
 
-var paths = [memberCount]string{
-	chainIDAt: "chainId", deskAt: "desk", seqAt: "seq", decidedAt: "decidedAt", createdAt: "createdAt",
-	modeAt: "mode", outcomeAt: "outcome", prevHashAt: "prevHash",
-	seqBeforeAt: "chain.seqBefore", headBeforeAt: "chain.headBefore",
-	sideAt: "candidate.side", tokenAt: "candidate.token", amountInAt: "preview.amountIn", minOutAt: "preview.minOut",
-	mandateAt: "mandate.fingerprint", snapshotAt: "snapshot.sha256",
-}
+// paths say where in a record each member is.
+type paths [memberCount]string
+
+var (
+	envelopePaths = paths{
+		chainIDAt: "chainId", deskAt: "desk", seqAt: "seq", decidedAt: "decidedAt", createdAt: "createdAt", prevHashAt: "prevHash",
+		seqBeforeAt: "chain.seqBefore", headBeforeAt: "chain.headBefore", mandateAt: "mandate.fingerprint",
+	}
+	decisionPaths = paths{
+		modeAt: "mode", outcomeAt: "outcome", snapshotAt: "snapshot.sha256",
+		sideAt: "candidate.side", tokenAt: "candidate.token", amountInAt: "preview.amountIn", minOutAt: "preview.minOut",
+	}
+	tradePaths = paths{sideAt: "trade.side", tokenAt: "trade.token", amountInAt: "trade.amountIn", minOutAt: "trade.minOut"}
+	bodyPaths  = [Latest + 1]*paths{&decisionPaths, &decisionPaths, &decisionPaths, &decisionPaths, &tradePaths}
+)
 
 // members holds the text of each, without quotes; empty for one that is absent or null.
 type members [memberCount]string
@@ -45,7 +54,7 @@ type members [memberCount]string
 // What an open object holds besides means nothing, and is not taken.
 type layout struct {
 	*shape.Shape
-	declares [memberCount]bool
+	declared paths
 }
 
 var layouts = func() (all [Latest + 1]layout) {
@@ -53,9 +62,10 @@ var layouts = func() (all [Latest + 1]layout) {
 		if version == 0 {
 			s = s.With("[prevHash]", shape.Hash) // check deals with any other value there
 		}
-		for slot, path := range paths {
+		for slot := range memberCount {
+			path := envelopePaths[slot] + bodyPaths[version][slot]
 			if capturing := s.Capture(path, slot); capturing != nil {
-				s, all[version].declares[slot] = capturing, true
+				s, all[version].declared[slot] = capturing, path
 			}
 		}
 		all[version].Shape = s
@@ -77,7 +87,7 @@ func (r *Record) Read(data []byte) error {
 func (r *Record) match(data []byte) bool {
 	text := jsontext.View(data)
 	for i := range layouts {
-		// The last record's version is the likeliest, and for a first record the latest.
+		// The last record's version is the likeliest, and for a first record a late one.
 		version := (r.Version + len(layouts) - i) % len(layouts)
 		if r.Seq == 0 {
 			version = Latest - i
@@ -133,8 +143,8 @@ func (r *Record) check(saved []byte) error {
 		return invalid(faults)
 	}
 	var m members
-	for slot, path := range paths {
-		if layouts[version].declares[slot] {
+	for slot, path := range &layouts[version].declared {
+		if path != "" {
 			m[slot] = member(v, path)
 		}
 	}
@@ -195,9 +205,9 @@ func (r *Record) fill(canonical []byte, version int, m *members) {
 }
 
 var (
-	modes    = versions[Latest].Get("mode").Words
-	outcomes = versions[Latest].Get("outcome").Words
-	sides    = versions[Latest].Get("candidate").Get("side").Words
+	modes    = v3.Get("mode").Words
+	outcomes = v3.Get("outcome").Words
+	sides    = v3.Get("candidate").Get("side").Words
 )
 
 // word is text in memory that is not the caller's, at no cost when it is a known word.

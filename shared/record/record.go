@@ -1,10 +1,14 @@
-// Package record validates decision records and gives their fingerprints.
+// Package record validates records and gives their fingerprints.
 //
 // A record is a JSON object whose schemaVersion, 0 to [Latest], fixes its shape;
 // the JSON Schemas in the repository's schema folder are made from the shapes
 // here. Every number in it is an integer of at most 2^53-1 in size, judged by its
 // exact value. Its fingerprint is the Keccak-256 of its RFC 8785 bytes, and only a
 // valid record has one.
+//
+// A record is an envelope, which ties it to its desk, its neighbours and the chain, and
+// a body. Up to version 3 the body is a trading decision. In version 4, which is for any
+// agent, it is a title and files that are named by their hashes.
 package record
 
 import (
@@ -16,42 +20,46 @@ import (
 )
 
 // Latest is the newest version that this package knows.
-const Latest = 3
+const Latest = 4
 
 // MaxBytes is the limit on a record's canonical bytes.
 const MaxBytes = 1 << 20
 
-var versions = [Latest + 1]*shape.Shape{v0, v1, v2, v3}
+var versions = [Latest + 1]*shape.Shape{v0, v1, v2, v3, v4}
 
 // A Record is a valid record, with the members that tie it to its neighbours and to the chain.
 type Record struct {
 	Bytes       []byte // canonical
 	Fingerprint base.Hash
 
+	// The envelope.
+
 	Version int
 	ChainID int64
 	Desk    base.Address
 	Seq     int64
 	Date    base.Time // decidedAt, or createdAt in version 0
-	Mode    string
-	Outcome string
 
 	// HasPrevHash is false only for a version 0 record whose prevHash is absent or null.
 	// That version allows any value there; one that is no hash gives a PrevHash of all ones.
 	HasPrevHash bool
 	PrevHash    base.Hash
 
-	// The rest is set from version 1, but for Side and Token.
-	SeqBefore  int64
+	SeqBefore  int64 // from version 1
 	HeadBefore base.Hash
+	HasMandate bool
+	Mandate    base.Hash // its fingerprint
 
-	Side  string // the candidate's; empty if there is none
-	Token base.Address
+	// The body.
 
-	AmountIn, MinOut string // the preview's, in whole units; empty if there is none
+	Mode, Outcome string // empty in version 4
 
-	HasMandate  bool
-	Mandate     base.Hash // its fingerprint
+	// The move: the candidate and its preview, or in version 4 the trade. A string is
+	// empty if there is none. The amounts are in whole units, and set from version 1.
+	Side             string
+	Token            base.Address
+	AmountIn, MinOut string
+
 	HasSnapshot bool
 	Snapshot    base.Hash // its SHA-256
 }
@@ -71,8 +79,10 @@ func Parse(data []byte) (*Record, error) {
 	return r, nil
 }
 
-// Acted reports whether the outcome claims an action on the chain.
-func (r *Record) Acted() bool { return strings.HasPrefix(r.Outcome, "ACTED") }
+// Acted reports whether the record claims an action on the chain: by its outcome, or in version 4 by having a trade.
+func (r *Record) Acted() bool {
+	return strings.HasPrefix(r.Outcome, "ACTED") || r.Version >= 4 && r.Side != ""
+}
 
 // Value is the whole record, for its other members.
 func (r *Record) Value() canon.Value {

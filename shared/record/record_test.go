@@ -127,7 +127,7 @@ func TestRefusals(t *testing.T) {
 	}
 	largest := mustParse(t, padded(MaxBytes))
 	for i, c := range []struct{ text, want string }{
-		{`{"schemaVersion": 4.0, "x": 0.5}`, "newer"},
+		{`{"schemaVersion": 99.0, "x": 0.5}`, "newer"},
 		{`{"schemaVersion": 4.5}`, "invalid"},
 		{`{}`, "invalid"},
 		{`null`, "invalid"},
@@ -165,6 +165,26 @@ func TestVersion0(t *testing.T) {
 	r := with(`"decidedAt": "2030-01-01T00:00:00Z", "chain": {"seqBefore": 9}, "preview": {"amountIn": "1"}, "snapshot": {"sha256": "x"}`)
 	if r.Date != base.Date(2026, 1, 1) || r.SeqBefore != 0 || r.AmountIn != "" || r.HasSnapshot {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestVersion4(t *testing.T) {
+	digest := strings.Repeat("d", 64)
+	text := `{"schemaVersion": 4, "kind": "entry", "chainId": 1, "desk": "` + addressOf("a") + `", "seq": 2, "prevHash": "` + hashOf("1") + `",
+	  "chain": {"seqBefore": 3, "headBefore": "` + hashOf("2") + `"}, "decidedAt": "2026-01-01T00:00:00Z", "mandate": null,
+	  "title": "ACTED", "call": null, "follows": 1, "files": [{"name": "data", "sha256": "` + digest + `", "salted": true}], "trade": null}`
+	r := mustParse(t, text)
+	if files := r.Files(); r.Acted() || r.SeqBefore != 3 || len(files) != 1 || files[0].Name != "data" || files[0].SHA256.Digits() != digest || !files[0].Salted {
+		t.Errorf("%+v names %+v", r, files)
+	}
+	r = mustParse(t, edit(t, text, `"trade": null`, `"trade": {"side": "buy", "token": "`+addressOf("b")+`", "amountIn": "25", "minOut": "0.1"}`))
+	if !r.Acted() || r.Side != "buy" || r.Token.String() != addressOf("b") || r.AmountIn != "25" || r.MinOut != "0.1" {
+		t.Errorf("%+v", r)
+	}
+	changeEveryByte(t, r.Bytes)
+	// Version 0 is open, and its keys mean nothing.
+	if files := mustParse(t, edit(t, early, `"seq"`, `"files": [{}], "seq"`)).Files(); files != nil {
+		t.Errorf("version 0 names %v", files)
 	}
 }
 

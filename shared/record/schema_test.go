@@ -13,8 +13,12 @@ func TestSchemas(t *testing.T) {
 	for version, s := range versions {
 		name := fmt.Sprintf("record-v%d", version)
 		t.Run(name, func(t *testing.T) {
+			subject := "One decision."
+			if version >= 4 {
+				subject = "One model call or entry of any agent."
+			}
 			shapetest.Current(t, name, shapetest.Schema(fmt.Sprintf("Sealbook record, version %d", version),
-				"One decision. Its fingerprint is the Keccak-256 of its RFC 8785 bytes, which may be at most 1 MiB. "+
+				subject+" Its fingerprint is the Keccak-256 of its RFC 8785 bytes, which may be at most 1 MiB. "+
 					"Numbers are judged by their exact value, not by the nearest double.", s))
 			shapetest.Agree(t, name, s, func(text []byte) error {
 				r, err := bothWays(t, text)

@@ -3,18 +3,11 @@ package record
 import "github.com/sealbook/sealbook/shared/internal/shape"
 
 // A released version is never edited.
-var v1 = shape.Object(
+var v1 = envelope.With(
 	"schemaVersion", shape.Ints(1),
 	"kind", shape.OneOf("decision"),
-	"chainId", shape.Int,
-	"desk", shape.Address,
-	"seq", shape.From(1),
-	"prevHash", shape.Hash,
-	"chain", shape.Object("seqBefore", shape.Int, "headBefore", shape.Hash),
-	"decidedAt", shape.Time,
 	"wake", shape.Object("scheduledFor", shape.Time, "trigger", shape.String),
 	"mode", shape.OneOf("shadow", "ask_first", "on_its_own"),
-	"mandate", shape.Object("version", shape.Int, "fingerprint", shape.Hash).OrNull(),
 	"valuation", shape.Object(
 		"priceSource", shape.String,
 		"totalUsdg", shape.Dec,
