@@ -17,6 +17,8 @@ type Entry struct {
 	Record []byte
 	// Result and Private are JSON, or nil. Result is published; Private never is.
 	Result, Private []byte
+	// Bodies are the contents of any of the files that a version 4 record names.
+	Bodies []Body
 	// Key, if not empty, makes a retry safe: a key that the desk has seen gives
 	// the earlier answer, whatever the record now says.
 	Key string
@@ -30,7 +32,7 @@ type Appended struct {
 }
 
 // Append adds a record to a desk, and returns once it is committed. A record that
-// is there already is not added again, but gains a result or private part that it lacked.
+// is there already is not added again, but gains a result, private part or body that it lacked.
 //
 // A refused entry gives the errors of [record.Parse], or [ErrConflict]. A record over
 // 64 KiB is over a limit when too many like it share its published file.
@@ -85,7 +87,8 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 // A draft is an entry that has been read, which is done before the lock is taken.
 type draft struct {
 	Entry
-	body canon.Value
+	body   canon.Value
+	hashed []hashedBody
 }
 
 // maxKey is the longest key, in bytes.
@@ -103,6 +106,9 @@ func readDrafts(entries []Entry) ([]draft, error) {
 			return drafts, err
 		}
 		if d.Private, err = sidePart("private", e.Private); err != nil {
+			return drafts, err
+		}
+		if d.hashed, err = hashBodies(e.Bodies); err != nil {
 			return drafts, err
 		}
 		if len(e.Key) > maxKey {

@@ -1,9 +1,9 @@
 // Package ledger keeps desks' records in Postgres, each linked to the one before,
-// with the snapshots and mandates that they name and the seals that commit to them.
+// with the snapshots, mandates and bodies that they name and the seals that commit to them.
 //
-// Records, snapshots and mandates are only ever added: the database itself refuses
-// to change or delete one. A record's result and private part lie beside it, are not
-// hashed, and may be replaced. Any number of processes may write to one desk.
+// Records and the published files that they name are only ever added: the database itself
+// refuses to change or delete one. A record's result and private part lie beside it, are
+// not hashed, and may be replaced. Any number of processes may write to one desk.
 package ledger
 
 import (

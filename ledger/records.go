@@ -28,6 +28,11 @@ func (l *Ledger) Find(ctx context.Context, desk base.Address, fingerprint base.H
 	return scanRecord(l.reader().QueryRow(ctx, "SELECT fingerprint, body FROM records WHERE fingerprint = $2 AND desk = $1", desk[:], fingerprint[:]))
 }
 
+// FindByKey gives the desk's record that was appended under an [Entry]'s Key, or [ErrNotFound].
+func (l *Ledger) FindByKey(ctx context.Context, desk base.Address, key string) (*record.Record, error) {
+	return scanRecord(l.reader().QueryRow(ctx, "SELECT fingerprint, body FROM records WHERE desk = $1 AND key = $2", desk[:], []byte(key)))
+}
+
 // Records gives those of a desk's records from seq first to seq last, both included, in order.
 func (l *Ledger) Records(ctx context.Context, desk base.Address, first, last int64) ([]*record.Record, error) {
 	rows, _ := l.reader().Query(ctx, "SELECT fingerprint, body FROM records WHERE desk = $1 AND seq BETWEEN $2 AND $3 ORDER BY seq", desk[:], first, last)

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/sealbook/sealbook/internal/link"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/record"
@@ -105,6 +106,10 @@ func (t *tail) add(ctx context.Context, q querier, batch *pgx.Batch, d draft) (A
 	if err != nil {
 		return Appended{}, err
 	}
+	files := r.Files()
+	if err := checkBodies(files, d.hashed); err != nil {
+		return Appended{}, err
+	}
 
 	appended := Appended{Seq: r.Seq, Fingerprint: r.Fingerprint}
 	if earlier == nil {
@@ -112,8 +117,10 @@ func (t *tail) add(ctx context.Context, q querier, batch *pgx.Batch, d draft) (A
 			return Appended{}, err
 		}
 		batch.Queue(insertRecord, columns(r, d)...)
+		queueHashes(batch, r, files, d.body.Get("call").Get("id").Str())
 		t.advance(r)
 	}
+	queueBodies(batch, r, d.hashed)
 	if d.Result != nil {
 		if earlier != nil {
 			batch.Queue(nextRevision, t.desk[:])
@@ -177,31 +184,35 @@ func (t *tail) fill(body canon.Value, earlier *record.Record) canon.Value {
 
 // fits refuses a record that would make the desk's history fail its audit.
 func (t *tail) fits(r, earlier *record.Record) error {
-	switch {
-	case r.Desk != t.desk:
-		return conflict("the record's desk is %s, not %s", r.Desk, t.desk)
-	case r.ChainID < 0 || uint64(r.ChainID) != t.chainID:
-		return conflict("the record's chainId is %d, not %d", r.ChainID, t.chainID)
-	case earlier != nil && earlier.Fingerprint != r.Fingerprint:
-		return conflict("seq %d is taken by another record, %s", r.Seq, earlier.Fingerprint)
-	case earlier != nil:
-		return nil
-	case r.Seq != t.seq+1:
-		return conflict("the record's seq is %d, and the next is %d", r.Seq, t.seq+1)
-	case r.HasPrevHash && r.PrevHash != t.fingerprint:
-		return conflict("the prevHash of record %d must be %s", r.Seq, t.fingerprint)
-	case r.Version < t.version:
-		return conflict("schemaVersion %d cannot follow version %d", r.Version, t.version)
-	case r.SeqBefore < 0:
-		return conflict("chain.seqBefore is negative")
-	}
 	// Of actions past the last seal that it holds, the ledger knows nothing.
 	head := t.heads[r.SeqBefore]
 	if r.SeqBefore == t.seals {
 		head = t.head
 	}
-	if r.Version >= 1 && r.SeqBefore <= t.seals && r.HeadBefore != head {
+	last := link.Tail{ChainID: int64(t.chainID), Desk: t.desk, Seq: t.seq, Version: t.version, Fingerprint: t.fingerprint}
+	faults := last.Check(r) | link.CheckHead(r, head, r.SeqBefore <= t.seals)
+	followed, followsEarlier := link.Follows(r)
+	switch {
+	case faults.Has(link.OtherDesk):
+		return conflict("the record's desk is %s, not %s", r.Desk, t.desk)
+	case faults.Has(link.OtherChain) || r.ChainID < 0:
+		return conflict("the record's chainId is %d, not %d", r.ChainID, t.chainID)
+	case earlier != nil && earlier.Fingerprint != r.Fingerprint:
+		return conflict("seq %d is taken by another record, %s", r.Seq, earlier.Fingerprint)
+	case earlier != nil:
+		return nil
+	case faults.Has(link.WrongSeq):
+		return conflict("the record's seq is %d, and the next is %d", r.Seq, t.seq+1)
+	case faults.Has(link.WrongPrevHash):
+		return conflict("the prevHash of record %d must be %s", r.Seq, t.fingerprint)
+	case faults.Has(link.LowerVersion):
+		return conflict("schemaVersion %d cannot follow version %d", r.Version, t.version)
+	case faults.Has(link.NegativeSeqBefore):
+		return conflict("chain.seqBefore is negative")
+	case faults.Has(link.WrongHeadBefore):
 		return conflict("chain.headBefore must be %s, the contract's head after %d actions", head, r.SeqBefore)
+	case !followsEarlier:
+		return conflict("it follows record %d, and the desk has only %d", followed, t.seq)
 	}
 	return nil
 }
@@ -215,10 +226,15 @@ const insertRecord = `
 	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`
 
 func columns(r *record.Record, d draft) []any {
+	// A version 4 record has no outcome, and is listed by its kind.
+	outcome := r.Outcome
+	if r.Version >= 4 {
+		outcome = d.body.Get("kind").Str()
+	}
 	return []any{
 		r.Desk[:], r.Seq, r.Fingerprint[:], orNull(d.Key != "", []byte(d.Key)), r.Version, r.HasPrevHash, r.Mode == "paper",
 		d.body.Get("valuation").Kind() == canon.KindObject, !d.body.Get("serv").IsNull(),
-		[]byte(r.Outcome), r.Side, []byte(d.body.Get("candidate").Get("symbol").Str()),
+		[]byte(outcome), r.Side, []byte(d.body.Get("candidate").Get("symbol").Str()),
 		orNull(r.HasMandate, r.Mandate[:]), orNull(r.HasSnapshot, r.Snapshot[:]), r.Bytes,
 	}
 }

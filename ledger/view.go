@@ -42,9 +42,9 @@ type Listing struct {
 	Seq                   int64
 	Linked                bool // it has a prevHash
 	Paper                 bool
-	Valued                bool // it has a valuation
-	Advised               bool // it has serv
-	Outcome, Side, Symbol string
+	Valued                bool      // it has a valuation
+	Advised               bool      // it has serv
+	Outcome, Side, Symbol string    // for version 4, Outcome is the record's kind
 	Mandate               base.Hash // zero if it names none
 }
 
@@ -95,7 +95,8 @@ func (v *View) Results(ctx context.Context, first, last int64, each func(seq int
 }
 
 // Hashes gives each hash that starts with a byte and leads to a record: the record's
-// fingerprint, and the name of its snapshot. They come in the order of their records.
+// fingerprint, the name of its snapshot, its call's id, and the hashes of its files and of what
+// has been revealed of them. They come in the order of their records.
 func (v *View) Hashes(ctx context.Context, prefix byte, each func(hash base.Hash, seq int64)) error {
 	low, high := []byte{prefix}, append([]byte{prefix}, strings.Repeat("\xff", 31)...)
 	// OFFSET 0 keeps the planner from walking all of the desk's records instead.
@@ -104,6 +105,8 @@ func (v *View) Hashes(ctx context.Context, prefix byte, each func(hash base.Hash
 			(SELECT desk, fingerprint AS hash, seq FROM records WHERE fingerprint BETWEEN $2 AND $3 OFFSET 0)
 			UNION ALL
 			SELECT desk, snapshot, seq FROM records WHERE desk = $1 AND snapshot BETWEEN $2 AND $3
+			UNION ALL
+			SELECT desk, hash, seq FROM record_hashes WHERE desk = $1 AND hash BETWEEN $2 AND $3
 		) found WHERE desk = $1 ORDER BY seq, hash`, low, high)
 	var hash base.Hash
 	var seq int64
@@ -115,16 +118,18 @@ func (v *View) Hashes(ctx context.Context, prefix byte, each func(hash base.Hash
 // had so many records and that revision; with 0 and -1, all of them. A path is one of package archive.
 func (v *View) Files(ctx context.Context, records, revision int64, each func(path string, body []byte) error) error {
 	for _, kind := range []struct {
-		path func(base.Hash) string
-		sql  string
-		args []any
-	}{
-		{archive.SnapshotPath, "SELECT hash, body FROM snapshots WHERE desk = $1 AND revision > $2", []any{revision}},
-		{archive.MandatePath, "SELECT hash, body FROM mandates WHERE desk = $1 AND revision > $2", []any{revision}},
-	} {
+		table string
+		path  func(base.Hash) string
+	}{{"snapshots", archive.SnapshotPath}, {"mandates", archive.MandatePath}, {"bodies", archive.BodyPath}} {
 		var hash base.Hash
 		var body []byte
-		_, err := pgx.ForEachRow(v.query(ctx, kind.sql, kind.args...), []any{fixed(hash[:]), &body}, func() error { return each(kind.path(hash), body) })
+		rows := v.query(ctx, "SELECT hash, body FROM "+kind.table+" WHERE desk = $1 AND revision > $2", revision)
+		_, err := pgx.ForEachRow(rows, []any{fixed(hash[:]), &body}, func() error {
+			if kind.table == "bodies" && base.SHA256(body) != hash {
+				return damagedBody(hash)
+			}
+			return each(kind.path(hash), body)
+		})
 		if err != nil {
 			return err
 		}
@@ -132,11 +137,26 @@ func (v *View) Files(ctx context.Context, records, revision int64, each func(pat
 	return nil
 }
 
-// Changes are numbers of files, as [archive.FileOf] counts them.
+// HasBodies tells which of these hashes are those of published bodies.
+func (v *View) HasBodies(ctx context.Context, hashes []base.Hash) (map[base.Hash]bool, error) {
+	wanted := make([][]byte, len(hashes))
+	for i := range hashes {
+		wanted[i] = hashes[i][:]
+	}
+	var hash base.Hash
+	has := map[base.Hash]bool{}
+	rows := v.query(ctx, "SELECT hash FROM bodies WHERE desk = $1 AND hash = ANY($2)", wanted)
+	_, err := pgx.ForEachRow(rows, []any{fixed(hash[:])}, func() error { has[hash] = true; return nil })
+	return has, err
+}
+
+// Changes say which published files are out of date. A file has the number that [archive.FileOf] gives it.
 type Changes struct {
 	Results []int64 // with a record whose result is new or has changed
-	Records []int64 // with a record whose seal is new or has changed
+	Records []int64 // with a record whose seal is new or has changed, or whose bodies were revealed
 	Seals   []int64 // with a seal that is new, has changed, or has found its record
+	// Prefixes are those for which [View.Hashes] has gained the hash of a revealed body.
+	Prefixes []byte
 }
 
 // Changed says what is different, apart from new records, since the desk had so many records and that revision.
@@ -147,7 +167,8 @@ func (v *View) Changed(ctx context.Context, records, revision int64) (c Changes,
 	}{
 		{&c.Results, "SELECT seq FROM results WHERE desk = $1 AND revision > $2 AND seq <= $3"},
 		{&c.Records, `SELECT (SELECT seq FROM records WHERE fingerprint = decision_hash AND desk = $1 AND $3::bigint > 0)
-			FROM seals WHERE desk = $1 AND revision > $2`},
+			FROM seals WHERE desk = $1 AND revision > $2
+			UNION ALL SELECT seq FROM record_hashes WHERE desk = $1 AND revision > $2 AND seq <= $3`},
 		{&c.Seals, `SELECT chain_seq FROM seals WHERE desk = $1 AND revision > $2 UNION ALL
 			SELECT chain_seq FROM records r, LATERAL (SELECT chain_seq FROM seals WHERE decision_hash = r.fingerprint AND desk = $1 OFFSET 0) s
 			WHERE r.desk = $1 AND r.seq > $3 AND $3 > 0`},
@@ -157,5 +178,7 @@ func (v *View) Changed(ctx context.Context, records, revision int64) (c Changes,
 			return c, err
 		}
 	}
-	return c, nil
+	rows := v.query(ctx, "SELECT DISTINCT get_byte(hash, 0) FROM record_hashes WHERE desk = $1 AND revision > $2 ORDER BY 1", revision)
+	c.Prefixes, err = pgx.CollectRows(rows, pgx.RowTo[byte])
+	return c, err
 }

@@ -44,7 +44,7 @@ func TestAViewIsOneMomentAndTellsWhatChanged(t *testing.T) {
 			}),
 			v.Files(ctx, was.Records, was.Revision, func(path string, _ []byte) error { got = append(got, path); return nil }))
 	}))
-	want := "[seal 3 3 seal 1 250 seal 2 260 {[1] [0] [0]} 259 NOTHING_TO_DO 260 ACTED 2 9 257 1 found 3 " + archive.SnapshotPath(snapshot) + "]"
+	want := "[seal 3 3 seal 1 250 seal 2 260 {[1] [0] [0] []} 259 NOTHING_TO_DO 260 ACTED 2 9 257 1 found 3 " + archive.SnapshotPath(snapshot) + "]"
 	if fmt.Sprint(got) != want {
 		t.Errorf("got  %v\nwant %s", got, want)
 	}

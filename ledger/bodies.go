@@ -1,0 +1,141 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/sealbook/sealbook/internal/saltfile"
+	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/record"
+)
+
+// A Body is the content of a file that a version 4 record names.
+type Body struct {
+	Content []byte
+	// SaltFile is nil unless the record names the file as salted; see [record.File].
+	// Such a body is withheld from all that is published until [Ledger.Reveal].
+	SaltFile []byte
+}
+
+// A hashedBody is a body with the SHA-256 of its content, and the one by which its record names it.
+type hashedBody struct {
+	Body
+	content, named base.Hash
+}
+
+func hashBodies(bodies []Body) (hashed []hashedBody, err error) {
+	for _, b := range bodies {
+		if len(b.Content) > archive.MaxBodySize {
+			return nil, &canon.Error{Cause: fmt.Sprintf("a body is over the limit of %d MiB", archive.MaxBodySize>>20)}
+		}
+		if b.Content == nil {
+			b.Content = []byte{} // nil would be stored as NULL
+		}
+		h := hashedBody{Body: b, content: base.SHA256(b.Content)}
+		if h.named = h.content; b.SaltFile != nil {
+			if content, ok := saltfile.Content(b.SaltFile); !ok || content != h.content {
+				return nil, conflict("a salt file does not hold the SHA-256 of its body")
+			}
+			h.named = base.SHA256(b.SaltFile)
+		}
+		hashed = append(hashed, h)
+	}
+	return hashed, nil
+}
+
+// checkBodies refuses a body that the record does not name, which would be published for no reason.
+func checkBodies(files []record.File, bodies []hashedBody) error {
+	for _, b := range bodies {
+		if !slices.ContainsFunc(files, func(f record.File) bool { return f.SHA256 == b.named && f.Salted == (b.SaltFile != nil) }) {
+			return conflict("the record names no file with the SHA-256 %s", b.named.Digits())
+		}
+	}
+	return nil
+}
+
+// queueHashes lets a new record be found by its files and by the id of its call, if it has one.
+func queueHashes(batch *pgx.Batch, r *record.Record, files []record.File, callID string) {
+	var hashes [][]byte
+	for i := range files {
+		hashes = append(hashes, files[i].SHA256[:])
+	}
+	if id, err := base.ParseHash("0x" + callID); err == nil && r.Version >= 4 {
+		hashes = append(hashes, id[:])
+	}
+	if hashes != nil {
+		batch.Queue("INSERT INTO record_hashes (desk, hash, seq) SELECT $1, unnest($2::bytea[]), $3 ON CONFLICT DO NOTHING", r.Desk[:], hashes, r.Seq)
+	}
+}
+
+const insertBody = `INSERT INTO bodies (desk, hash, revision, body)
+	SELECT desk, $2, revision, $3 FROM desks WHERE desk = $1 ON CONFLICT DO NOTHING`
+
+func queueBodies(batch *pgx.Batch, r *record.Record, bodies []hashedBody) {
+	if slices.ContainsFunc(bodies, func(b hashedBody) bool { return b.SaltFile == nil }) {
+		batch.Queue(nextRevision, r.Desk[:])
+	}
+	for _, b := range bodies {
+		if b.SaltFile == nil {
+			batch.Queue(insertBody, r.Desk[:], b.content[:], b.Content)
+		} else {
+			batch.Queue(`INSERT INTO private_bodies (desk, seq, dated, salt_file, body) VALUES ($1, $2, $3, $4, $5)
+				ON CONFLICT DO NOTHING`, r.Desk[:], r.Seq, int64(r.Date), b.SaltFile, b.Content)
+		}
+	}
+}
+
+// Body gives the published body or salt file with this SHA-256. One that is withheld gives [ErrNotFound].
+func (l *Ledger) Body(ctx context.Context, desk base.Address, hash base.Hash) ([]byte, error) {
+	body, err := l.one(ctx, "SELECT body FROM bodies WHERE desk = $1 AND hash = $2", desk[:], hash[:])
+	if err == nil && base.SHA256(body) != hash {
+		return nil, damagedBody(hash)
+	}
+	return body, err
+}
+
+func damagedBody(hash base.Hash) error {
+	return fmt.Errorf("body %s in the database: its bytes have changed: restore a backup", hash.Digits())
+}
+
+// Withheld lists, in order, the records dated before a time that have a body to reveal.
+func (l *Ledger) Withheld(ctx context.Context, desk base.Address, before base.Time) ([]int64, error) {
+	rows, _ := l.reader().Query(ctx, "SELECT DISTINCT seq FROM private_bodies WHERE desk = $1 AND dated < $2 ORDER BY seq", desk[:], int64(before))
+	return pgx.CollectRows(rows, pgx.RowTo[int64])
+}
+
+// Reveal publishes a record's withheld bodies and their salt files, for good. It gives how many bodies there were.
+func (l *Ledger) Reveal(ctx context.Context, desk base.Address, seq int64) (revealed int, err error) {
+	err = l.revise(ctx, desk, func(q querier, revision int64) error {
+		r, err := scanRecord(q.QueryRow(ctx, selectRecord, desk[:], seq))
+		if err != nil {
+			return fmt.Errorf("record %d: %w", seq, err)
+		}
+		rows, _ := q.Query(ctx, "SELECT body, salt_file FROM private_bodies WHERE desk = $1 AND seq = $2", desk[:], seq)
+		bodies, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Body])
+		if err != nil {
+			return err
+		}
+		hashed, err := hashBodies(bodies)
+		if err != nil || checkBodies(r.Files(), hashed) != nil {
+			return fmt.Errorf("a private body of record %d has changed in the database: restore a backup", seq)
+		}
+		batch := new(pgx.Batch)
+		for _, b := range hashed {
+			batch.Queue(insertBody, desk[:], b.content[:], b.Content)
+			batch.Queue(insertBody, desk[:], b.named[:], b.SaltFile)
+			batch.Queue("INSERT INTO record_hashes (desk, hash, seq, revision) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", desk[:], b.content[:], seq, revision)
+		}
+		batch.Queue("DELETE FROM private_bodies WHERE desk = $1 AND seq = $2", desk[:], seq)
+		revealed = len(hashed)
+		return q.SendBatch(ctx, batch).Close()
+	})
+	if err != nil {
+		return 0, err
+	}
+	return revealed, nil
+}
