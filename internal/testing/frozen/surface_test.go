@@ -3,14 +3,9 @@ package frozen_test
 import (
 	"crypto/sha256"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"io/fs"
 	"os"
 	"os/exec"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +17,7 @@ import (
 
 var checkout = os.DirFS("../../..")
 
-// surface has a line for each thing that a release promises to keep.
+// surface has a line for each thing that a release promises to keep and that apidiff cannot see.
 func surface(t *testing.T) []string {
 	var lines []string
 	for _, pattern := range []string{"schema/*.json", "migrations/*.sql"} {
@@ -33,7 +28,7 @@ func surface(t *testing.T) []string {
 	for _, prompt := range rules.Prompts() {
 		lines = append(lines, fmt.Sprintf("prompt %s %x", prompt.Version, sha256.Sum256([]byte(prompt.Text))))
 	}
-	lines = slices.Concat(lines, goNames(t), scriptNames(), commands(t, doctest.Binary(t)))
+	lines = slices.Concat(lines, scriptNames(), commands(t, doctest.Binary(t)))
 	slices.Sort(lines)
 	return slices.Compact(lines)
 }
@@ -86,84 +81,4 @@ func scriptNames() (lines []string) {
 		}
 	}
 	return lines
-}
-
-func goNames(t *testing.T) (lines []string) {
-	check(t, fs.WalkDir(checkout, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && slices.Contains([]string{"internal", "testdata", "node_modules", ".cache", ".git"}, entry.Name()) {
-			return fs.SkipDir
-		}
-		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
-			return err
-		}
-		file := must(parser.ParseFile(token.NewFileSet(), name, must(fs.ReadFile(checkout, name)), 0))
-		if file.Name.Name != "main" {
-			for _, exported := range exports(file) {
-				lines = append(lines, "go "+path.Dir(name)+" "+exported)
-			}
-		}
-		return nil
-	}))
-	return lines
-}
-
-func exports(file *ast.File) (names []string) {
-	add := func(prefix string, typ ast.Expr, idents ...*ast.Ident) {
-		for _, ident := range idents {
-			if ident.IsExported() {
-				names = append(names, strings.TrimSpace(prefix+ident.Name+" "+typeOf(typ)))
-			}
-		}
-	}
-	ast.Inspect(file, func(node ast.Node) bool {
-		switch n := node.(type) {
-		case *ast.FuncDecl:
-			if n.Recv == nil {
-				add("", n.Type, n.Name)
-			} else if receiver := strings.TrimPrefix(typeOf(n.Recv.List[0].Type), "*"); ast.IsExported(receiver) {
-				add(receiver+".", n.Type, n.Name)
-			}
-		case *ast.ValueSpec:
-			add("", nil, n.Names...)
-		case *ast.TypeSpec:
-			add("type ", nil, n.Name)
-			members := new(ast.FieldList)
-			switch typ := n.Type.(type) {
-			case *ast.StructType:
-				members = typ.Fields
-			case *ast.InterfaceType:
-				members = typ.Methods
-			}
-			for _, member := range members.List {
-				if n.Name.IsExported() {
-					add(n.Name.Name+".", member.Type, member.Names...)
-				}
-			}
-		default:
-			return true
-		}
-		return false
-	})
-	return names
-}
-
-// typeOf leaves out the names of parameters, which may change.
-func typeOf(typ ast.Expr) string {
-	function, ok := typ.(*ast.FuncType)
-	switch {
-	case typ == nil:
-		return ""
-	case !ok:
-		return types.ExprString(typ)
-	}
-	list := func(fields *ast.FieldList) string {
-		var all []string
-		if fields != nil {
-			for _, field := range fields.List {
-				all = append(all, slices.Repeat([]string{typeOf(field.Type)}, max(len(field.Names), 1))...)
-			}
-		}
-		return "(" + strings.Join(all, ", ") + ")"
-	}
-	return "func" + list(function.Params) + " " + list(function.Results)
 }
