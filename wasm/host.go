@@ -5,9 +5,10 @@ package main
 import (
 	"context"
 	"errors"
-	"strconv"
 	"syscall/js"
 
+	"github.com/sealbook/sealbook/internal/download"
+	"github.com/sealbook/sealbook/internal/pace"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -59,6 +60,11 @@ func (h host) Post(ctx context.Context, url string, body []byte, limit base.Time
 	return response, nil
 }
 
+var paces pace.Table
+
+// Pace lets all checks of this module take turns at one RPC, and share what they learn of it.
+func (host) Pace(url string) *pace.RPC { return paces.For(url) }
+
 func (h host) Wait(ctx context.Context, span base.Time) error {
 	_, err := h.await(ctx, "wait", int64(span))
 	return err
@@ -73,32 +79,20 @@ func (h host) Fetch(ctx context.Context, location string, limit int) ([]byte, er
 }
 
 // download gives a reply that holds the whole file.
-func (h host) download(ctx context.Context, location string, limit int) (js.Value, error) {
-	const tries = 3
-	for try := 1; ; try++ {
-		reply, err := h.await(ctx, "get", location, limit)
-		if err != nil {
-			return reply, err
+func (h host) download(ctx context.Context, location string, limit int) (reply js.Value, err error) {
+	err = download.Retry(ctx, h.Wait, func() error {
+		if reply, err = h.await(ctx, "get", location, limit); err != nil {
+			return err
 		}
-		if mayPass, err := downloadError(reply); err == nil || !mayPass || try == tries {
-			return reply, err
+		if status := reply.Get("status").Int(); status != 0 && status != 200 {
+			return download.StatusError(status)
 		}
-		if err := h.Wait(ctx, base.Time(try)*base.Second/2); err != nil {
-			return reply, err
+		if err = failure(reply, archive.ErrTooLarge); reply.Get("retry").Bool() {
+			return download.Passing{Cause: err}
 		}
-	}
-}
-
-// downloadError says why a reply is not the file, and whether another try could do better.
-func downloadError(reply js.Value) (mayPass bool, err error) {
-	switch status := reply.Get("status").Int(); status {
-	case 0, 200:
-		return reply.Get("retry").Bool(), failure(reply, archive.ErrTooLarge)
-	case 404, 410:
-		return false, archive.ErrMissing
-	default:
-		return status == 429 || status >= 500, errors.New("the host answered HTTP " + strconv.Itoa(status))
-	}
+		return err
+	})
+	return reply, err
 }
 
 func failure(reply js.Value, tooLarge error) error {

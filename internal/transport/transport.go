@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -15,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/download"
+	"github.com/sealbook/sealbook/internal/pace"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -24,7 +25,6 @@ const (
 	// A download may be slow, but may neither stall nor trickle for ever.
 	stallLimit    = 15 * time.Second
 	downloadLimit = 5 * time.Minute
-	fetchTries    = 3
 )
 
 // Native is an evm.Transport and an archive.Fetcher. Its zero value is ready.
@@ -45,6 +45,12 @@ var client = func() *http.Client {
 
 // RPC is a client for the RPC at url.
 func RPC(url string) *evm.Client { return evm.NewClient(Native{}, url) }
+
+// Like the connections above, an RPC's limits belong to the whole process.
+var paces pace.Table
+
+// Pace lets all clients of one RPC take turns, and share what they learn of it.
+func (Native) Pace(url string) *pace.RPC { return paces.For(url) }
 
 // Post implements evm.Transport.
 func (Native) Post(ctx context.Context, url string, body []byte, limit base.Time) (answer evm.Response, err error) {
@@ -83,15 +89,12 @@ func (n Native) Fetch(ctx context.Context, location string, limit int) ([]byte, 
 	if !archive.IsURL(location) {
 		return readFile(location, limit)
 	}
-	for try := 1; ; try++ {
-		data, mayPass, err := download(ctx, location, limit)
-		if err == nil || !mayPass || try == fetchTries {
-			return data, err
-		}
-		if err := n.Wait(ctx, base.Time(try)*base.Second/2); err != nil {
-			return nil, err
-		}
-	}
+	var data []byte
+	err := download.Retry(ctx, n.Wait, func() (err error) {
+		data, err = get(ctx, location, limit)
+		return err
+	})
+	return data, err
 }
 
 func readFile(path string, limit int) ([]byte, error) {
@@ -112,7 +115,7 @@ func readFile(path string, limit int) ([]byte, error) {
 	return readAll(file, info.Size(), limit)
 }
 
-func download(ctx context.Context, location string, limit int) (data []byte, mayPass bool, err error) {
+func get(ctx context.Context, location string, limit int) ([]byte, error) {
 	ctx, stop := context.WithTimeoutCause(ctx, downloadLimit, errors.New("the download did not end in time"))
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -122,18 +125,25 @@ func download(ctx context.Context, location string, limit int) (data []byte, may
 
 	response, err := send(ctx, http.MethodGet, location, nil, "Cache-Control", "no-cache")
 	if err != nil {
-		return nil, ctx.Err() == nil, err
+		return nil, interrupted(ctx, err)
 	}
 	defer response.Body.Close()
-	switch status := response.StatusCode; status {
-	case http.StatusOK:
-	case http.StatusNotFound, http.StatusGone:
-		return nil, false, archive.ErrMissing
-	default:
-		return nil, status == http.StatusTooManyRequests || status >= 500, fmt.Errorf("the host answered HTTP %d", status)
+	if err := download.StatusError(response.StatusCode); err != nil {
+		return nil, err
 	}
-	data, err = readAll(watched{response.Body, stall}, response.ContentLength, limit)
-	return data, ctx.Err() == nil && !errors.Is(err, archive.ErrTooLarge), withoutURL(ctx, err)
+	data, err := readAll(watched{response.Body, stall}, response.ContentLength, limit)
+	if err != nil && !errors.Is(err, archive.ErrTooLarge) {
+		return nil, interrupted(ctx, withoutURL(ctx, err))
+	}
+	return data, err
+}
+
+// interrupted marks a broken connection as worth another try, unless its time ran out.
+func interrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return err
+	}
+	return download.Passing{Cause: err}
 }
 
 // watched puts off the stall timer whenever bytes arrive.

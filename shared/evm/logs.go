@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -29,45 +28,48 @@ func LogsRequest(f Filter) Request {
 	return Request{"eth_getLogs", []any{canon.Object("address", f.Address, "topics", topics, "fromBlock", At(f.From), "toBlock", At(f.To))}}
 }
 
+// A scan is given up once it has made so many requests and its windows, at their
+// widest, would need over a hundred times more: about a quarter of an hour.
+const windowsToJudge = 200
+
 // ScanLogs reads the filter's range from its start, in windows as wide as the
 // RPC allows, and shows visit each window with its logs. An error from visit
-// ends the scan. A replica that lags may leave logs out and say nothing.
+// ends the scan, and so do windows too narrow ever to cover the range. A replica
+// that lags may leave logs out and say nothing.
 func (c *Client) ScanLogs(ctx context.Context, f Filter, visit func(window Filter, logs []Log) error) error {
-	const widenAfter = 4
-	width, widest, accepted := f.To-f.From+1, f.To-f.From+1, 0
+	var windows, widest uint64
 	for window := f; window.From <= f.To; {
-		window.To = window.From + min(width-1, f.To-window.From)
-		logs, err := c.Do(ctx, LogsRequest(window)).Logs()
-		if err != nil {
-			tried, refused := window.To-window.From+1, Refusal(err)
-			// Providers word their limits in too many ways to list, so any refusal narrows the window.
-			if tried == 1 || !errors.Is(err, ErrTooLarge) && (refused == nil || refused.Code == -32601) {
-				return err
-			}
-			width, accepted = (tried+3)/4, 0
-			if allowed := statedLimit(err.Error()); allowed > 0 && allowed < tried {
-				width, widest = allowed, allowed
-			}
-			continue
+		left := f.To - window.From + 1
+		width, proven := c.pace.LogBlocks(left)
+		if windows >= windowsToJudge && left/widest > 100*windowsToJudge {
+			return c.fail(errors.New("it gives the logs of only " + strconv.FormatUint(widest, 10) + " blocks at a time, too few to read " + strconv.FormatUint(left, 10)))
 		}
+		window.To = window.From + width - 1
+		result := Result{rpc: c.Name()}
+		sent, err := c.send(ctx, []*call{{Request: LogsRequest(window), id: 1, result: &result}}, tryLimit)
+		if err == nil {
+			// A width that has never worked is likelier to be the cause than the moment is.
+			_, err = c.retry(ctx, sent, proven || width == 1)
+		}
+		if err != nil {
+			return err
+		}
+		if e := Refusal(result.Err); result.Err != nil && (e == nil || e.Code != methodNotFound) {
+			if c.pace.LogsRefused(width, sent.took >= tryLimit/2); width > 1 {
+				continue
+			}
+		}
+		logs, err := result.Logs()
+		if err != nil {
+			return err
+		}
+		c.pace.LogsAccepted(width)
 		if err := visit(window, logs); err != nil {
 			return err
 		}
-		// A limit on results binds only where the logs are dense.
-		if accepted++; accepted >= widenAfter {
-			width, accepted = min(2*width, widest), 0
-		}
-		window.From = window.To + 1
+		window.From, windows, widest = window.To+1, windows+1, max(widest, width)
 	}
 	return nil
-}
-
-// statedLimit reads the N of "only N are allowed", or gives 0.
-func statedLimit(message string) uint64 {
-	_, rest, _ := strings.Cut(message, " only ")
-	digits, _, _ := strings.Cut(rest, " ")
-	n, _ := strconv.ParseUint(digits, 10, 53)
-	return n
 }
 
 // Logs reads all the logs that ScanLogs finds.

@@ -158,7 +158,7 @@ func (r Result) Bytes() ([]byte, error) {
 
 // Reply reads the result of an eth_call. A revert is a Reply, not an error.
 func (r Result) Reply() (Reply, error) {
-	if e := Refusal(r.Err); e != nil && (e.Code == 3 || contains(e.Message, "revert", "invalid opcode")) {
+	if e := Refusal(r.Err); e != nil && e.reverted() {
 		return Reply{Data: e.Data}, nil
 	}
 	data, err := r.Bytes()

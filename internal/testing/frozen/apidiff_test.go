@@ -24,7 +24,10 @@ func TestGoProgramsOfRelease1StillCompile(t *testing.T) {
 			continue
 		}
 		for _, message := range breaks(old, now[path]) {
-			t.Errorf("%s: %s", path, message)
+			// record.Latest names the newest version, so it rises by design.
+			if !strings.HasSuffix(path, "/record") || !strings.HasPrefix(message, "Latest: value changed") {
+				t.Errorf("%s: %s", path, message)
+			}
 		}
 	}
 }

@@ -13,24 +13,26 @@ const module = "github.com/sealbook/sealbook/"
 
 // What each folder may import of ours, besides its own packages and shared/base.
 var mayImport = map[string][]string{
-	"shared/base":     {},
-	"shared/canon":    {"shared/internal"},
-	"shared/internal": {"shared/canon", "shared/evm", "shared/archive", "internal/desk"},
-	"shared/record":   {"shared/internal", "shared/canon"},
-	"shared/snapshot": {"shared/internal", "shared/canon", "shared/record"},
-	"shared/evm":      {"shared/internal", "shared/canon"},
-	"shared/rules":    {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm", "internal/desk"},
-	"shared/archive":  {"shared/internal", "shared/canon", "shared/record"},
-	"shared/verify":   {"shared", "internal/link", "internal/desk"},
-	"internal/link":   {"shared/record"},
-	"internal/desk":   {"shared/canon", "shared/evm"},
-	"wasm":            {"shared"},
-	"ledger":          {"shared", "migrations", "internal/link"},
-	"agent":           {"shared", "ledger", "contracts", "internal/desk", "internal/transact"},
-	"server":          {"shared"},
-	"site":            {},
-	"contracts":       {},
-	"migrations":      {},
+	"shared/base":       {},
+	"shared/canon":      {"shared/internal"},
+	"shared/internal":   {"shared/canon", "shared/evm", "shared/archive", "internal/desk"},
+	"shared/record":     {"shared/internal", "shared/canon"},
+	"shared/snapshot":   {"shared/internal", "shared/canon", "shared/record"},
+	"shared/evm":        {"shared/internal", "shared/canon", "internal/pace"},
+	"internal/pace":     {},
+	"internal/download": {"shared/archive"},
+	"shared/rules":      {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm", "internal/desk"},
+	"shared/archive":    {"shared/internal", "shared/canon", "shared/record"},
+	"shared/verify":     {"shared", "internal/link", "internal/desk"},
+	"internal/link":     {"shared/record"},
+	"internal/desk":     {"shared/canon", "shared/evm"},
+	"wasm":              {"shared", "internal/download", "internal/pace"},
+	"ledger":            {"shared", "migrations", "internal/link"},
+	"agent":             {"shared", "ledger", "contracts", "internal/desk", "internal/transact"},
+	"server":            {"shared"},
+	"site":              {},
+	"contracts":         {},
+	"migrations":        {},
 }
 
 // shared/ opens no file or socket, and leaves out what would swell the wasm module.
@@ -42,7 +44,7 @@ var notInShared = []string{
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 // sharedFolders are shared/ and the packages that it has in common with the rest of the module.
-var sharedFolders = []string{"shared", "internal/desk", "internal/link"}
+var sharedFolders = []string{"shared", "internal/download", "internal/pace", "internal/desk", "internal/link"}
 
 func isShared(path string) bool {
 	return slices.ContainsFunc(sharedFolders, func(folder string) bool { return within(path, folder) })
