@@ -39,17 +39,18 @@ func (c *Client) retry(ctx context.Context, sent exchange, insist bool) (again [
 	}
 	var head uint64
 	var away bool
-	last, spent := sent, sent.took
+	last, spent, deadline := sent, sent.took, patience
 	for tries := 0; ; tries++ {
 		if habit == pace.Passes && tries < 2 {
 			c.throttled(last)
 		}
-		// A refusal that is known to pass needs no explaining until it is met twice.
-		if habit != pace.Passes || tries > 0 {
+		// Where requests are rationed, a probe would use up the ration, so a quick
+		// refusal that is known to pass is probed only around its last try.
+		if habit != pace.Passes || tries >= maxRetries-1 || last.took >= probeLimit || spent >= deadline {
 			if head, away, err = c.awaitRPC(ctx, &spent, first.failure); err != nil {
 				return nil, err
 			} else if away {
-				habit, tries = pace.Passes, 0
+				habit, tries, deadline = pace.Passes, 0, spent+patience
 			} else if c.pace.Passes(kind) {
 				habit = pace.Passes // another caller has just found it so
 			}
@@ -62,7 +63,7 @@ func (c *Client) retry(ctx context.Context, sent exchange, insist bool) (again [
 		if sent.size > 1 && !first.failure.Refused {
 			allowed = max(allowed, 1) // nothing shows yet that this call is the one to blame
 		}
-		if tries >= allowed || tries > 0 && spent >= patience {
+		if tries >= allowed || tries > 0 && spent >= deadline {
 			return c.giveUp(sent, head), nil
 		}
 		if wait := firstWait << tries; habit != pace.Stays {

@@ -121,6 +121,18 @@ func TestRefusalsThatComeAtAnyPaceDoNotSlowItForGood(t *testing.T) {
 	}
 }
 
+func TestAProbeDoesNotUseUpTheRation(t *testing.T) {
+	eachWay(t, false, func(t *testing.T, w way) {
+		s, used := new(server), base.Time(-1)
+		s.whole = w.when(func([]canon.Value) bool {
+			second := s.now / base.Second
+			defer func() { used = second }()
+			return second == used
+		})
+		wantAllAnswers(t, s.client(), 100)
+	})
+}
+
 // A process shares one server between goroutines, on synctest's clock.
 type process struct {
 	pace.Table

@@ -24,11 +24,15 @@ type Fault int
 
 // The faults.
 const (
-	Pass       Fault = iota
-	TooMany          // HTTP 429, without the CORS header
-	Hang             // no answer until the client gives up
-	Disconnect       // the connection is cut
-	Swallow          // from Before: a transaction is answered with its hash and never sent on
+	Pass        Fault = iota
+	TooMany           // HTTP 429, without the CORS header
+	Hang              // no answer until the client gives up
+	Disconnect        // the connection is cut
+	TooLarge          // a bare HTTP 413
+	Gateway           // a bare HTTP 504
+	ServerError       // HTTP 500, with a JSON-RPC error for each call
+	Throttle          // HTTP 200, with a JSON-RPC error for each call
+	Swallow           // from Before: a transaction is answered with its hash and never sent on
 )
 
 // Faults are a Proxy's shortcomings. The zero value has none.
@@ -40,6 +44,8 @@ type Faults struct {
 	TooManyEvery int    // every so many requests get 429
 	Nitro        bool   // each block starts with a type 0x6a transaction, blocks and receipts have extra fields, and logs have no time
 
+	// Request sees each HTTP request's calls first. BatchLimit, LogLimit and RateLimit make such hooks.
+	Request func([]Call) Fault
 	// Before sees each call before the chain does, and After once the chain has
 	// acted on it, when a fault loses only the answer. Either may block, and may pull the chain's levers.
 	Before, After func(Call) Fault
@@ -113,8 +119,14 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Unlock()
 
 	if view.TooManyEvery > 0 && nth%view.TooManyEvery == 0 {
-		p.fail(w, r, TooMany)
+		p.fail(w, r, TooMany, calls, batch)
 		return
+	}
+	if view.Request != nil {
+		if fault := view.Request(calls); fault != Pass {
+			p.fail(w, r, fault, calls, batch)
+			return
+		}
 	}
 	answers := make([]answer, len(calls))
 	for i, call := range calls {
@@ -127,13 +139,18 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 			answers[i] = view.swallow(call)
 		}
 		if fault != Pass && fault != Swallow {
-			p.fail(w, r, fault)
+			p.fail(w, r, fault, calls, batch)
 			return
 		}
 		answers[i].Version, answers[i].ID = "2.0", call.ID
 	}
+	reply(w, http.StatusOK, answers, batch)
+}
+
+func reply(w http.ResponseWriter, status int, answers []answer, batch bool) {
 	w.Header().Set("Access-Control-Allow-Origin", "*")
 	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
 	if batch {
 		_, _ = w.Write(encode(answers))
 	} else {
@@ -148,16 +165,32 @@ func hook(h func(Call) Fault, call Call) Fault {
 	return h(call)
 }
 
-func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, fault Fault) {
-	if fault == TooMany {
-		http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":429,"message":"Too Many Requests"}}`, http.StatusTooManyRequests)
-		return
+func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, fault Fault, calls []Call, batch bool) {
+	refuseEach := func(status int, refusal answer) {
+		answers := make([]answer, len(calls))
+		for i, call := range calls {
+			answers[i] = answer{Version: "2.0", ID: call.ID, Error: refusal.Error}
+		}
+		reply(w, status, answers, batch)
 	}
-	if fault == Hang {
+	switch fault {
+	case TooMany:
+		http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":429,"message":"Too Many Requests"}}`, http.StatusTooManyRequests)
+	case TooLarge:
+		w.WriteHeader(http.StatusRequestEntityTooLarge)
+	case Gateway:
+		http.Error(w, "<html>Gateway Timeout</html>", http.StatusGatewayTimeout)
+	case ServerError:
+		refuseEach(http.StatusInternalServerError, refuse(31, "upgrade your plan to send this"))
+	case Throttle:
+		refuseEach(http.StatusOK, refuse(-32012, "out of compute units"))
+	case Hang:
 		select {
 		case <-r.Context().Done():
 		case <-p.closing:
 		}
+		fallthrough
+	default:
+		panic(http.ErrAbortHandler)
 	}
-	panic(http.ErrAbortHandler)
 }
