@@ -1,13 +1,45 @@
 package rules
 
 import (
-	"math/big"
-
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
+	"github.com/sealbook/sealbook/shared/rules/internal/engine"
 )
+
+// A Reading says which market to read.
+type Reading struct {
+	Mandate *record.Mandate
+	Block   evm.Header
+	// Last is as in [Look]. From version 2 on, its book may hold tokens that the mandate no longer lists.
+	Last *Decision
+}
+
+func (r Reading) unread() *engine.Market {
+	return engine.NewMarket(r.Mandate, r.Block, engine.Unlisted(find(Newest()), r.Last.unwrap(), r.Mandate))
+}
+
+// Calls lists the view calls that make up the market, to be sent at its block.
+func (r Reading) Calls() []evm.Call { return r.unread().Calls() }
+
+// Market takes the replies to [Reading.Calls], in their order.
+func (r Reading) Market(replies []evm.Reply) (*Market, error) {
+	k := r.unread()
+	if err := k.Read(replies); err != nil {
+		return nil, err
+	}
+	return &Market{k.Seq, k.Head, k}, nil
+}
+
+// MarketCalls is [Reading.Calls] with no last decision, which is enough for version 1.
+func MarketCalls(mandate *record.Mandate, block evm.Header) []evm.Call {
+	return Reading{Mandate: mandate, Block: block}.Calls()
+}
+
+// ReadMarket takes the replies to [MarketCalls], in their order.
+func ReadMarket(mandate *record.Mandate, block evm.Header, replies []evm.Reply) (*Market, error) {
+	return Reading{Mandate: mandate, Block: block}.Market(replies)
+}
 
 // A Market is everything that the rules read from the chain, at one block.
 type Market struct {
@@ -15,69 +47,11 @@ type Market struct {
 	Seq  uint64
 	Head base.Hash
 
-	mandate *record.Mandate
-	block   evm.Header
-	hasDesk bool
-	paused  bool
-	funds   *funds // nil on paper
-	assets  []*asset
-	ethUsd  *big.Int // nil if it cannot be had
-}
-
-// funds are a real Desk's cash and caps.
-type funds struct {
-	cash, shares, sharePrice      *big.Int
-	perActionCap, dailyCap, spent *big.Int
-}
-
-// A share's price has twelve decimals, so that rounding it costs a large vault nothing.
-const sharePriceDecimals = 12
-
-var shareScale = mul(num(1e12), num(1e12))
-
-type asset struct {
-	record.Asset
-	pool                      evm.Pool
-	balance                   *big.Int // nil on paper
-	allowed                   bool
-	tokenPaused, oraclePaused canon.Value // null if the token does not say
-	sqrtPrice, liquidity      *big.Int
-	feedPrice                 *big.Int // nil unless positive
-	feedAt                    base.Time
-	// Each is nil if it cannot be had.
-	latest, halfHour, atClose *average
-	past                      [len(horizons)]*average
-}
-
-// An average is a pool's mean tick. storedAt is zero if the oracle gave it.
-type average struct {
-	tick     int32
-	storedAt base.Time
-}
-
-const (
-	averageSpan  = 5 * base.Minute
-	storedWithin = 15 * base.Minute
-)
-
-var horizons = [...]struct {
-	name string
-	ago  base.Time
-}{{"h1", base.Hour}, {"h6", 6 * base.Hour}, {"d1", base.Day}, {"d3", 3 * base.Day}}
-
-func newMarket(mandate *record.Mandate, block evm.Header) *Market {
-	k := &Market{mandate: mandate, block: block}
-	if mandate.Mode != modePaper {
-		k.funds = &funds{zero, zero, zero, zero, zero, zero}
-	}
-	for _, listed := range mandate.Assets {
-		k.assets = append(k.assets, &asset{Asset: listed, pool: evm.Pool{Token: listed.Token, USDG: mandate.USDG}, allowed: k.funds == nil})
-	}
-	return k
+	inner *engine.Market
 }
 
 // HasDesk reports whether a Desk stands at the mandate's address. Only a paper agent may lack one.
-func (k *Market) HasDesk() bool { return k.hasDesk }
+func (k *Market) HasDesk() bool { return k.inner.HasDesk() }
 
 // An Average is a pool's mean tick over the five minutes that end at a time.
 // The agent stores them, to stand in where a pool's oracle is too short.
@@ -88,167 +62,24 @@ type Average struct {
 }
 
 // Averages are those that end at the market's block, for the agent to store.
-func (k *Market) Averages() []Average {
-	var averages []Average
-	for _, a := range k.assets {
-		if a.latest != nil {
-			averages = append(averages, Average{a.Pool, k.block.Time, a.latest.tick})
-		}
-	}
-	return averages
-}
+func (k *Market) Averages() []Average { return averages(k.inner.Averages()) }
 
 // Missing lists, by pool and time, the averages that the oracles could not give.
-func (k *Market) Missing() []Average {
-	var missing []Average
-	k.eachMissing(func(want Average, _ **average) { missing = append(missing, want) })
-	return missing
-}
+func (k *Market) Missing() []Average { return averages(k.inner.Missing()) }
 
 // Recall fills in what is [Market.Missing] from averages stored earlier. It
 // takes the nearest in time, if one is within 15 minutes.
 func (k *Market) Recall(stored []Average) {
-	k.eachMissing(func(want Average, slot **average) {
-		nearest := int64(storedWithin) + 1
-		for _, s := range stored {
-			if off := abs(int64(s.At - want.At)); s.Pool == want.Pool && off < nearest && s.At <= k.block.Time {
-				*slot, nearest = &average{s.Tick, s.At}, off
-			}
-		}
-	})
-}
-
-func (k *Market) eachMissing(visit func(want Average, slot **average)) {
-	now := k.block.Time
-	for _, a := range k.assets {
-		for i, h := range horizons {
-			if a.past[i] == nil {
-				visit(Average{Pool: a.Pool, At: now - h.ago}, &a.past[i])
-			}
-		}
-		if a.atClose == nil && !isOpen(now) {
-			visit(Average{Pool: a.Pool, At: lastClose(now)}, &a.atClose)
-		}
+	var inner []engine.Average
+	for _, a := range stored {
+		inner = append(inner, engine.Average(a))
 	}
+	k.inner.Recall(inner)
 }
 
-func (a *asset) spot() ratio              { return exact(a.pool.Spot(a.sqrtPrice)) }
-func (a *asset) priceAt(m *average) ratio { return exact(a.pool.AtTick(m.tick)) }
-func (a *asset) depth() *big.Int          { return a.pool.Depth(a.sqrtPrice, a.liquidity) }
-
-// bookPrice is the 30-minute average, which one trade cannot move far. Without
-// it the spot price values the book, and the asset is not traded.
-func (a *asset) bookPrice() *big.Int {
-	if a.halfHour == nil {
-		return a.spot().units()
+func averages(inner []engine.Average) (all []Average) {
+	for _, a := range inner {
+		all = append(all, Average(a))
 	}
-	return a.priceAt(a.halfHour).units()
+	return all
 }
-
-// reference is what the gap is measured against. While the market is shut the
-// feed stands still, so the pool's own closing price serves if it is known.
-func (a *asset) reference(now base.Time) (name string, units *big.Int, at base.Time) {
-	switch {
-	case a.atClose != nil:
-		return "last_regular_close", a.priceAt(a.atClose).units(), lastClose(now)
-	case a.feedPrice != nil:
-		return "last_official_update", a.feedPrice, a.feedAt
-	}
-	return "last_official_update", zero, a.feedAt
-}
-
-func (a *asset) gapBps(now base.Time) int64 {
-	_, reference, _ := a.reference(now)
-	return changeBps(a.spot().units(), reference)
-}
-
-// impactRoom is the most USDG that can be traded while moving the pool by no more than bps.
-func (a *asset) impactRoom(bps int64) *big.Int {
-	return mulDiv(a.depth(), num(bps), num(2*wholeBps+bps))
-}
-
-// value writes the market as a record's inputs. What only the snapshot shows
-// is left out when no advisor was asked.
-func (k *Market) value(shown bool) canon.Value {
-	var desk canon.Value
-	if f := k.funds; f != nil {
-		desk = canon.Object("cashUsdg", usdg(f.cash), "vaultShares", tokens(f.shares), "sharePriceUsdg", dec(f.sharePrice, sharePriceDecimals),
-			"perActionCapUsdg", usdg(f.perActionCap), "dailyCapUsdg", usdg(f.dailyCap), "spentTodayUsdg", usdg(f.spent))
-	}
-	var assets []canon.Value
-	for _, a := range k.assets {
-		past := canon.Object()
-		for i, h := range horizons {
-			past = past.With(h.name, a.past[i].value())
-		}
-		assets = append(assets, canon.Object("symbol", a.Symbol, "balance", tokens(a.balance), "allowed", a.allowed,
-			"tokenPaused", a.tokenPaused, "oraclePaused", a.oraclePaused, "sqrtPriceX96", dec(a.sqrtPrice, 0), "liquidity", dec(a.liquidity, 0),
-			"feedPrice", price(a.feedPrice), "feedUpdatedAt", a.feedAt,
-			"average30m", a.halfHour.value(), "atClose", a.atClose.value(), "past", when(shown, past)))
-	}
-	return canon.Object("deskPaused", k.paused, "desk", desk, "assets", assets, "ethUsd", when(shown, price(k.ethUsd)))
-}
-
-func (m *average) value() canon.Value {
-	if m == nil {
-		return canon.Value{}
-	}
-	return canon.Object("tick", int64(m.tick), "storedAt", when(m.storedAt != 0, m.storedAt))
-}
-
-// load is the reverse of value. Stored averages go through Recall again, which
-// holds them to their horizons; it returns them.
-func (k *Market) load(v canon.Value) []Average {
-	k.paused = v.Get("deskPaused").Bool()
-	if desk := v.Get("desk"); k.funds != nil {
-		k.funds = &funds{readUSDG(desk.Get("cashUsdg")), readTokens(desk.Get("vaultShares")), readDec(desk.Get("sharePriceUsdg"), sharePriceDecimals),
-			readUSDG(desk.Get("perActionCapUsdg")), readUSDG(desk.Get("dailyCapUsdg")), readUSDG(desk.Get("spentTodayUsdg"))}
-		if k.mandate.Vault.IsZero() {
-			k.funds.shares, k.funds.sharePrice = zero, zero
-		}
-	}
-	k.ethUsd = positive(readPrice(v.Get("ethUsd")))
-	var stored []Average
-	items := v.Get("assets").Items()
-	for i, a := range k.assets {
-		var item canon.Value
-		if i < len(items) {
-			item = items[i]
-		}
-		observed := func(m canon.Value) *average {
-			tick := int32(max(min(readInt(m.Get("tick")), maxTick), -maxTick))
-			switch at := m.Get("storedAt"); {
-			case m.IsNull():
-				return nil
-			case !at.IsNull():
-				stored = append(stored, Average{a.Pool, readTime(at), tick})
-				return nil
-			}
-			return &average{tick: tick}
-		}
-		if k.funds != nil {
-			a.balance, a.allowed = readTokens(item.Get("balance")), item.Get("allowed").Bool()
-		}
-		a.tokenPaused, a.oraclePaused = flag(item.Get("tokenPaused")), flag(item.Get("oraclePaused"))
-		a.sqrtPrice, a.liquidity = readDec(item.Get("sqrtPriceX96"), 0), readDec(item.Get("liquidity"), 0)
-		a.feedPrice, a.feedAt = positive(readPrice(item.Get("feedPrice"))), readTime(item.Get("feedUpdatedAt"))
-		a.halfHour = observed(item.Get("average30m"))
-		if !isOpen(k.block.Time) {
-			a.atClose = observed(item.Get("atClose"))
-		}
-		for j, h := range horizons {
-			a.past[j] = observed(item.Get("past").Get(h.name))
-		}
-	}
-	k.Recall(stored)
-	return stored
-}
-
-func positive(n *big.Int) *big.Int {
-	if n.Sign() <= 0 {
-		return nil
-	}
-	return n
-}
-
-func flag(v canon.Value) canon.Value { return when(!v.IsNull(), v.Bool()) }

@@ -137,7 +137,7 @@ func TestReplayLeavesAloneWhatItCannotJudge(t *testing.T) {
 	honest := w.look()[0]
 	for want, body := range map[error]canon.Value{
 		rules.ErrNoRules:      set(honest, nil, "rules"),
-		rules.ErrUnknownRules: set(honest, rules.Version+1, "rules", "version"),
+		rules.ErrUnknownRules: set(honest, rules.Newest()+1, "rules", "version"),
 		rules.ErrNoMandate:    set(honest, base.Hash{1}, "mandate", "fingerprint"),
 		nil:                   set(set(honest, "Other words.", "candidate", "why"), "0x"+strings.ToUpper(w.mandate.Desk.String()[2:]), "desk"),
 	} {

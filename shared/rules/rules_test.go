@@ -7,6 +7,7 @@ import (
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/internal/calendar"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
@@ -138,7 +139,7 @@ func TestAWaitStands(t *testing.T) {
 		w.stocks["A"].feed -= 3
 		want(t, w.expect(outcome + " buy A")[0], `"gap_moved"`, "deferral", "endedBecause")
 
-		w.now = rules.NextOpen(w.now) + 20*base.Minute
+		w.now = calendar.NextOpen(w.now) + 20*base.Minute
 		want(t, w.expect(outcome + " buy A earlier_decision")[0], `true`, "deferral", "stillStanding")
 		want(t, w.expect(outcome + " buy A")[0], `"market_reopened"`, "deferral", "endedBecause")
 		if len(w.questions) != 3 {

@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"math/big"
@@ -15,24 +15,25 @@ const (
 	actionLife = 120 * base.Second
 )
 
-// A Decision is a finished record, and the state that it hands on.
+// A Decision is a finished record, and the state that it leaves for the next.
+// Package rules documents its members.
 type Decision struct {
-	Record      []byte // canonical
-	Fingerprint base.Hash
-	Seq         uint64
-	ChainSeq    uint64 // the Desk's seq at the record's block
-	Outcome     string
-	// Order is what to send once the record is appended, if anything.
-	Order *Order
-	// LossStopped says that nothing is traded until the owner lifts the loss stop.
-	LossStopped bool
-	// UnknownPrompt says that the record names a prompt that this release does not have.
+	Record        []byte
+	Fingerprint   base.Hash
+	Seq, ChainSeq uint64
+	Outcome       string
+	Order         *Order
+	LossStopped   bool
 	UnknownPrompt bool
 
 	step   *Step
+	result *result
 	left   *state
 	stored []Average
 }
+
+// Version is the version of the rules that made the decision.
+func (d *Decision) Version() Version { return d.step.version }
 
 // An Order is a call to the Desk, to carry the decision's fingerprint.
 type Order struct {
@@ -42,8 +43,8 @@ type Order struct {
 	Deadline         base.Time
 }
 
-// A verdict is how a step came out.
-type verdict struct {
+// A result is how a step came out.
+type result struct {
 	at       base.Time
 	outcome  string
 	blockers reasons
@@ -55,51 +56,51 @@ type verdict struct {
 	target   *cutTarget
 }
 
-func (v *verdict) sends() bool { return v.outcome == acted || v.outcome == actedInPart }
+func (v *result) sends() bool { return v.outcome == Acted || v.outcome == ActedInPart }
 
 // Finish makes the record, at the agent's time now, and may be called again with a
 // later one. The answer is nil if there was no [Step.Question].
 func (s *Step) Finish(answer *Answer, now base.Time) *Decision {
-	v := &verdict{at: max(now, s.now)}
+	v := &result{at: max(now, s.now)}
 	if s.question != nil {
-		v.advice = s.hear(answer)
+		v.advice = s.readAdvice(answer)
 	}
 	s.decide(v)
 	d := &Decision{
 		Record: s.body(v).Bytes(), Seq: s.look.Seq, ChainSeq: s.market.Seq, Outcome: v.outcome,
-		LossStopped: s.book.stopped, UnknownPrompt: s.question != nil && s.question.unknown, step: s,
+		LossStopped: s.book.stopped, UnknownPrompt: s.question != nil && s.question.unknown, step: s, result: v,
 	}
 	d.Fingerprint = base.Keccak(d.Record)
-	d.left = s.handOn(v, ref{int64(d.Seq), d.Fingerprint})
+	d.left = s.nextState(v, ref{int64(d.Seq), d.Fingerprint})
 	if o := v.offer; v.sends() {
 		d.Order = &Order{o.side, o.token, o.in, o.minOut, base.Time((v.at + actionLife).Unix()) * base.Second}
 	}
 	return d
 }
 
-func (s *Step) decide(v *verdict) {
+func (s *Step) decide(v *result) {
 	mv := s.chosen
 	switch {
-	case v.advice != nil && len(v.advice.faults) > 0:
-		v.outcome = noDecision
+	case v.advice != nil && v.advice.Fault.Code != "":
+		v.outcome = NoDecision
 	case mv == nil && v.advice != nil:
-		if v.target = s.cut(v.advice.weights); !s.stale(v) {
-			v.outcome = targetSet
+		if v.target = s.cut(v.advice.Weights); !s.stale(v) {
+			v.outcome = TargetSet
 		}
 	case mv == nil:
-		v.outcome, v.blockers = nothingToDo, s.deskBlockers()
+		v.outcome, v.blockers = s.idle()
 	case !mv.clear():
-		v.outcome, v.blockers = s.stoppedAs(mv), append(append(v.blockers, mv.blockers...), mv.pauses...)
+		v.outcome, v.blockers = s.stoppedAs(mv), append(append(v.blockers, mv.blockers...), mv.delays...)
 	case s.resolving != nil:
 		s.execute(v)
-	case v.advice != nil && v.advice.option == "WAIT_REOPEN":
-		v.outcome = waited
-	case v.advice != nil && v.advice.option == "DECLINE":
-		v.outcome = declined
+	case v.advice != nil && v.advice.Option == "WAIT_REOPEN":
+		v.outcome = Waited
+	case v.advice != nil && v.advice.Option == "DECLINE":
+		v.outcome = Declined
 	default:
 		amount := mv.amount
-		if v.inPart = v.advice != nil && v.advice.option == "ACT_PART"; v.inPart {
-			amount = ofBps(amount, 100*v.advice.partPercent)
+		if v.inPart = v.advice != nil && v.advice.Option == "ACT_PART"; v.inPart {
+			amount = ofBps(amount, 100*v.advice.PartPercent)
 		}
 		v.offer = s.gate(mv, amount)
 		s.act(v)
@@ -108,50 +109,50 @@ func (s *Step) decide(v *verdict) {
 
 // stoppedAs is the outcome of a move that never reached the advisor or the gate.
 func (s *Step) stoppedAs(mv *move) string {
-	h := s.carried.holdOn(mv.token)
+	h := s.carried.priorOn(mv.token)
 	switch {
 	case len(mv.blockers) > 0:
-		return blockedByLimit
+		return BlockedByLimit
 	case s.resolving != nil:
-		return notExecuted
-	case h != nil && s.ended(h, mv) == "" && (h.outcome == declined || h.outcome == blockedByLimit):
+		return NotExecuted
+	case h != nil && s.ended(h, mv) == "" && (h.outcome == Declined || h.outcome == BlockedByLimit):
 		return h.outcome
 	}
-	return waited
+	return Waited
 }
 
 // act gives the outcome of a move that has been to the gate.
-func (s *Step) act(v *verdict) {
+func (s *Step) act(v *result) {
 	o, mode, large := v.offer, s.mandate.Mode, s.mandate.Limits.LargeAction
 	switch {
 	case len(o.refusals) > 0:
-		v.outcome = blockedByLimit
+		v.outcome = BlockedByLimit
 	case s.stale(v):
 	case mode == modePaper || mode == modeShadow:
-		v.outcome = wouldHaveActed
+		v.outcome = WouldHaveActed
 	case s.resolving == nil && mode == modeAskFirst:
-		v.outcome, v.ask = asked, "ask_first"
+		v.outcome, v.ask = Asked, "ask_first"
 	case s.resolving == nil && o.position != nil && large != nil && !less(o.counted, large):
-		v.outcome, v.ask = asked, "large_action"
+		v.outcome, v.ask = Asked, "large_action"
 	case v.inPart:
-		v.outcome = actedInPart
+		v.outcome = ActedInPart
 	default:
-		v.outcome = acted
+		v.outcome = Acted
 	}
 }
 
 // stale ends a decision that came too long after its block, and reports whether it did.
-func (s *Step) stale(v *verdict) bool {
+func (s *Step) stale(v *result) bool {
 	if v.at-s.now <= maxBlockAge {
 		return false
 	}
-	v.outcome = notExecuted
+	v.outcome = NotExecuted
 	v.blockers.add("stale_block", "Over five minutes passed between the look and the decision.")
 	return true
 }
 
 // body writes the record.
-func (s *Step) body(v *verdict) canon.Value {
+func (s *Step) body(v *result) canon.Value {
 	look, k, m := &s.look, s.market, s.mandate
 	var need, candidate, deferral, gate, preview, serv, shown canon.Value
 	if mv := s.chosen; mv != nil {
@@ -173,6 +174,9 @@ func (s *Step) body(v *verdict) canon.Value {
 	}
 	evidence := s.evidence(s.chosen)
 	inputs := k.value(s.question != nil).With("quotes", quotesValue(s.used)).With("traded", s.traded.value(m)).With("lossStopLifted", s.lifted)
+	if v.advice != nil {
+		inputs = s.version.WriteCall(inputs, &v.advice.Answer)
+	}
 	return canon.Object(
 		"schemaVersion", 3, "kind", kind, "chainId", m.ChainID, "desk", m.Desk, "seq", look.Seq, "prevHash", look.PrevHash,
 		"chain", canon.Object("seqBefore", k.Seq, "headBefore", k.Head),
@@ -184,5 +188,5 @@ func (s *Step) body(v *verdict) canon.Value {
 		"need", need, "candidate", candidate, "deferral", deferral, "blockers", v.blockers.value("rule"), "evidence", evidence,
 		"snapshot", shown, "serv", serv, "gate", gate, "override", nil,
 		"outcome", v.outcome, "ask", when(v.ask != "", v.ask), "preview", preview, "approvalOf", s.approvalOf(v),
-		"rules", canon.Object("version", Version, "inputs", inputs, "carried", s.quoted.value()))
+		"rules", canon.Object("version", s.version.Number(), "inputs", inputs, "carried", s.inherited.value()))
 }

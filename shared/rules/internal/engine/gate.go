@@ -1,34 +1,30 @@
-package rules
+package engine
 
 import (
 	"math/big"
 
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 )
 
-// The first part of this file is Desk.sol's arithmetic, to the unit.
-
-const (
-	bandBps    = 800
-	feedMaxAge = 6 * base.Day
-)
+// feedLive, bandFloor, counted and deskRefusals are Desk.sol's arithmetic, to the unit.
 
 func feedLive(answer *big.Int, updatedAt, now base.Time) bool {
-	return answer != nil && answer.Sign() > 0 && now <= updatedAt+feedMaxAge
+	return answer != nil && answer.Sign() > 0 && now <= updatedAt+desk.FeedLife
 }
 
 // bandFloor is the least that the Desk accepts for an amount.
 func bandFloor(side string, in, feedPrice *big.Int) *big.Int {
-	if side == sideBuy {
-		return mulDiv(mul(in, priceScale), num(wholeBps-bandBps), mul(feedPrice, num(wholeBps)))
+	if side == SideBuy {
+		return mulDiv(mul(in, priceScale), num(wholeBps-desk.BandBps), mul(feedPrice, num(wholeBps)))
 	}
-	return ofBps(worth(in, feedPrice), wholeBps-bandBps)
+	return ofBps(worth(in, feedPrice), wholeBps-desk.BandBps)
 }
 
 // counted is what a trade takes from the caps.
 func counted(side string, in, out, feedPrice *big.Int) *big.Int {
-	if side == sideBuy {
+	if side == SideBuy {
 		return in
 	}
 	return most(out, worth(in, feedPrice))
@@ -56,15 +52,15 @@ func (s *Step) gate(mv *move, in *big.Int) *offer {
 	v, limits := &s.valuation, &s.mandate.Limits
 	o := &offer{move: mv, in: in, out: orZero(s.quote(mv, in)), counted: zero, floor: zero}
 	held := v.cash
-	if mv.side == sideRedeem {
+	if mv.side == SideRedeem {
 		held = v.shares
 	}
 	if p := mv.position; p != nil {
 		feed := orZero(p.feedPrice)
 		o.counted, o.floor = counted(mv.side, in, o.out, feed), bandFloor(mv.side, in, feed)
 		o.refusals = deskRefusals(mv.side, in, o.out, feed, p.feedAt, s.now, &v.funds)
-		s.holdToMandate(o)
-		if mv.side == sideSell {
+		s.checkMandateLimits(o)
+		if mv.side == SideSell {
 			held = p.held
 		}
 	}
@@ -73,11 +69,11 @@ func (s *Step) gate(mv *move, in *big.Int) *offer {
 	return o
 }
 
-// holdToMandate adds the owner's limits, which the contract does not know.
-func (s *Step) holdToMandate(o *offer) {
+// checkMandateLimits adds the owner's limits, which the contract does not know.
+func (s *Step) checkMandateLimits(o *offer) {
 	v, limits, p, all := &s.valuation, &s.mandate.Limits, o.position, &o.refusals
 	all.addIf(less(o.counted, limits.MinTrade), "too_small", "It is below the smallest trade, "+usdgText(limits.MinTrade)+".")
-	if o.side == sideBuy {
+	if o.side == SideBuy {
 		all.addIf(less(ofBps(v.total, limits.MaxWeightBps), add(p.value, o.in)), "max_weight", p.Symbol+" would pass "+percentText(limits.MaxWeightBps)+" of the book.")
 		all.addIf(less(v.allCash(), add(s.cashFloor(), o.in)), "cash_floor", "Cash would fall below "+percentText(limits.MinCashBps)+" of the book.")
 	}

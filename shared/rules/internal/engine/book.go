@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"math/big"
@@ -7,9 +7,9 @@ import (
 	"github.com/sealbook/sealbook/shared/canon"
 )
 
-// A book is what a desk held at its last record, and how it has done.
-type book struct {
-	paper    bool
+// A Book is what a desk held at its last record, and how it has done.
+type Book struct {
+	Paper    bool
 	cash     *big.Int
 	holdings []holding
 	spends   []spend // on paper, where no contract counts them
@@ -37,12 +37,12 @@ type spend struct {
 	usdg  *big.Int
 }
 
-func newBook(paper bool) book {
-	return book{paper: paper, cash: zero, baseline: zero,
+func newBook(paper bool) Book {
+	return Book{Paper: paper, cash: zero, baseline: zero,
 		index: indexOne, high: indexOne, dayStart: indexOne, stopFrom: indexOne, benchmarkFrom: indexOne, benchmark: indexOne}
 }
 
-func (b *book) holding(token base.Address) holding {
+func (b *Book) holding(token base.Address) holding {
 	for _, h := range b.holdings {
 		if h.token == token {
 			return h
@@ -52,9 +52,9 @@ func (b *book) holding(token base.Address) holding {
 }
 
 // fill makes a trade in the paper book.
-func (b *book) fill(o *offer, now base.Time) {
+func (b *Book) fill(o *offer, now base.Time) {
 	cash, held := sub(zero, o.in), o.out
-	if o.side == sideSell {
+	if o.side == SideSell {
 		cash, held = o.out, sub(zero, o.in)
 	}
 	b.cash = add(b.cash, cash)
@@ -73,7 +73,8 @@ func (b *book) fill(o *offer, now base.Time) {
 	}
 }
 
-func (b *book) value() canon.Value {
+// Value writes the book as a record carries it.
+func (b *Book) Value() canon.Value {
 	var holdings, spends []canon.Value
 	for _, h := range b.holdings {
 		holdings = append(holdings, canon.Object("token", h.token, "balance", tokens(h.balance), "valueUsdg", usdg(h.value), "benchmarkPrice", price(h.benchmarkPrice)))
@@ -81,24 +82,25 @@ func (b *book) value() canon.Value {
 	for _, s := range b.spends {
 		spends = append(spends, canon.Object("until", s.until, "usdg", usdg(s.usdg)))
 	}
-	return canon.Object("paper", b.paper, "cashUsdg", usdg(b.cash), "holdings", holdings, "spends", spends, "baselineUsdg", usdg(b.baseline),
+	return canon.Object("paper", b.Paper, "cashUsdg", usdg(b.cash), "holdings", holdings, "spends", spends, "baselineUsdg", usdg(b.baseline),
 		"index", b.index, "highIndex", b.high, "dayIndex", b.dayStart, "stopIndex", b.stopFrom, "lossStopped", b.stopped,
 		"benchmarkFromIndex", b.benchmarkFrom, "benchmarkIndex", b.benchmark)
 }
 
-func readBook(v canon.Value) book {
-	b := book{
-		paper: v.Get("paper").Bool(), cash: readUSDG(v.Get("cashUsdg")), baseline: readUSDG(v.Get("baselineUsdg")),
-		index: readInt(v.Get("index")), high: readInt(v.Get("highIndex")), dayStart: readInt(v.Get("dayIndex")),
-		stopFrom: readInt(v.Get("stopIndex")), stopped: v.Get("lossStopped").Bool(),
-		benchmarkFrom: readInt(v.Get("benchmarkFromIndex")), benchmark: readInt(v.Get("benchmarkIndex")),
+// ReadBook is the reverse of [Book.Value].
+func ReadBook(v canon.Value) Book {
+	b := Book{
+		Paper: v.Get("paper").Bool(), cash: readUSDG(v.Get("cashUsdg")), baseline: readUSDG(v.Get("baselineUsdg")),
+		index: ReadInt(v.Get("index")), high: ReadInt(v.Get("highIndex")), dayStart: ReadInt(v.Get("dayIndex")),
+		stopFrom: ReadInt(v.Get("stopIndex")), stopped: v.Get("lossStopped").Bool(),
+		benchmarkFrom: ReadInt(v.Get("benchmarkFromIndex")), benchmark: ReadInt(v.Get("benchmarkIndex")),
 	}
 	for _, item := range v.Get("holdings").Items() {
-		b.holdings = append(b.holdings, holding{readAddress(item.Get("token")), readTokens(item.Get("balance")),
+		b.holdings = append(b.holdings, holding{ReadAddress(item.Get("token")), readTokens(item.Get("balance")),
 			readUSDG(item.Get("valueUsdg")), readPrice(item.Get("benchmarkPrice"))})
 	}
 	for _, item := range v.Get("spends").Items() {
-		b.spends = append(b.spends, spend{readTime(item.Get("until")), readUSDG(item.Get("usdg"))})
+		b.spends = append(b.spends, spend{ReadTime(item.Get("until")), readUSDG(item.Get("usdg"))})
 	}
 	return b
 }

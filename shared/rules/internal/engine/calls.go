@@ -1,13 +1,14 @@
-package rules
+package engine
 
 import (
 	"errors"
 	"math/big"
 
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
-	"github.com/sealbook/sealbook/shared/record"
+	"github.com/sealbook/sealbook/shared/internal/calendar"
 )
 
 const (
@@ -34,38 +35,38 @@ func amountWord(n *big.Int) base.Hash {
 
 func isSet(r evm.Reply, word int) bool { return !r.Word(word).IsZero() }
 
-// MarketCalls lists the view calls that make up the market at a block.
-func MarketCalls(mandate *record.Mandate, block evm.Header) []evm.Call {
+// Calls lists the view calls that make up the market.
+func (k *Market) Calls() []evm.Call {
 	var calls []evm.Call
-	for _, r := range newMarket(mandate, block).reads(new(error)) {
+	for _, r := range k.reads(new(error)) {
 		calls = append(calls, r.call)
 	}
 	return calls
 }
 
-// ReadMarket takes the replies to [MarketCalls], in their order.
-func ReadMarket(mandate *record.Mandate, block evm.Header, replies []evm.Reply) (*Market, error) {
-	k := newMarket(mandate, block)
+// Read fills in a new market from the replies to [Market.Calls], in their order.
+func (k *Market) Read(replies []evm.Reply) error {
 	var mismatch error
 	reads := k.reads(&mismatch)
 	if len(replies) != len(reads) {
-		return nil, errors.New("the market was asked " + itoa(int64(len(reads))) + " questions and gave " + itoa(int64(len(replies))) + " answers")
+		return errors.New("the market was asked " + itoa(int64(len(reads))) + " questions and gave " + itoa(int64(len(replies))) + " answers")
 	}
 	for i, r := range reads {
 		if reply := replies[i]; reply.Has(r.words) {
 			r.take(reply)
 		} else if r.vital != "" {
-			return nil, errors.New(r.vital + " at " + r.call.To.String() + " does not answer")
+			return errors.New(r.vital + " at " + r.call.To.String() + " does not answer")
 		}
 	}
-	if mismatch != nil {
-		return nil, mismatch
-	}
-	return k, nil
+	return mismatch
 }
 
 func (k *Market) reads(mismatch *error) []read {
-	reads := k.deskReads(mismatch)
+	var reads []read
+	for _, a := range k.unlisted {
+		reads = append(reads, k.unlistedReads(a)...)
+	}
+	reads = append(reads, k.deskReads(mismatch)...)
 	if feed := k.mandate.EthUsdFeed; !feed.IsZero() {
 		reads = append(reads, read{evm.NewCall(feed, "latestRoundData()"), 5, "", func(w evm.Reply) { k.ethUsd = positive(w.Int(1)) }})
 	}
@@ -76,15 +77,15 @@ func (k *Market) reads(mismatch *error) []read {
 }
 
 func (k *Market) deskReads(mismatch *error) []read {
-	m, f := k.mandate, k.funds
+	m, f, contract := k.mandate, k.funds, desk.At(k.mandate.Desk)
 	vital := "the Desk"
 	if f == nil {
 		vital = ""
 	}
 	reads := []read{
-		{evm.NewCall(m.Desk, "seq()"), 1, vital, func(w evm.Reply) { k.Seq, k.hasDesk = uint64(small(w.Uint(0))), true }},
-		{evm.NewCall(m.Desk, "head()"), 1, vital, func(w evm.Reply) { k.Head = w.Word(0) }},
-		{evm.NewCall(m.Desk, "paused()"), 1, vital, func(w evm.Reply) { k.paused = isSet(w, 0) }},
+		{contract.Seq(), 1, vital, func(w evm.Reply) { k.Seq, k.hasDesk = uint64(small(w.Uint(0))), true }},
+		{contract.Head(), 1, vital, func(w evm.Reply) { k.Head = w.Word(0) }},
+		{contract.Paused(), 1, vital, func(w evm.Reply) { k.paused = isSet(w, 0) }},
 	}
 	if f == nil {
 		return reads
@@ -96,20 +97,19 @@ func (k *Market) deskReads(mismatch *error) []read {
 			}
 		}
 	}
-	desk := evm.AddressWord(m.Desk)
 	reads = append(reads,
-		read{evm.NewCall(m.Desk, "usdg()"), 1, vital, same("USDG", m.USDG)},
-		read{evm.NewCall(m.Desk, "perActionCap()"), 1, vital, func(w evm.Reply) { f.perActionCap = w.Uint(0) }},
-		read{evm.NewCall(m.Desk, "dailyCap()"), 1, vital, func(w evm.Reply) { f.dailyCap = w.Uint(0) }},
-		read{evm.NewCall(m.Desk, "spentToday()"), 1, vital, func(w evm.Reply) { f.spent = w.Uint(0) }},
-		read{evm.NewCall(m.USDG, "balanceOf(address)", desk), 1, "USDG", func(w evm.Reply) { f.cash = w.Uint(0) }})
+		read{contract.USDG(), 1, vital, same("USDG", m.USDG)},
+		read{contract.PerActionCap(), 1, vital, func(w evm.Reply) { f.perActionCap = w.Uint(0) }},
+		read{contract.DailyCap(), 1, vital, func(w evm.Reply) { f.dailyCap = w.Uint(0) }},
+		read{contract.SpentToday(), 1, vital, func(w evm.Reply) { f.spent = w.Uint(0) }},
+		read{k.balanceCall(m.USDG), 1, "USDG", func(w evm.Reply) { f.cash = w.Uint(0) }})
 	if m.Vault.IsZero() {
 		return reads
 	}
 	return append(reads,
-		read{evm.NewCall(m.Desk, "vault()"), 1, vital, same("vault", m.Vault)},
-		read{evm.NewCall(m.Vault, "balanceOf(address)", desk), 1, "the vault", func(w evm.Reply) { f.shares = w.Uint(0) }},
-		read{evm.NewCall(m.Vault, "convertToAssets(uint256)", amountWord(shareScale)), 1, "the vault", func(w evm.Reply) { f.sharePrice = w.Uint(0) }})
+		read{contract.Vault(), 1, vital, same("vault", m.Vault)},
+		read{k.balanceCall(m.Vault), 1, "the vault", func(w evm.Reply) { f.shares = w.Uint(0) }},
+		read{sharePriceCall(m.Vault), 1, "the vault", func(w evm.Reply) { f.sharePrice = w.Uint(0) }})
 }
 
 func (k *Market) assetReads(a *asset, mismatch *error) []read {
@@ -117,9 +117,7 @@ func (k *Market) assetReads(a *asset, mismatch *error) []read {
 	reads := []read{
 		{evm.NewCall(a.Token, "paused()"), 1, "", func(w evm.Reply) { a.tokenPaused = canon.Of(isSet(w, 0)) }},
 		{evm.NewCall(a.Token, "oraclePaused()"), 1, "", func(w evm.Reply) { a.oraclePaused = canon.Of(isSet(w, 0)) }},
-		{evm.NewCall(a.Feed, "latestRoundData()"), 5, "", func(w evm.Reply) {
-			a.feedPrice, a.feedAt = positive(w.Int(1)), base.Time(min(small(w.Uint(3)), maxUnix))*base.Second
-		}},
+		a.feedRead(),
 		observe(a.Pool, 0, averageSpan, &a.latest),
 		observe(a.Pool, 0, 30*base.Minute, &a.halfHour),
 	}
@@ -127,14 +125,14 @@ func (k *Market) assetReads(a *asset, mismatch *error) []read {
 	for i, h := range horizons {
 		reads = append(reads, observe(a.Pool, h.ago, averageSpan, &a.past[i]))
 	}
-	if !isOpen(now) {
-		reads = append(reads, observe(a.Pool, now-lastClose(now), averageSpan, &a.atClose))
+	if !calendar.IsOpen(now) {
+		reads = append(reads, observe(a.Pool, now-calendar.LastClose(now), averageSpan, &a.atClose))
 	}
 	if k.funds != nil {
 		reads = append(reads,
-			read{evm.NewCall(a.Token, "balanceOf(address)", evm.AddressWord(k.mandate.Desk)), 1, a.Symbol + "'s token", func(w evm.Reply) { a.balance = w.Uint(0) }},
-			read{evm.NewCall(k.mandate.Desk, "listing(address)", evm.AddressWord(a.Token)), 4, "the Desk", func(w evm.Reply) {
-				a.allowed = w.Address(0) == a.Pool && w.Address(1) == a.Feed && small(w.Uint(2)) == a.FeeTier && isSet(w, 3)
+			read{k.balanceCall(a.Token), 1, a.Symbol + "'s token", func(w evm.Reply) { a.balance = w.Uint(0) }},
+			read{desk.At(k.mandate.Desk).Listing(a.Token), desk.ListingWords, "the Desk", func(w evm.Reply) {
+				a.allowed = desk.ParseListing(w) == desk.Listing{Pool: a.Pool, Feed: a.Feed, FeeTier: a.FeeTier, Allowed: true}
 			}})
 	}
 	// Vital reads come last, so that a batch that ran out of gas is not taken for a short oracle.
@@ -146,6 +144,20 @@ func (k *Market) assetReads(a *asset, mismatch *error) []read {
 				*mismatch = errors.New(pool + " at " + a.Pool.String() + " has no price yet")
 			}
 		}})
+}
+
+func (k *Market) balanceCall(token base.Address) evm.Call {
+	return evm.NewCall(token, "balanceOf(address)", evm.AddressWord(k.mandate.Desk))
+}
+
+func sharePriceCall(vault base.Address) evm.Call {
+	return evm.NewCall(vault, "convertToAssets(uint256)", amountWord(shareScale))
+}
+
+func (a *asset) feedRead() read {
+	return read{evm.NewCall(a.Feed, "latestRoundData()"), 5, "", func(w evm.Reply) {
+		a.feedPrice, a.feedAt = positive(w.Int(1)), base.Time(min(small(w.Uint(3)), maxUnix))*base.Second
+	}}
 }
 
 // observe asks for the mean tick over a span that ended some time ago.

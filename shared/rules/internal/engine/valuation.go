@@ -1,17 +1,18 @@
-package rules
+package engine
 
 import (
 	"math/big"
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/internal/calendar"
 )
 
 // A valuation is the book at the market's prices, with the caps that bind it.
 type valuation struct {
 	funds
 	total, vault         *big.Int
-	positions            []*position
+	positions, unlisted  []*position
 	deposited, withdrawn *big.Int // since the last record
 }
 
@@ -19,6 +20,8 @@ type position struct {
 	*asset
 	held, price, value   *big.Int
 	weightBps, targetBps int64
+	average              *big.Int // the pool's own price
+	offBand              bool     // the rules took another price in its place
 }
 
 // Below one USDG, rounding would pass for a return, so the index stands still.
@@ -27,9 +30,14 @@ var dust = num(1_000_000)
 func (v *valuation) remainingToday() *big.Int { return above(v.dailyCap, v.spent) }
 func (v *valuation) allCash() *big.Int        { return add(v.cash, v.vault) }
 
-// appraise values the book and brings s.book up to this block.
-func (s *Step) appraise() {
-	before, v := s.carried.book, &s.valuation
+// all is every position, the listed first.
+func (v *valuation) all() []*position {
+	return append(v.positions[:len(v.positions):len(v.positions)], v.unlisted...)
+}
+
+// valueBook values the book and brings s.book up to this block.
+func (s *Step) valueBook() {
+	before, v := s.carried.Book, &s.valuation
 	s.book = before
 	s.book.spends, s.book.holdings = nil, nil
 	if f := s.market.funds; f != nil {
@@ -37,7 +45,7 @@ func (s *Step) appraise() {
 	} else {
 		paper := s.mandate.Paper
 		v.funds = funds{before.cash, zero, zero, paper.PerActionCap, paper.DailyCap, zero}
-		if s.fresh {
+		if s.newBook() {
 			v.cash = paper.Start
 		}
 		for _, spend := range before.spends {
@@ -49,8 +57,9 @@ func (s *Step) appraise() {
 	v.vault = mulDiv(v.shares, v.sharePrice, shareScale)
 	v.total = v.allCash()
 	for _, a := range s.market.assets {
-		p := &position{asset: a, held: a.balance, price: a.bookPrice(), targetBps: a.TargetBps}
-		if s.book.paper {
+		p := &position{asset: a, held: a.balance, average: a.poolPrice(), targetBps: a.TargetBps}
+		p.price, p.offBand = s.version.Price(s.prices(a, p.average))
+		if s.book.Paper {
 			p.held = before.holding(a.Token).balance
 		}
 		if t := s.carried.target; t != nil {
@@ -59,7 +68,8 @@ func (s *Step) appraise() {
 		p.value = worth(p.held, p.price)
 		v.positions, v.total = append(v.positions, p), add(v.total, p.value)
 	}
-	for _, p := range v.positions {
+	s.valueUnlisted(&before)
+	for _, p := range v.all() {
 		p.weightBps = bpsOf(p.value, v.total)
 	}
 	s.measureReturn(&before)
@@ -68,11 +78,18 @@ func (s *Step) appraise() {
 	if vault := s.mandate.Vault; !vault.IsZero() {
 		s.book.holdings = append(s.book.holdings, holding{vault, v.shares, v.vault, zero})
 	}
+	for _, p := range v.unlisted {
+		s.book.holdings = append(s.book.holdings, holding{p.Token, p.held, p.value, zero})
+	}
+}
+
+func (s *Step) prices(a *asset, pool *big.Int) Prices {
+	return Prices{Pool: pool, Feed: a.feedPrice, FeedLive: feedLive(a.feedPrice, a.feedAt, s.now)}
 }
 
 // measureReturn moves the index by what the last record's holdings have earned,
 // and the baseline by what was paid in or taken out.
-func (s *Step) measureReturn(before *book) {
+func (s *Step) measureReturn(before *Book) {
 	v, b := &s.valuation, &s.book
 	v.deposited, v.withdrawn = zero, zero
 	earned, advanced := zero, zero
@@ -86,12 +103,12 @@ func (s *Step) measureReturn(before *book) {
 	if !vault.IsZero() {
 		account(mulDiv(s.traded.after(vault, before.holding(vault).balance), v.sharePrice, shareScale), v.vault)
 	}
-	for _, p := range v.positions {
+	for _, p := range v.all() {
 		account(worth(s.traded.after(p.Token, before.holding(p.Token).balance), p.price), p.value)
 	}
 	for _, h := range before.holdings {
-		if h.token != vault && s.position(h.token) == nil {
-			account(h.value, zero) // no longer listed, so it leaves at its last value
+		if h.token != vault && find(v.all(), h.token) == nil {
+			account(h.value, zero) // no longer valued, so it leaves at its last value
 		}
 	}
 
@@ -103,7 +120,7 @@ func (s *Step) measureReturn(before *book) {
 		b.baseline = mulDiv(v.total, num(indexOne), num(b.index))
 	}
 	b.high = max(b.high, b.index)
-	if dayOf(s.now) != dayOf(s.carried.at) {
+	if calendar.DayOf(s.now) != calendar.DayOf(s.carried.At) {
 		b.dayStart = b.index
 	}
 	if s.lifted = s.lifted && b.stopped; s.lifted {
@@ -120,7 +137,7 @@ func (s *Step) moneyMoved() bool {
 
 // measureBenchmark follows equal parts of the listed assets, bought when the desk
 // was funded and bought afresh whenever the list changes.
-func (s *Step) measureBenchmark(before *book) {
+func (s *Step) measureBenchmark(before *Book) {
 	b, positions := &s.book, s.valuation.positions
 	funded := !less(before.baseline, dust)
 	sum, count, kept := zero, int64(0), 0
@@ -149,8 +166,11 @@ func (s *Step) measureBenchmark(before *book) {
 	}
 }
 
-func (s *Step) position(token base.Address) *position {
-	for _, p := range s.valuation.positions {
+// position is that of a listed asset, or nil.
+func (s *Step) position(token base.Address) *position { return find(s.valuation.positions, token) }
+
+func find(positions []*position, token base.Address) *position {
+	for _, p := range positions {
 		if p.Token == token {
 			return p
 		}
@@ -158,20 +178,26 @@ func (s *Step) position(token base.Address) *position {
 	return nil
 }
 
-func (b *book) benchmarkValue() *big.Int { return mulDiv(b.baseline, num(b.benchmark), num(indexOne)) }
+func (b *Book) returnBps() int64 { return changeBps(num(b.index), num(indexOne)) }
+
+func (b *Book) benchmarkValue() *big.Int { return mulDiv(b.baseline, num(b.benchmark), num(indexOne)) }
 
 func (v *valuation) value() canon.Value {
 	var holdings []canon.Value
-	for _, p := range v.positions {
+	source := "pool_twap_30m"
+	for _, p := range v.all() {
+		if p.offBand {
+			source = "pool_twap_30m_or_feed"
+		}
 		holdings = append(holdings, canon.Object("token", p.Token, "symbol", p.Symbol, "balance", tokens(p.held), "priceUsdg", price(p.price),
 			"lastOfficialUpdate", price(orZero(p.feedPrice)), "valueUsdg", usdg(p.value), "weightBps", p.weightBps, "targetBps", p.targetBps))
 	}
-	return canon.Object("priceSource", "pool_twap_30m", "totalUsdg", usdg(v.total), "cashUsdg", usdg(v.cash), "vaultUsdg", usdg(v.vault), "holdings", holdings)
+	return canon.Object("priceSource", source, "totalUsdg", usdg(v.total), "cashUsdg", usdg(v.cash), "vaultUsdg", usdg(v.vault), "holdings", holdings)
 }
 
 func (s *Step) performance() canon.Value {
 	b := &s.book
-	return canon.Object("returnBps", changeBps(num(b.index), num(indexOne)), "benchmarkReturnBps", changeBps(num(b.benchmark), num(indexOne)),
+	return canon.Object("returnBps", b.returnBps(), "benchmarkReturnBps", changeBps(num(b.benchmark), num(indexOne)),
 		"baselineUsdg", usdg(b.baseline), "benchmarkUsdg", usdg(b.benchmarkValue()),
 		"depositedUsdg", usdg(s.valuation.deposited), "withdrawnUsdg", usdg(s.valuation.withdrawn))
 }

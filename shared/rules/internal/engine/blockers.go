@@ -1,18 +1,19 @@
-package rules
+package engine
 
 import (
 	"math/big"
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/internal/calendar"
 )
 
-// A reason is a stable code, which replay compares, and a sentence, which it does not.
-type reason struct{ code, text string }
+// A Reason is a stable code, which replay compares, and a sentence, which it does not.
+type Reason struct{ Code, Text string }
 
-type reasons []reason
+type reasons []Reason
 
-func (all *reasons) add(code, text string) { *all = append(*all, reason{code, text}) }
+func (all *reasons) add(code, text string) { *all = append(*all, Reason{code, text}) }
 
 func (all *reasons) addIf(holds bool, code, text string) {
 	if holds {
@@ -23,17 +24,20 @@ func (all *reasons) addIf(holds bool, code, text string) {
 func (all reasons) codes() string {
 	codes := ""
 	for _, r := range all {
-		codes += " " + r.code
+		codes += " " + r.Code
 	}
 	return codes[min(1, len(codes)):]
 }
 
 func (all reasons) value(codeKey string) (items []canon.Value) {
 	for _, r := range all {
-		items = append(items, canon.Object(codeKey, r.code, "text", r.text))
+		items = append(items, canon.Object(codeKey, r.Code, "text", r.Text))
 	}
 	return items
 }
+
+// Backoff is why a question that is due is not asked.
+var Backoff = Reason{"advisor_backoff", "The advisor failed lately, and is not asked again yet."}
 
 const (
 	// A wait stands until this long after the next open, or until the gap has moved this far.
@@ -60,9 +64,10 @@ func (s *Step) marketBlockers(mv *move) reasons {
 	all.addIf(!feedLive(p.feedPrice, p.feedAt, s.now), "feed_dead", "The official price is missing, or over 6 days old.")
 	if p.halfHour == nil {
 		all.add("no_average", "The pool has no 30-minute average.")
-	} else if off := abs(changeBps(p.spot().units(), p.price)); off >= s.mandate.Limits.MaxSpotDriftBps {
+	} else if off := abs(changeBps(p.spot().units(), p.average)); off >= s.mandate.Limits.MaxSpotDriftBps {
 		all.add("spot_off_average", "The pool's price is "+percentText(off)+" from its 30-minute average.")
 	}
+	all.addIf(p.offBand, "band", "The pool's price is over 8% from the official price.")
 	return all
 }
 
@@ -78,21 +83,21 @@ func (s *Step) quoteBlockers(mv *move) (all reasons) {
 	return all
 }
 
-// block finds what stands in a fresh candidate's way, short of a quote.
-func (s *Step) block(mv *move) {
+// findBlockers finds what stands in a fresh candidate's way, short of a quote.
+func (s *Step) findBlockers(mv *move) {
 	mv.blockers = append(s.marketBlockers(mv), mv.blockers...)
-	if h := s.carried.holdOn(mv.token); h != nil && s.ended(h, mv) == "" {
+	if h := s.carried.priorOn(mv.token); h != nil && s.ended(h, mv) == "" {
 		switch {
 		case h.request != nil:
-			mv.pauses.add("approval_pending", "An earlier request awaits the owner's answer.")
+			mv.delays.add("approval_pending", "An earlier request awaits the owner's answer.")
 		case s.isTrade(h):
-			mv.pauses.add("repeat", "The same move was made minutes ago.")
+			mv.delays.add("repeat", "The same move was made minutes ago.")
 		default:
-			mv.pauses.add("earlier_decision", "An earlier decision on this move still stands.")
+			mv.delays.add("earlier_decision", "An earlier decision on this move still stands.")
 		}
 	}
-	mv.pauses.addIf(s.hadTurn(mv), "next_look", "It waits for the next look.")
-	mv.pauses.addIf(s.needsAdvice(mv) && s.carried.backingOff(s.now), "advisor_backoff", "The advisor failed lately, and is not asked again yet.")
+	mv.delays.addIf(s.hadTurn(mv), "next_look", "It waits for the next look.")
+	mv.delays.addIf(s.needsAdvice(mv) && s.carried.backingOff(s.now), Backoff.Code, Backoff.Text)
 }
 
 // hadTurn reports whether this look is done with the move's token, or with trades altogether.
@@ -113,14 +118,14 @@ func (s *Step) needsAdvice(mv *move) bool {
 	return mv.position != nil && s.mandate.Strategy != strategyThesis
 }
 
-// isTrade reports whether a hold is of a move that changed the book. In shadow
+// isTrade reports whether a prior decision is of a move that changed the book. In shadow
 // mode none does: the need never goes away, so it stands like a wait.
-func (s *Step) isTrade(h *hold) bool {
-	return h.outcome == acted || h.outcome == actedInPart || h.outcome == wouldHaveActed && s.mandate.Mode != modeShadow
+func (s *Step) isTrade(h *prior) bool {
+	return h.outcome == Acted || h.outcome == ActedInPart || h.outcome == WouldHaveActed && s.mandate.Mode != modeShadow
 }
 
-// ended says why a hold no longer binds, or "" if it does. With no move, only time can end it.
-func (s *Step) ended(h *hold, mv *move) string {
+// ended says why a prior decision no longer binds, or "" if it does. With no move, only time can end it.
+func (s *Step) ended(h *prior, mv *move) string {
 	switch {
 	case h.request != nil:
 		return ""
@@ -130,7 +135,7 @@ func (s *Step) ended(h *hold, mv *move) string {
 		if s.now >= h.at+base.Time(s.mandate.Limits.RepeatMinutes)*base.Minute {
 			return "time_passed"
 		}
-	case s.now >= nextOpen(h.at)+waitPastOpen:
+	case s.now >= calendar.NextOpen(h.at)+waitPastOpen:
 		return "market_reopened"
 	case mv != nil && mv.position != nil && abs(mv.position.gapBps(s.now)-h.gapBps) >= waitGapBps:
 		return "gap_moved"
@@ -140,7 +145,7 @@ func (s *Step) ended(h *hold, mv *move) string {
 
 // deferral tells of the earlier wait or refusal that bears on a move.
 func (s *Step) deferral(mv *move) canon.Value {
-	h := s.carried.holdOn(mv.token)
+	h := s.carried.priorOn(mv.token)
 	if h == nil || h.request != nil || s.isTrade(h) {
 		return canon.Value{}
 	}

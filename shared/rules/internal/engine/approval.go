@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"github.com/sealbook/sealbook/shared/base"
@@ -23,22 +23,22 @@ type Request struct {
 // Requests are those still open after this decision, oldest first.
 func (d *Decision) Requests() []Request {
 	var open []Request
-	for i := range d.left.holds {
-		if h := &d.left.holds[i]; h.request != nil {
+	for i := range d.left.priors {
+		if h := &d.left.priors[i]; h.request != nil {
 			open = append(open, Request{uint64(h.seq), d.step.expiry(h)})
 		}
 	}
 	return open
 }
 
-func (s *Step) expiry(h *hold) base.Time {
+func (s *Step) expiry(h *prior) base.Time {
 	return h.at + base.Time(s.mandate.Limits.ApprovalMinutes)*base.Minute
 }
 
 // findAnsweredRequest chooses the oldest request that has been answered or can no longer be.
 func (s *Step) findAnsweredRequest() {
-	for i := range s.carried.holds {
-		h := &s.carried.holds[i]
+	for i := range s.carried.priors {
+		h := &s.carried.priors[i]
 		if h.request == nil {
 			continue
 		}
@@ -59,21 +59,21 @@ func (s *Step) findAnsweredRequest() {
 			continue
 		}
 		mv := &move{side: h.side, symbol: h.symbol, token: h.token}
-		if p := s.position(h.token); p != nil && (h.side == sideBuy || h.side == sideSell) {
+		if p := s.position(h.token); p != nil && (h.side == SideBuy || h.side == SideSell) {
 			mv = s.newTrade(p, h.side)
-		} else if h.token != s.mandate.Vault || h.side == sideBuy || h.side == sideSell {
+		} else if h.token != s.mandate.Vault || h.side == SideBuy || h.side == SideSell {
 			outdated = true
 		}
 		mv.amount, mv.why = h.request.amountIn, "The owner was asked in record "+itoa(h.seq)+"."
 		switch {
 		case s.answer == answerRejected:
-			mv.pauses.add("owner_rejected", "The owner said no.")
+			mv.delays.add("owner_rejected", "The owner said no.")
 		case outdated:
-			mv.pauses.add("mandate_changed", "The mandate changed while the request was open.")
+			mv.delays.add("mandate_changed", "The mandate changed while the request was open.")
 		case s.answer == answerExpired:
-			mv.pauses.add("approval_expired", "The owner did not answer in time.")
+			mv.delays.add("approval_expired", "The owner did not answer in time.")
 		case s.now > expires+approvalGrace:
-			mv.pauses.add("approval_stale", "The approval is too old to act on.")
+			mv.delays.add("approval_stale", "The approval is too old to act on.")
 		default:
 			mv.blockers = s.marketBlockers(mv)
 		}
@@ -83,19 +83,19 @@ func (s *Step) findAnsweredRequest() {
 }
 
 // execute carries out an approved request that nothing blocks.
-func (s *Step) execute(v *verdict) {
+func (s *Step) execute(v *result) {
 	r := s.resolving.request
 	o := s.gate(s.chosen, r.amountIn)
 	v.offer, v.inPart, v.movedBps = o, r.inPart, canon.Of(-changeBps(o.out, r.expectedOut))
 	if len(o.refusals) == 0 && less(mul(o.out, num(wholeBps)), mul(r.expectedOut, num(wholeBps-s.mandate.Limits.SlippageBps))) {
-		v.outcome = notExecuted
+		v.outcome = NotExecuted
 		v.blockers.add("quote_moved", "The quote has worsened by over "+percentText(s.mandate.Limits.SlippageBps)+" since the owner was asked.")
 		return
 	}
 	s.act(v)
 }
 
-func (s *Step) approvalOf(v *verdict) canon.Value {
+func (s *Step) approvalOf(v *result) canon.Value {
 	h := s.resolving
 	if h == nil {
 		return canon.Value{}

@@ -1,37 +1,52 @@
-package rules
+package engine
 
 import (
 	"math/big"
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/internal/calendar"
 	"github.com/sealbook/sealbook/shared/snapshot"
 )
 
+// A Prompt is a system message, which a record names by its version and its hash.
+type Prompt struct{ Version, Text string }
+
+// A Topic is what a question is about: the timing of one trade, or else the weights to hold.
+type Topic struct {
+	Timing      bool
+	EvidenceIDs []string // that an answer on timing may cite
+	Symbols     []string // that an answer with weights may name
+}
+
 // A Question is all that the advisor is given.
 type Question struct {
-	Prompt   Prompt // the system message
-	Snapshot []byte // the user message, to be committed before it is sent
-	Schema   []byte // the answer's JSON Schema
+	Topic
+	Prompt   Prompt
+	Snapshot []byte
 
-	evidenceIDs []string
 	// How the record names the prompt. On replay it may be one that is unknown here.
 	promptVersion string
 	promptHash    base.Hash
 	unknown       bool
 }
 
-func (s *Step) ask(prompt *Prompt) *Question {
-	q := &Question{Prompt: *prompt, promptVersion: prompt.Version, promptHash: prompt.hash()}
+// ask makes the question: about the chosen move, or for a target if there is none.
+func (s *Step) ask() *Question {
+	q := &Question{Topic: Topic{Timing: s.chosen != nil}}
+	for _, a := range s.mandate.Assets {
+		q.Symbols = append(q.Symbols, a.Symbol)
+	}
 	var question canon.Value
 	if mv := s.chosen; mv != nil {
 		evidence := s.evidence(mv)
 		for _, item := range evidence {
-			q.evidenceIDs = append(q.evidenceIDs, item.Get("id").Str())
+			q.EvidenceIDs = append(q.EvidenceIDs, item.Get("id").Str())
 		}
 		question = canon.Object("candidate", mv.value(), "evidence", evidence)
 	}
-	q.Snapshot, q.Schema = s.snapshot(question).Bytes(), s.answerSchema(q.evidenceIDs).Bytes()
+	q.Prompt, q.Snapshot = s.version.Prompt(q.Topic), s.snapshot(question).Bytes()
+	q.promptVersion, q.promptHash = q.Prompt.Version, base.Keccak([]byte(q.Prompt.Text))
 	return q
 }
 
@@ -51,8 +66,8 @@ func (s *Step) snapshot(question canon.Value) canon.Value {
 		target := canon.Object()
 		for _, a := range m.Assets {
 			for _, w := range r.weights {
-				if w.symbol == a.Symbol {
-					target = target.With(w.symbol, percent(w.bps))
+				if w.Symbol == a.Symbol {
+					target = target.With(w.Symbol, percent(w.Bps))
 					break
 				}
 			}
@@ -68,8 +83,8 @@ func (s *Step) snapshot(question canon.Value) canon.Value {
 		"v", 1,
 		"agent", canon.Object("id", m.Desk, "thesis", when(m.Thesis != "", m.Thesis)),
 		"at", s.now,
-		"nyseSession", Session(s.now),
-		"minutesToCloseIfOpen", when(isOpen(s.now), int64((dayOf(s.now).close()-s.now)/base.Minute)),
+		"nyseSession", calendar.Session(s.now),
+		"minutesToCloseIfOpen", when(calendar.IsOpen(s.now), int64((calendar.DayOf(s.now).Close()-s.now)/base.Minute)),
 		"ethUsd", ethUsd,
 		"book", canon.Object("navUsd", dollars(v.total), "cashUsd", dollars(v.allCash()), "cashWeightPct", snapshot.Percent(v.allCash(), v.total),
 			"indexSinceStartPct", change(num(b.index), num(indexOne)), "drawdownFromHighPct", snapshot.Percent(num(b.high-b.index), num(b.high)),

@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"math/big"
@@ -10,9 +10,3 @@ import (
 func DeskRefusals(side string, in, out, feedPrice *big.Int, feedAt, now base.Time, perActionCap, dailyCap, spent *big.Int) string {
 	return deskRefusals(side, in, out, feedPrice, feedAt, now, &funds{perActionCap: perActionCap, dailyCap: dailyCap, spent: spent}).codes()
 }
-
-var (
-	NextOpen      = nextOpen
-	LastClose     = lastClose
-	MarketSeconds = marketSeconds
-)

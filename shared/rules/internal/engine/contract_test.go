@@ -1,4 +1,4 @@
-package rules_test
+package engine_test
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
-	"github.com/sealbook/sealbook/shared/rules"
+	"github.com/sealbook/sealbook/shared/rules/internal/engine"
 )
 
 // A trial is one trade, put to both the gate and a Desk on the EVM.
@@ -41,7 +41,7 @@ var (
 
 func (c trial) gate() []string {
 	at := func(t time.Time) base.Time { return base.Time(t.UnixMilli()) }
-	return strings.Fields(rules.DeskRefusals(c.side, c.in, c.out, c.feed, at(c.feedAt), at(c.chain.Now()), c.perActionCap, c.dailyCap, c.spent))
+	return strings.Fields(engine.DeskRefusals(c.side, c.in, c.out, c.feed, at(c.feedAt), at(c.chain.Now()), c.perActionCap, c.dailyCap, c.spent))
 }
 
 // agree puts the Desk in the trial's state, and reports whether both allow the trade.

@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"math/big"
@@ -7,24 +7,34 @@ import (
 	"github.com/sealbook/sealbook/shared/canon"
 )
 
-// state is what one record hands to the next, which quotes it as rules.carried.
+// state is what one record leaves for the next, which quotes it as rules.carried.
 type state struct {
-	from     ref       // the record that left it
-	at       base.Time // that record's block time
-	mandate  int64     // and its mandate's version
-	chainSeq uint64    // and the Desk's seq then
-	outcome  string    // and its outcome, with any blockers' codes
+	Account
+	from    ref    // the record that left it
+	mandate int64  // that record's mandate's version
+	outcome string // and its outcome, with any blockers' codes
 
-	book    book
-	holds   []hold
-	blocked []block
+	priors  []prior
+	blocked []blockedToken
 	look    base.Time      // the time slot in progress
 	handled []base.Address // tokens that have had their record in it
 	target  *target
 	// Questions that have failed in a row, and when the last did.
 	failures int64
 	failedAt base.Time
-	recent   []remark
+	recent   []recentDecision
+}
+
+// An Account is a book, with the block time and the Desk's seq at which it stood so.
+type Account struct {
+	Book     Book
+	At       base.Time
+	ChainSeq uint64
+}
+
+// ReadAccount reads the members book, at and chainSeq.
+func ReadAccount(v canon.Value) Account {
+	return Account{ReadBook(v.Get("book")), ReadTime(v.Get("at")), uint64(max(ReadInt(v.Get("chainSeq")), 0))}
 }
 
 // A ref names an earlier record.
@@ -33,8 +43,8 @@ type ref struct {
 	fingerprint base.Hash
 }
 
-// A hold is the last decision on a token, while it bears on the next.
-type hold struct {
+// A prior is the last decision on a token, while it bears on the next.
+type prior struct {
 	ref
 	outcome, side, symbol string
 	token                 base.Address
@@ -50,8 +60,8 @@ type request struct {
 	mandate               int64
 }
 
-// A block is the blockers last recorded for a token, so that they are not recorded again.
-type block struct {
+// A blockedToken has the blockers last recorded for a token, so that they are not recorded again.
+type blockedToken struct {
 	token base.Address
 	codes string
 }
@@ -60,54 +70,52 @@ type block struct {
 type target struct {
 	ref
 	at      base.Time
-	weights []weight
+	weights []Weight
 }
 
-type weight struct {
-	symbol string
-	bps    int64
+// A Weight is an asset's share of the book.
+type Weight struct {
+	Symbol string
+	Bps    int64
 }
 
-// A remark is an advisor's decision, for its later snapshots.
-type remark struct {
+// A recentDecision is an advisor's decision, for its later snapshots.
+type recentDecision struct {
 	at      base.Time
-	weights []weight
+	weights []Weight
 	why     string
 }
 
 func (r ref) value() canon.Value { return canon.Object("seq", r.seq, "fingerprint", r.fingerprint) }
 
-func readRef(v canon.Value) ref { return ref{readInt(v.Get("seq")), readHash(v.Get("fingerprint"))} }
+func readRef(v canon.Value) ref { return ref{ReadInt(v.Get("seq")), readHash(v.Get("fingerprint"))} }
 
-func weightsValue(weights []weight) (items []canon.Value) {
+func weightsValue(weights []Weight) (items []canon.Value) {
 	for _, w := range weights {
-		items = append(items, canon.Object("symbol", w.symbol, "weightBps", w.bps))
+		items = append(items, canon.Object("symbol", w.Symbol, "weightBps", w.Bps))
 	}
 	return items
 }
 
-func readWeights(v canon.Value) (weights []weight) {
+func readWeights(v canon.Value) (weights []Weight) {
 	for _, item := range v.Items() {
-		weights = append(weights, weight{item.Get("symbol").Str(), readInt(item.Get("weightBps"))})
+		weights = append(weights, Weight{item.Get("symbol").Str(), ReadInt(item.Get("weightBps"))})
 	}
 	return weights
 }
 
-func weightOf(weights []weight, symbol string) int64 {
+func weightOf(weights []Weight, symbol string) int64 {
 	for _, w := range weights {
-		if w.symbol == symbol {
-			return w.bps
+		if w.Symbol == symbol {
+			return w.Bps
 		}
 	}
 	return 0
 }
 
 func (st *state) value() canon.Value {
-	if st == nil {
-		return canon.Value{}
-	}
 	var holds, blocked, handled, recent []canon.Value
-	for _, h := range st.holds {
+	for _, h := range st.priors {
 		var request canon.Value
 		if r := h.request; r != nil {
 			in, out := decimalsOf(h.side)
@@ -130,8 +138,8 @@ func (st *state) value() canon.Value {
 	if t := st.target; t != nil {
 		target = canon.Object("from", t.value(), "at", t.at, "weights", weightsValue(t.weights))
 	}
-	return canon.Object("from", st.from.value(), "at", st.at, "mandateVersion", st.mandate, "chainSeq", st.chainSeq, "outcome", st.outcome,
-		"book", st.book.value(), "holds", holds, "blocked", blocked, "look", canon.Object("scheduledFor", st.look, "handled", handled),
+	return canon.Object("from", st.from.value(), "at", st.At, "mandateVersion", st.mandate, "chainSeq", st.ChainSeq, "outcome", st.outcome,
+		"book", st.Book.Value(), "holds", holds, "blocked", blocked, "look", canon.Object("scheduledFor", st.look, "handled", handled),
 		"target", target, "failures", when(st.failures > 0, canon.Object("count", st.failures, "at", st.failedAt)), "recent", recent)
 }
 
@@ -140,48 +148,47 @@ func readState(v canon.Value) *state {
 		return nil
 	}
 	st := &state{
-		from: readRef(v.Get("from")), at: readTime(v.Get("at")), mandate: readInt(v.Get("mandateVersion")),
-		chainSeq: uint64(max(readInt(v.Get("chainSeq")), 0)), outcome: v.Get("outcome").Str(), book: readBook(v.Get("book")),
-		look:     readTime(v.Get("look").Get("scheduledFor")),
-		failures: readInt(v.Get("failures").Get("count")), failedAt: readTime(v.Get("failures").Get("at")),
+		Account: ReadAccount(v), from: readRef(v.Get("from")), mandate: ReadInt(v.Get("mandateVersion")), outcome: v.Get("outcome").Str(),
+		look:     ReadTime(v.Get("look").Get("scheduledFor")),
+		failures: ReadInt(v.Get("failures").Get("count")), failedAt: ReadTime(v.Get("failures").Get("at")),
 	}
 	for _, item := range v.Get("holds").Items() {
-		h := hold{
+		h := prior{
 			ref: readRef(item.Get("from")), outcome: item.Get("outcome").Str(), side: item.Get("side").Str(), symbol: item.Get("symbol").Str(),
-			token: readAddress(item.Get("token")), at: readTime(item.Get("at")), gapBps: readInt(item.Get("gapBps")),
+			token: ReadAddress(item.Get("token")), at: ReadTime(item.Get("at")), gapBps: ReadInt(item.Get("gapBps")),
 		}
 		if r := item.Get("request"); !r.IsNull() {
 			in, out := decimalsOf(h.side)
 			h.request = &request{readDec(r.Get("amountIn"), in), readDec(r.Get("expectedOut"), out),
-				r.Get("askedBecause").Str(), r.Get("inPart").Bool(), readInt(r.Get("mandateVersion"))}
+				r.Get("askedBecause").Str(), r.Get("inPart").Bool(), ReadInt(r.Get("mandateVersion"))}
 		}
-		st.holds = append(st.holds, h)
+		st.priors = append(st.priors, h)
 	}
 	for _, item := range v.Get("blocked").Items() {
-		st.blocked = append(st.blocked, block{readAddress(item.Get("token")), item.Get("codes").Str()})
+		st.blocked = append(st.blocked, blockedToken{ReadAddress(item.Get("token")), item.Get("codes").Str()})
 	}
 	for _, item := range v.Get("look").Get("handled").Items() {
-		st.handled = append(st.handled, readAddress(item))
+		st.handled = append(st.handled, ReadAddress(item))
 	}
 	for _, item := range v.Get("recent").Items() {
-		st.recent = append(st.recent, remark{readTime(item.Get("at")), readWeights(item.Get("weights")), item.Get("why").Str()})
+		st.recent = append(st.recent, recentDecision{ReadTime(item.Get("at")), readWeights(item.Get("weights")), item.Get("why").Str()})
 	}
 	if t := v.Get("target"); !t.IsNull() {
-		st.target = &target{readRef(t.Get("from")), readTime(t.Get("at")), readWeights(t.Get("weights"))}
+		st.target = &target{readRef(t.Get("from")), ReadTime(t.Get("at")), readWeights(t.Get("weights"))}
 	}
 	return st
 }
 
-func (st *state) holdOn(token base.Address) *hold {
-	for i := range st.holds {
-		if st.holds[i].token == token {
-			return &st.holds[i]
+func (st *state) priorOn(token base.Address) *prior {
+	for i := range st.priors {
+		if st.priors[i].token == token {
+			return &st.priors[i]
 		}
 	}
 	return nil
 }
 
-func (st *state) blockOn(token base.Address) string {
+func (st *state) blockersOn(token base.Address) string {
 	for _, b := range st.blocked {
 		if b.token == token {
 			return b.codes

@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"math/big"
@@ -19,9 +19,9 @@ type move struct {
 	driftBps, thresholdBps int64
 	capped                 bool // by the per-action cap
 
-	// Blockers are news, and are recorded when they change. Pauses only say
+	// Blockers are news, and are recorded when they change. Delays only say
 	// that the move has had its answer for now.
-	blockers, pauses reasons
+	blockers, delays reasons
 	quoted           bool // it got as far as a quote
 }
 
@@ -34,13 +34,13 @@ const (
 	capsKept = 3
 )
 
-func (mv *move) clear() bool { return len(mv.blockers) == 0 && len(mv.pauses) == 0 }
+func (mv *move) clear() bool { return len(mv.blockers) == 0 && len(mv.delays) == 0 }
 
 // atSpot is what an amount would fetch at the spot price, with no fee or impact.
 func (mv *move) atSpot(amount *big.Int) *big.Int {
 	spot := mv.position.spot()
 	perUnit := mul(spot.den, num(1e12))
-	if mv.side == sideBuy {
+	if mv.side == SideBuy {
 		return mulDiv(amount, perUnit, spot.num)
 	}
 	return mulDiv(amount, spot.num, perUnit)
@@ -72,7 +72,7 @@ func (s *Step) candidates() []*move {
 
 func (mv *move) before(other *move) bool {
 	if mv.side != other.side {
-		return mv.side == sideSell
+		return mv.side == SideSell
 	}
 	return abs(mv.driftBps) > abs(other.driftBps)
 }
@@ -86,18 +86,18 @@ func (s *Step) newTrade(p *position, side string) *move {
 // tradeFor sizes the trade that would bring a position to its target, if it needs one.
 func (s *Step) tradeFor(p *position) *move {
 	v, limits := &s.valuation, &s.mandate.Limits
-	mv, short := s.newTrade(p, sideBuy), sub(ofBps(v.total, p.targetBps), p.value)
+	mv, short := s.newTrade(p, SideBuy), sub(ofBps(v.total, p.targetBps), p.value)
 	size, usable := short, int64(wholeBps)
 	if mv.driftBps > 0 {
-		mv.side, size, usable = sideSell, sub(zero, short), wholeBps-sellMarginBps
+		mv.side, size, usable = SideSell, sub(zero, short), wholeBps-sellMarginBps
 	}
 	if abs(mv.driftBps) <= mv.thresholdBps || less(size, limits.MinTrade) {
 		return nil
 	}
-	// The limits are in USDG; a sale is held to them at the dearer of the pool's price and the feed's.
+	// The limits are in USDG; a sale is measured against them at the dearer of the pool's price and the feed's.
 	amountFor := func(room *big.Int) *big.Int { return room }
 	mv.amount = size
-	if mv.side == sideSell {
+	if mv.side == SideSell {
 		dearer := most(p.spot().units(), orZero(p.feedPrice))
 		amountFor = func(room *big.Int) *big.Int { return mulDiv(room, priceScale, dearer) }
 		if mv.amount = p.held; p.targetBps != 0 {
@@ -117,7 +117,7 @@ func (s *Step) tradeFor(p *position) *move {
 	}
 	mv.capped = within(v.perActionCap, "per_action_cap", "The cap on one action is below the smallest trade.")
 	within(v.remainingToday(), "daily_cap", "The cap for 24 hours is used up.")
-	if mv.side == sideBuy {
+	if mv.side == SideBuy {
 		within(above(v.allCash(), s.cashFloor()), "cash_floor", "No cash is left above the cash floor.")
 	}
 	if s.mandate.Strategy == strategyThesis {
@@ -125,11 +125,11 @@ func (s *Step) tradeFor(p *position) *move {
 		within(p.impactRoom(limits.MaxImpactBps), "impact", "The pool is too thin to trade in.")
 	}
 	direction := " below"
-	if mv.side == sideSell {
+	if mv.side == SideSell {
 		direction = " above"
 	}
 	mv.why = p.Symbol + " is " + percentText(p.weightBps) + " of the book," + direction + " its target of " + percentText(p.targetBps) + "."
-	s.block(mv)
+	s.findBlockers(mv)
 	return mv
 }
 
@@ -139,13 +139,13 @@ func (s *Step) turnoverLeft() *big.Int {
 	return above(ofBps(s.valuation.total, s.mandate.Limits.DailyTurnoverBps), s.valuation.spent)
 }
 
-// fundBuys holds the buys to the cash at hand, and puts a redemption before
+// fundBuys limits the buys to the cash at hand, and puts a redemption before
 // them if those that could go ahead in this look need more.
 func (s *Step) fundBuys(moves []*move) []*move {
 	v := &s.valuation
 	wanted, count, firstBuy := zero, 0, len(moves)
 	for i, mv := range moves {
-		if mv.side != sideBuy {
+		if mv.side != SideBuy {
 			continue
 		}
 		firstBuy = min(firstBuy, i)
@@ -155,7 +155,7 @@ func (s *Step) fundBuys(moves []*move) []*move {
 		if !less(v.cash, s.mandate.Limits.MinTrade) {
 			mv.amount = least(mv.amount, v.cash)
 		} else if mv.clear() {
-			mv.pauses.add("cash_in_vault", "The cash for it is still in the vault.")
+			mv.delays.add("cash_in_vault", "The cash for it is still in the vault.")
 		}
 	}
 	short := above(least(wanted, v.remainingToday(), above(v.allCash(), s.cashFloor())), v.cash)
@@ -164,7 +164,7 @@ func (s *Step) fundBuys(moves []*move) []*move {
 	}
 	// A unit more, since the vault rounds down.
 	shares := least(v.shares, mulDiv(add(short, num(1)), shareScale, v.sharePrice))
-	redeem := s.newVaultMove(sideRedeem, shares, "Buying needs "+usdgText(short)+" more than the cash at hand.")
+	redeem := s.newVaultMove(SideRedeem, shares, "Buying needs "+usdgText(short)+" more than the cash at hand.")
 	return append(append(moves[:firstBuy:firstBuy], redeem), moves[firstBuy:]...)
 }
 
@@ -183,12 +183,12 @@ func (s *Step) sweep() *move {
 	if less(amount, s.mandate.Limits.MinSweep) {
 		return nil
 	}
-	return s.newVaultMove(sideSweep, amount, usdgText(amount)+" of cash is idle.")
+	return s.newVaultMove(SideSweep, amount, usdgText(amount)+" of cash is idle.")
 }
 
 func (s *Step) newVaultMove(side string, amount *big.Int, why string) *move {
-	mv := &move{side: side, symbol: "VAULT", token: s.mandate.Vault, amount: amount, why: why}
-	s.block(mv)
+	mv := &move{side: side, symbol: vaultSymbol, token: s.mandate.Vault, amount: amount, why: why}
+	s.findBlockers(mv)
 	return mv
 }
 

@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"math/big"
@@ -63,7 +63,7 @@ func above(a, b *big.Int) *big.Int { return most(sub(a, b), zero) }
 
 func ofBps(amount *big.Int, bps int64) *big.Int { return mulDiv(amount, num(bps), num(wholeBps)) }
 
-// small holds n to the range of a record's integers.
+// small limits n to the range of a record's integers.
 func small(n *big.Int) int64 { return most(least(n, num(maxInt)), num(-maxInt)).Int64() }
 
 // bpsOf is part/whole in basis points, rounded half away from zero.
@@ -125,12 +125,14 @@ func readUSDG(v canon.Value) *big.Int   { return readDec(v, base.USDGDecimals) }
 func readTokens(v canon.Value) *big.Int { return readDec(v, base.TokenDecimals) }
 func readPrice(v canon.Value) *big.Int  { return readDec(v, base.PriceDecimals) }
 
-func readInt(v canon.Value) int64 {
+// ReadInt reads an integer.
+func ReadInt(v canon.Value) int64 {
 	n, _ := v.Int()
 	return n
 }
 
-func readTime(v canon.Value) base.Time {
+// ReadTime reads a time.
+func ReadTime(v canon.Value) base.Time {
 	t, _ := base.ParseTime(v.Str())
 	return t
 }
@@ -140,7 +142,8 @@ func readHash(v canon.Value) base.Hash {
 	return h
 }
 
-func readAddress(v canon.Value) base.Address {
+// ReadAddress reads an address.
+func ReadAddress(v canon.Value) base.Address {
 	a, _ := base.ParseAddress(v.Str())
 	return a
 }

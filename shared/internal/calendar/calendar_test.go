@@ -1,4 +1,4 @@
-package rules_test
+package calendar_test
 
 import (
 	"strings"
@@ -7,7 +7,7 @@ import (
 	_ "time/tzdata"
 
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/rules"
+	"github.com/sealbook/sealbook/shared/internal/calendar"
 )
 
 // The NYSE's published calendar, and the time zone database, against our arithmetic.
@@ -36,7 +36,7 @@ func TestSessionEveryHalfHourForThreeYears(t *testing.T) {
 		case clock < bell:
 			want = "regular"
 		}
-		if got := rules.Session(base.Time(at.UnixMilli())); got != want {
+		if got := calendar.Session(base.Time(at.UnixMilli())); got != want {
 			t.Fatalf("%v is %s, want %s", at, got, want)
 		}
 	}
@@ -44,14 +44,14 @@ func TestSessionEveryHalfHourForThreeYears(t *testing.T) {
 
 func TestOpensAndClosesAroundChristmas(t *testing.T) {
 	christmas := base.Date(2026, 12, 25) + 15*base.Hour
-	if got := rules.LastClose(christmas).String(); got != "2026-12-24T18:00:00.000Z" {
+	if got := calendar.LastClose(christmas).String(); got != "2026-12-24T18:00:00.000Z" {
 		t.Errorf("last close: %s", got)
 	}
-	open := rules.NextOpen(christmas)
+	open := calendar.NextOpen(christmas)
 	if got := open.String(); got != "2026-12-28T14:30:00.000Z" {
 		t.Errorf("next open: %s", got)
 	}
-	if got := rules.MarketSeconds(rules.LastClose(christmas)-base.Minute, open+base.Minute); got != 120 {
+	if got := calendar.MarketSeconds(calendar.LastClose(christmas)-base.Minute, open+base.Minute); got != 120 {
 		t.Errorf("%d market seconds, want 120", got)
 	}
 }

@@ -1,6 +1,9 @@
-package rules
+package engine
 
-import "github.com/sealbook/sealbook/shared/canon"
+import (
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/internal/calendar"
+)
 
 // A gap this small is within the feeds' own dead band.
 const inLineBps = 50
@@ -12,7 +15,7 @@ func (s *Step) evidence(mv *move) []canon.Value {
 		return canon.Object(append(pairs, "id", kind, "kind", kind)...)
 	}
 	v := &s.valuation
-	items := []canon.Value{item("session", "session", Session(s.now), "anchored", isOpen(s.now), "nextRegularOpen", nextOpen(s.now))}
+	items := []canon.Value{item("session", "session", calendar.Session(s.now), "anchored", calendar.IsOpen(s.now), "nextRegularOpen", calendar.NextOpen(s.now))}
 	switch {
 	case mv == nil || s.resolving != nil && s.answer != answerApproved:
 		return items
@@ -23,11 +26,11 @@ func (s *Step) evidence(mv *move) []canon.Value {
 	p := mv.position
 	spot, feed, gap := p.spot().units(), orZero(p.feedPrice), p.gapBps(s.now)
 	reference, referencePrice, referenceAt := p.reference(s.now)
-	items = append(items, item("price", "poolPrice", price(spot), "poolAverage30m", price(p.price),
+	items = append(items, item("price", "poolPrice", price(spot), "poolAverage30m", price(p.average),
 		"reference", reference, "referencePrice", price(referencePrice), "referenceAt", referenceAt,
 		"gapBps", gap, "inLine", referencePrice.Sign() > 0 && abs(gap) <= inLineBps,
 		"lastOfficialUpdate", price(feed), "lastOfficialUpdateAt", p.feedAt,
-		"lastOfficialUpdateAgeMarketSeconds", marketSeconds(p.feedAt, s.now), "gapToLastOfficialUpdateBps", changeBps(spot, feed)))
+		"lastOfficialUpdateAgeMarketSeconds", calendar.MarketSeconds(p.feedAt, s.now), "gapToLastOfficialUpdateBps", changeBps(spot, feed)))
 	out := zero
 	if mv.quoted {
 		out = orZero(s.quote(mv, mv.amount))

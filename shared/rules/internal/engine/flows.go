@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"errors"
@@ -24,15 +24,21 @@ type leg struct {
 type legs []leg
 
 // tradedBetween sums the actions after one seq, up to and including another.
-// A trade in something that the mandate does not list is left out, so it counts
+// A trade in something that the book does not value is left out, so it counts
 // as cash leaving or entering the book.
-func tradedBetween(m *record.Mandate, actions []evm.Event, after, through uint64) (legs, error) {
+func (k *Market) tradedBetween(actions []evm.Event, after, through uint64) (legs, error) {
+	m, vault := k.mandate, k.mandate.Vault
 	all := legs{{m.USDG, zero, zero}}
 	if !m.Vault.IsZero() {
 		all = append(all, leg{m.Vault, zero, zero})
 	}
 	for _, a := range m.Assets {
 		all = append(all, leg{a.Token, zero, zero})
+	}
+	for _, a := range k.unlisted {
+		if all = append(all, leg{a.Token, zero, zero}); a.isVault() {
+			vault = a.Token
+		}
 	}
 	next := after + 1
 	for _, action := range actions {
@@ -42,7 +48,7 @@ func tradedBetween(m *record.Mandate, actions []evm.Event, after, through uint64
 		next++
 		token := action.Token
 		if action.Kind == evm.Swept || action.Kind == evm.Redeemed {
-			token = m.Vault
+			token = vault
 		}
 		from, to := all.find(token), &all[0]
 		if action.Kind == evm.Checkpoint || from == nil {
@@ -100,7 +106,7 @@ func (all legs) value(m *record.Mandate) canon.Value {
 
 func readLegs(m *record.Mandate, v canon.Value) (all legs) {
 	for _, item := range v.Items() {
-		token := readAddress(item.Get("token"))
+		token := ReadAddress(item.Get("token"))
 		decimals := decimalsOfToken(m, token)
 		all = append(all, leg{token, readDec(item.Get("received"), decimals), readDec(item.Get("spent"), decimals)})
 	}

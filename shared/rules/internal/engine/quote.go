@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"math/big"
@@ -18,7 +18,7 @@ type quote struct {
 }
 
 // paysCash reports whether a side puts USDG in, rather than taking it out.
-func paysCash(side string) bool { return side == sideBuy || side == sideSweep }
+func paysCash(side string) bool { return side == SideBuy || side == SideSweep }
 
 // decimalsOf gives the decimal places of what a side puts in and gets out.
 func decimalsOf(side string) (in, out int) {
@@ -30,13 +30,13 @@ func decimalsOf(side string) (in, out int) {
 
 func (q *quote) call(m *record.Mandate) evm.Call {
 	switch q.side {
-	case sideSweep:
+	case SideSweep:
 		return evm.NewCall(m.Vault, "previewDeposit(uint256)", amountWord(q.in))
-	case sideRedeem:
+	case SideRedeem:
 		return evm.NewCall(m.Vault, "previewRedeem(uint256)", amountWord(q.in))
 	}
 	in, out, fee := q.token, m.USDG, int64(0)
-	if q.side == sideBuy {
+	if q.side == SideBuy {
 		in, out = out, in
 	}
 	for _, a := range m.Assets {
@@ -103,7 +103,7 @@ func readQuotes(v canon.Value) (quotes []quote) {
 	for _, item := range v.Items() {
 		side := item.Get("side").Str()
 		in, out := decimalsOf(side)
-		quotes = append(quotes, quote{side, readAddress(item.Get("token")), readDec(item.Get("amountIn"), in), positive(readDec(item.Get("amountOut"), out))})
+		quotes = append(quotes, quote{side, ReadAddress(item.Get("token")), readDec(item.Get("amountIn"), in), positive(readDec(item.Get("amountOut"), out))})
 	}
 	return quotes
 }

@@ -1,4 +1,4 @@
-package rules
+package engine
 
 import (
 	"strings"
@@ -65,7 +65,7 @@ func isHex(text string) bool {
 func shorten(v canon.Value) string {
 	text := string(v.Bytes())
 	if len(text) > maxShownBytes {
-		return clip(text, maxShownBytes) + "…"
+		return Clip(text, maxShownBytes) + "…"
 	}
 	return text
 }

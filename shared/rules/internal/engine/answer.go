@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/internal/shape"
+)
+
+// An Answer is what came of asking the advisor. Package rules documents its members.
+type Answer struct {
+	Model, Mode, Raw, Refusal, Error, FinishReason string
+	LatencyMs, TotalTokens                         int64
+
+	RequestedModel, Form, Members, Reasoning string
+	ReasoningCut                             bool
+}
+
+// Limits on what is kept of an answer, which hold a record well under its own.
+const (
+	maxRawBytes  = 32 << 10
+	maxNoteBytes = 2 << 10
+)
+
+// Advice is what an answer says, once it has been read and checked.
+type Advice struct {
+	Fault Fault // nothing is done on an answer that has one
+	Why   string
+	// To the question of timing.
+	Decision    canon.Value
+	Option      string
+	PartPercent int64
+	// To the question for a target.
+	Weights []Weight
+}
+
+// A Fault is why an answer is refused. Its Code is empty for one that is not.
+type Fault struct {
+	Code  string
+	Field string // the path of the member at fault, which is recorded if given
+	// Problem says what is wrong with that member. It is not recorded, so its words may change.
+	Problem string
+}
+
+type advice struct {
+	Answer
+	Advice
+}
+
+// Clip mends bad UTF-8 and cuts text between characters.
+func Clip(text string, limit int) string {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= limit {
+		return text
+	}
+	for !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit]
+}
+
+func (s *Step) readAdvice(answer *Answer) *advice {
+	a := &advice{Answer: Answer{Mode: "raw"}}
+	if answer != nil {
+		a.Answer = *answer
+	}
+	// Raw is cut just past its limit, so that the record still shows it to be over.
+	a.Raw = Clip(a.Raw, maxRawBytes+utf8.UTFMax)
+	for _, note := range []*string{&a.Model, &a.Refusal, &a.Error, &a.FinishReason, &a.RequestedModel, &a.Form, &a.Members} {
+		*note = Clip(*note, maxNoteBytes)
+	}
+	a.LatencyMs, a.TotalTokens = min(max(a.LatencyMs, 0), maxInt), min(a.TotalTokens, maxInt)
+
+	switch {
+	case a.Refusal != "" || a.FinishReason == "content_filter":
+		a.Fault.Code = "refused"
+	case a.FinishReason == "length":
+		a.Fault.Code = "cut_off"
+	case a.Error != "" || a.Raw == "":
+		a.Fault.Code = "no_answer"
+	case len(a.Raw) > maxRawBytes:
+		a.Fault.Code = "too_long"
+	default:
+		a.Advice = s.version.ReadAnswer(a.Raw, s.question.Topic)
+	}
+	return a
+}
+
+// TimingAdvice reads an answer that has the shape of shapes.Answer.
+func TimingAdvice(v canon.Value, topic Topic) Advice {
+	a := Advice{Decision: v, Option: v.Get("option").Str(), PartPercent: ReadInt(v.Get("partPercent")), Why: v.Get("headline").Str()}
+	if a.Option == "ACT_PART" && a.PartPercent == 0 || a.Option == "ACT_NOW" && a.PartPercent != 0 {
+		return Refuse("part_mismatch", "partPercent", "it does not fit the option "+a.Option)
+	}
+	cited := false
+	for i, reason := range v.Get("reasons").Items() {
+		for _, id := range reason.Get("evidenceIds").Items() {
+			if cited = true; !slices.Contains(topic.EvidenceIDs, id.Str()) {
+				return Refuse("unknown_evidence", "reasons["+itoa(int64(i))+"].evidenceIds", "it cites an id that was not shown")
+			}
+		}
+	}
+	if !cited {
+		return Refuse("no_evidence", "reasons", "none cites any evidence")
+	}
+	return a
+}
+
+// TargetAnswer is the shape of an answer to the question for a target.
+var TargetAnswer = shape.Object("targets", shape.List(shape.Object("symbol", shape.String, "weightPct", shape.Number)), "why", shape.String)
+
+// TargetAdvice reads an answer that has the shape of [TargetAnswer].
+func TargetAdvice(v canon.Value, topic Topic) Advice {
+	a, unnamed := Advice{Why: v.Get("why").Str()}, append([]string(nil), topic.Symbols...)
+	for n, item := range v.Get("targets").Items() {
+		symbol, path := item.Get("symbol").Str(), "targets["+itoa(int64(n))+"]"
+		i := slices.Index(unnamed, symbol)
+		if i < 0 {
+			return Refuse("unknown_asset", path+".symbol", "it is not listed, or is named twice")
+		}
+		unnamed = append(unnamed[:i], unnamed[i+1:]...)
+		// Digits past a basis point are dropped. A sign or an exponent is no weight.
+		whole, fraction, _ := strings.Cut(string(item.Get("weightPct").Bytes()), ".")
+		bps, err := base.ParseDecimal(whole+"."+(fraction + "00")[:2], 2)
+		if err != nil || strings.Contains(fraction, "e") {
+			return Refuse("bad_weight", path+".weightPct", "want a percentage from 0 to 100")
+		}
+		a.Weights = append(a.Weights, Weight{symbol, small(bps)})
+	}
+	return a
+}
+
+// Refuse is the advice of an answer that is at fault.
+func Refuse(code, field, problem string) Advice { return Advice{Fault: Fault{code, field, problem}} }
+
+func (f Fault) codes() (codes []string) {
+	if f.Code != "" {
+		codes = append(codes, f.Code)
+	}
+	if f.Field != "" {
+		codes = append(codes, "field:"+f.Field)
+	}
+	return codes
+}
+
+func (a *advice) value(q *Question) canon.Value {
+	text := func(s string) canon.Value { return when(s != "", s) }
+	// The built-in advisor reads no prompt, though it answers the same question.
+	return canon.Object("promptVersion", q.promptVersion, "promptHash", when(a.Mode != "builtin", q.promptHash), "model", a.Model, "mode", a.Mode,
+		"latencyMs", a.LatencyMs, "totalTokens", when(a.TotalTokens > 0, a.TotalTokens), "finishReason", text(a.FinishReason),
+		"refusal", text(a.Refusal), "error", text(a.Error), "rejectedByOurChecks", a.Fault.codes(), "raw", text(a.Raw), "decision", a.Decision)
+}
+
+func readAnswer(v canon.Value) *Answer {
+	return &Answer{
+		Model: v.Get("model").Str(), Mode: v.Get("mode").Str(), Raw: v.Get("raw").Str(), Refusal: v.Get("refusal").Str(), Error: v.Get("error").Str(),
+		FinishReason: v.Get("finishReason").Str(), LatencyMs: ReadInt(v.Get("latencyMs")), TotalTokens: ReadInt(v.Get("totalTokens")),
+	}
+}
