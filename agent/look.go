@@ -47,7 +47,7 @@ func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, 
 	if d == nil {
 		return Report{}, fmt.Errorf("the agent has no desk %s", address)
 	}
-	l := &look{agent: a, desk: d, common: rules.Look{ScheduledFor: slot, Trigger: trigger}}
+	l := &look{agent: a, desk: d, common: rules.Look{Version: rules.Newest(), ScheduledFor: slot, Trigger: trigger}}
 	err := d.sender.Settle(ctx, d.address)
 	if err == nil {
 		err = lease.Once(ctx, a.db, d.address, slot, l.run)
@@ -121,7 +121,7 @@ func (l *look) begin(ctx context.Context) (err error) {
 
 // read pins a block, and cross-checks the Desk there with the database.
 func (l *look) read(ctx context.Context) error {
-	v, err := l.agent.market.Read(ctx, l.mandate, l.operator)
+	v, err := l.agent.market.Read(ctx, l.mandate, l.tip.Decision, l.operator)
 	if err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (l *look) step(ctx context.Context) (bool, error) {
 	in.Market, in.Seq, in.PrevHash, in.Last = l.view.Market, l.tip.Seq+1, l.tip.Fingerprint, l.tip.Decision
 	in.Approvals, in.LiftLossStop = word.Approvals, word.LiftedAt != 0
 	if in.Last != nil && l.mandate.Mode != "paper" {
-		if in.Actions, err = l.sender.Events(ctx, l.address, in.Last.ChainSeq, l.view.Seq); err != nil {
+		if in.Actions, err = l.sender.Events(ctx, l.address, in.Last.ActionsAfter(), l.view.Seq); err != nil {
 			return false, err
 		}
 	}

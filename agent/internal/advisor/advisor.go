@@ -47,3 +47,34 @@ func (a Answer) Trouble() error {
 	}
 	return nil
 }
+
+// A Failure is why a question brought no decision, for the owner.
+type Failure struct {
+	Cause    string // in our own words
+	Provider string // the provider's own reason, without secrets; it may be empty
+}
+
+func (f *Failure) Error() string { return strings.TrimSuffix(f.Cause+": "+f.Provider, ": ") }
+
+// Failure says why the decision that was made from this answer took no advice.
+// It is nil if the answer was taken, or if nothing was asked.
+func (a Answer) Failure(decision *rules.Decision) *Failure {
+	switch refusal := decision.Summary().Refusal; {
+	case refusal == nil:
+		return nil
+	case a.Error != "":
+		return &Failure{a.Error, a.ProviderError}
+	case a.Refusal != "":
+		return &Failure{"the model would not answer", firstWords(a.Refusal)}
+	case refusal.Code == "cut_off":
+		return &Failure{Cause: "the answer was cut off; raise max_tokens under [model]"}
+	default:
+		return &Failure{Cause: "the answer was refused (" + refusal.Code + "): " + refusal.Text}
+	}
+}
+
+// firstWords keeps what fits in a line of a log or a notice.
+func firstWords(text string) string {
+	characters := []rune(strings.Join(strings.Fields(text), " "))
+	return string(characters[:min(len(characters), maxDetail)])
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
@@ -45,17 +46,18 @@ type View struct {
 }
 
 // Read pins the newest block and reads the mandate's market there, with the
-// balance of the account that pays for gas.
-func (r *Reader) Read(ctx context.Context, m *record.Mandate, payer base.Address) (*View, error) {
+// balance of the account that pays for gas. last is the desk's newest decision, or nil.
+func (r *Reader) Read(ctx context.Context, m *record.Mandate, last *rules.Decision, payer base.Address) (*View, error) {
 	block, err := r.pin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	own := []evm.Call{
-		evm.NewCall(m.Desk, "owner()"), evm.NewCall(m.Desk, "operator()"),
+		desk.At(m.Desk).Owner(), desk.At(m.Desk).Operator(),
 		evm.NewCall(r.Multicall, "getEthBalance(address)", evm.AddressWord(payer)),
 	}
-	replies, err := r.RPC.Multicall(ctx, r.Multicall, evm.At(block.Number), append(own, rules.MarketCalls(m, block)...)...)
+	reading := rules.Reading{Mandate: m, Block: block, Last: last}
+	replies, err := r.RPC.Multicall(ctx, r.Multicall, evm.At(block.Number), append(own, reading.Calls()...)...)
 	if err != nil {
 		return nil, fmt.Errorf("reading the market: %w", err)
 	}
@@ -63,7 +65,7 @@ func (r *Reader) Read(ctx context.Context, m *record.Mandate, payer base.Address
 	if replies[2].Has(1) {
 		v.Gas = replies[2].Uint(0)
 	}
-	if v.Market, err = rules.ReadMarket(m, block, replies[len(own):]); err != nil {
+	if v.Market, err = reading.Market(replies[len(own):]); err != nil {
 		return nil, fmt.Errorf("%w; `sealbook doctor` says how to mend it", err)
 	}
 	if err := r.keepAverages(ctx, v); err != nil {
