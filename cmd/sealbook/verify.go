@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"time"
 
@@ -79,10 +78,16 @@ the URL of any of these or of a decision page, or - for standard input.
 	cmd.Flags().StringVar(&f.Tx, "tx", "", "the `hash` of the transaction that seals the record")
 	cmd.Flags().StringVar(&f.Finality, "finality", "", "require that the seal's block has reached this `level`: safe or finalized")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		target, location := args[0], ""
 		var report *verify.Report
 		var err error
-		if target := args[0]; archive.IsURL(target) {
-			report, err = verify.CheckAt(cmd.Context(), target, f.Options)
+		if _, missing := os.Stat(target); missing != nil && target != "-" {
+			if location, err = locate(target); err != nil {
+				return err
+			}
+		}
+		if archive.IsURL(location) {
+			report, err = verify.CheckAt(cmd.Context(), location, f.Options)
 		} else {
 			data, readErr := readInput(cmd, target)
 			if readErr != nil {
@@ -108,7 +113,8 @@ func auditCommand() *cobra.Command {
 		Long: `Check a desk's whole history against the chain: that no record is changed, missing
 or doubled, and that every trade has its record.
 
-TARGET is the folder or the URL of data/<desk>, or the URL of the agent's page.
+TARGET is the URL of the agent's page, or the URL or folder of a site or of its
+data/<desk>. On a site with several desks, --desk picks one.
 
 ` + verdictsHelp,
 		Example: `  sealbook audit 'https://agent.example/agent.html?desk=0x…' --deep`,
@@ -118,17 +124,9 @@ TARGET is the folder or the URL of data/<desk>, or the URL of the agent's page.
 	f := addCheckFlags(cmd)
 	cmd.Flags().BoolVar(&f.Deep, "deep", false, "also run the rules again on every record, and check its dates, prices and balances")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		location := args[0]
-		if !archive.IsURL(location) {
-			// The folder's own name says which desk is expected, also when it is ".".
-			path, err := filepath.Abs(location)
-			if err == nil {
-				_, err = os.Stat(path)
-			}
-			if err != nil {
-				return unreadable(location, err)
-			}
-			location = filepath.ToSlash(path)
+		location, err := locate(args[0])
+		if err != nil {
+			return err
 		}
 		f.Parallel = max(runtime.GOMAXPROCS(0), 4)
 		erase := showProgress(cmd, &f.Options)

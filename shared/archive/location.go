@@ -55,7 +55,7 @@ func ParsePlace(location string) (Place, error) {
 	page := strings.TrimSuffix(p.Name, ".html")
 	isPage := IsURL(location) && (page == "decision" || page == "agent")
 	var err error
-	p.Desk, err = base.ParseAddress(desk)
+	p.Desk, err = base.ParseAddress(strings.ToLower(desk))
 	if p.HasDesk = err == nil; !isPage {
 		return p, nil
 	}

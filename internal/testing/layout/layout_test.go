@@ -23,7 +23,9 @@ var mayImport = map[string][]string{
 	"internal/download": {"shared/archive"},
 	"shared/rules":      {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm", "internal/desk"},
 	"shared/archive":    {"shared/internal", "shared/canon", "shared/record"},
-	"shared/verify":     {"shared", "internal/link", "internal/desk"},
+	"shared/verify":     {"shared", "internal/link", "internal/desk", "internal/rpcs", "internal/target"},
+	"internal/target":   {"shared/archive", "shared/canon"},
+	"internal/rpcs":     {"shared/archive", "shared/evm"},
 	"internal/link":     {"shared/record"},
 	"internal/desk":     {"shared/canon", "shared/evm"},
 	"wasm":              {"shared", "internal/download", "internal/pace"},
@@ -44,7 +46,7 @@ var notInShared = []string{
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 // sharedFolders are shared/ and the packages that it has in common with the rest of the module.
-var sharedFolders = []string{"shared", "internal/download", "internal/pace", "internal/desk", "internal/link"}
+var sharedFolders = []string{"shared", "internal/download", "internal/pace", "internal/desk", "internal/link", "internal/rpcs", "internal/target"}
 
 func isShared(path string) bool {
 	return slices.ContainsFunc(sharedFolders, func(folder string) bool { return within(path, folder) })
