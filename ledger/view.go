@@ -85,6 +85,31 @@ func (v *View) Pick(ctx context.Context, seqs []int64, each func(*record.Record)
 	return rows.Err()
 }
 
+// A Sealed is a seal that carries a record's fingerprint, with what the record's [Listing] says it set out to do.
+type Sealed struct {
+	Seal
+	Outcome, Side string
+	Result        []byte // given only where the seal's Kind is unknown
+}
+
+// Sealed gives every seal that carries a record's fingerprint, in the order of their records.
+func (v *View) Sealed(ctx context.Context, each func(Sealed)) error {
+	rows := v.query(ctx, `
+		SELECT chain_seq, decision_hash, tx_hash, block_number, kind, block_time, seq, outcome, side,
+			CASE WHEN kind = 0 THEN (SELECT body FROM results WHERE desk = $1 AND seq = r.seq) END
+		FROM seals, LATERAL (SELECT desk AS whose, seq, outcome, side FROM records WHERE fingerprint = decision_hash OFFSET 0) r
+		WHERE desk = $1 AND whose = $1 ORDER BY seq, chain_seq`)
+	var s Sealed
+	var outcome []byte
+	_, err := pgx.ForEachRow(rows, []any{&s.ChainSeq, fixed(s.DecisionHash[:]), fixed(s.TxHash[:]), &s.BlockNumber,
+		(*uint8)(&s.Kind), (*int64)(&s.At), &s.RecordSeq, &outcome, &s.Side, &s.Result}, func() error {
+		s.Outcome = string(outcome)
+		each(s)
+		return nil
+	})
+	return err
+}
+
 // Results gives the results of the records from seq first to last, both included, in order.
 func (v *View) Results(ctx context.Context, first, last int64, each func(seq int64, result []byte)) error {
 	var seq int64

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"os"
@@ -11,16 +12,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/publish/export"
 	"github.com/sealbook/sealbook/ledger"
 )
 
 func init() { register(exportCommand, serveCommand, publishCommand) }
 
 func exportCommand() *cobra.Command {
-	var job publish.Job
+	var job export.Job
 	var watch bool
 	var every time.Duration
 	cmd := &cobra.Command{
@@ -32,7 +35,11 @@ has changed is written. The export may be interrupted, and read while it runs; o
 files in DIR, such as .git and CNAME, are left alone.
 
 --exec runs a shell command after the export, with SEALBOOK_OUT set to DIR. With
---watch it runs after each change, and again later if it fails.`,
+--watch it runs after each change, and again later if it fails. It gets none of
+Sealbook's keys, tokens or database URL from the environment.
+
+If DIR has records that the database lacks, that desk's folder is left alone, nothing
+is uploaded, and the exit code is 1.`,
 		Example: `  sealbook export --out public
   sealbook export --out public --watch --exec 'rsync -a --delay-updates --delete-after public/ web:/srv/agent/'`,
 		Args: cobra.NoArgs,
@@ -43,14 +50,19 @@ files in DIR, such as .git and CNAME, are left alone.
 			if holdsConfig(cmd, job.Dir) {
 				return exit(exitUsage, errors.New("--out holds the config, so an upload would publish the keys and the database beside it: export to a folder of its own"))
 			}
+			// A config that cannot be read may name secrets that the upload must not get.
+			cfg, err := loadConfig(cmd)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) && job.Upload != "" {
+				return err
+			}
 			db, err := openDBWith(cmd, pg.Check)
 			if err != nil {
 				return err
 			}
 			defer db.Close()
 			warned := map[string]bool{}
-			job.Output = cmd.ErrOrStderr()
-			job.Exported = func(r publish.Report) {
+			job.Output, job.Secrets = cmd.ErrOrStderr(), config.SecretVariables(cfg)
+			job.Exported = func(r export.Report) {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s, %s, %d changed\n", plain.Line(job.Dir), counted(int64(r.Desks), "desk"), counted(r.Files, "file"), r.Changed)
 				for _, warning := range r.Warnings {
 					if !warned[warning] {

@@ -19,7 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/publish/view"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
@@ -130,7 +130,7 @@ func (r *rebuild) takeRecords(ctx context.Context, l *ledger.Ledger) error {
 		if err != nil {
 			return err
 		}
-		name := publish.ResultsPath(k)
+		name := view.ResultsPath(k)
 		results, err := readJSON(ctx, r.folder.Files, r.folder.Locate(name), name, archive.MaxFileSize)
 		if err != nil && !errors.Is(err, archive.ErrMissing) {
 			return err

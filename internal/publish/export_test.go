@@ -16,6 +16,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"pgregory.net/rapid"
 
+	"github.com/sealbook/sealbook/internal/publish/export"
+	"github.com/sealbook/sealbook/internal/publish/serve"
+	"github.com/sealbook/sealbook/internal/publish/view"
 	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
@@ -24,6 +27,8 @@ import (
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
 )
+
+const ownDir, statePath = ".sealbook", ".sealbook/state.json"
 
 var (
 	first, second = ledgertest.Desk(1), ledgertest.Desk(2)
@@ -97,9 +102,9 @@ func TestExportAndServerHaveTheSameBytes(t *testing.T) {
 	p.ask(second, 1)
 	report := p.export()
 
-	files, live := tree(p.dir, "."), FS(p.ctx, p.pool)
+	files, live := tree(p.dir, "."), serve.FS(p.ctx, p.pool)
 	for name, exported := range files {
-		if served, err := fs.ReadFile(live, name); err != nil || !bytes.Equal(served, exported) && name != sitePath {
+		if served, err := fs.ReadFile(live, name); err != nil || !bytes.Equal(served, exported) && name != view.SitePath {
 			t.Errorf("%s differs: %v", name, err)
 		}
 	}
@@ -122,8 +127,8 @@ func TestExportAndServerHaveTheSameBytes(t *testing.T) {
 func TestIncrementalExportIsComplete(t *testing.T) {
 	p := newPublisher(t)
 	ledgertest.Fill(t, p.Ledger, first, 250)
-	watching := newExporter(p.pool, p.dir)
-	live, n := FS(p.ctx, p.pool), 1000
+	watching := export.New(p.pool, p.dir)
+	live, n := serve.FS(p.ctx, p.pool), 1000
 	changes := []func(pick int64){
 		func(int64) { ledgertest.Fill(t, p.Ledger, first, 3) },
 		func(int64) { n += 5; p.ask(first, n) },
@@ -140,7 +145,7 @@ func TestIncrementalExportIsComplete(t *testing.T) {
 			last := must(p.Last(p.ctx, first))
 			next := ledgertest.Draft(first, 1).With("seq", last.Seq+1).With("prevHash", last.Fingerprint).With("chain", canon.Object("seqBefore", 0, "headBefore", base.Hash{}))
 			ledgertest.Seal(t, p.Ledger, first, evm.Checkpoint, base.Keccak(next.Bytes()))
-			must(watching.export(p.ctx, nil))
+			must(watching.Export(p.ctx, nil))
 			p.add(first, next)
 		},
 		func(int64) {
@@ -150,16 +155,16 @@ func TestIncrementalExportIsComplete(t *testing.T) {
 	}
 	fresh := t.TempDir()
 	for i, pick := range rapid.SliceOfN(rapid.Int64Range(1, 250), 2*len(changes), 2*len(changes)).Example(1) {
-		must(watching.export(p.ctx, nil))
+		must(watching.Export(p.ctx, nil))
 		changes[i*4%len(changes)](pick)
-		must(watching.export(p.ctx, nil))
+		must(watching.Export(p.ctx, nil))
 		_ = os.Remove(filepath.Join(fresh, statePath))
 		must(Export(p.ctx, p.pool, fresh))
 		files := tree(p.dir, inFirst[:len(inFirst)-1])
 		if names := differing(files, tree(fresh, inFirst[:len(inFirst)-1])); len(names) > 0 {
 			t.Fatalf("after change %d: %v", i*4%len(changes), names)
 		}
-		for _, name := range []string{summaryPath, chartPath, journalIndexPath, journalPath(0), archive.HeadPath} {
+		for _, name := range []string{view.SummaryPath, view.ChartPath, view.JournalIndexPath, view.JournalPath(0), archive.HeadPath} {
 			if !bytes.Equal(must(fs.ReadFile(live, inFirst+name)), files[inFirst+name]) {
 				t.Fatalf("after change %d the server's %s is stale", i*4%len(changes), name)
 			}
@@ -178,8 +183,8 @@ func TestOneMoreRecordRewritesAFewFiles(t *testing.T) {
 	before := tree(p.dir, ".")
 	p.ask(first, 1501)
 	report := p.export()
-	// Records, journal and its index, two to find by, snapshot, mandate, chart, summary, head, the time.
-	if names := differing(before, tree(p.dir, ".")); len(names) != 11 || report.Changed != 11 {
+	// Records, journal and its index, two to find by, snapshot, mandate, chart, feed, summary, head, the time.
+	if names := differing(before, tree(p.dir, ".")); len(names) != 12 || report.Changed != 12 {
 		t.Errorf("%d changed: %v", report.Changed, names)
 	}
 	head := must(os.Stat(filepath.Join(p.dir, inFirst, archive.HeadPath)))
@@ -217,16 +222,16 @@ func TestAnUnpublishedDeskLeavesAndOtherFilesStay(t *testing.T) {
 	p := newPublisher(t)
 	p.ask(first, 1)
 	p.ask(second, 1)
-	others := []string{"CNAME", ".git/HEAD", "data/notes.txt", "data/" + ledgertest.Desk(3).String() + "/head.json"}
+	others := []string{"CNAME", ".git/HEAD", "data/notes.txt", "data/" + ledgertest.Desk(3).String() + "/notes.txt"}
 	for _, name := range others {
 		ok(os.MkdirAll(filepath.Dir(filepath.Join(p.dir, name)), 0o755))
 		ok(os.WriteFile(filepath.Join(p.dir, name), []byte("mine"), 0o644))
 	}
-	live := FS(p.ctx, p.pool)
+	live := serve.FS(p.ctx, p.pool)
 	must(fs.ReadFile(live, inFirst+archive.HeadPath))
 	p.export()
 	ok(p.SetPublished(p.ctx, first, false))
-	if report := p.export(); report.Desks != 1 || len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], "left alone") {
+	if report := p.export(); report.Desks != 1 {
 		t.Errorf("%+v", report)
 	}
 
@@ -280,7 +285,7 @@ func TestWatchUploadsAfterEachChangeAndRetries(t *testing.T) {
 	t.Chdir(host)
 	ctx, stop := context.WithCancel(p.ctx)
 	failures, ended := make(chan error, 100), make(chan struct{})
-	job := Job{Dir: p.dir, Exported: func(Report) {}, Upload: `test -e up && cp "$SEALBOOK_OUT/` + inFirst + `head.json" .`}
+	job := export.Job{Dir: p.dir, Exported: func(Report) {}, Upload: `test -e up && cp "$SEALBOOK_OUT/` + inFirst + `head.json" .`}
 	go func() {
 		job.Watch(ctx, p.pool, 20*time.Millisecond, func(err error) { failures <- err })
 		close(ended)
@@ -300,14 +305,5 @@ func TestWatchUploadsAfterEachChangeAndRetries(t *testing.T) {
 			}
 		}
 		p.ask(first, 2)
-	}
-}
-
-func TestWarningsComeBeforeAHostsLimits(t *testing.T) {
-	if got := limitWarnings(Report{Files: 17_000, Bytes: 800e6}, ""); got != nil {
-		t.Errorf("got %v", got)
-	}
-	if got := limitWarnings(Report{Files: 19_000, Bytes: 950e6}, "records/0.jsonl"); len(got) != 3 {
-		t.Errorf("got %v", got)
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/sealbook/sealbook/shared/canon"
 )
 
-// serve gives a function that fetches from a live site, which must end cleanly.
-func serve(t *testing.T, pool *pgxpool.Pool, o Options) func(path, token string) (int, string) {
+// start gives a function that fetches from a live site, which must end cleanly.
+func start(t *testing.T, pool *pgxpool.Pool, o Options) func(path, token string) (int, string) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
@@ -46,7 +46,7 @@ func TestNothingPrivateIsPublished(t *testing.T) {
 	p.add(second, ledgertest.Draft(second, 1).With("override", canon.Object("by", "owner", "reason", planted)))
 	p.export()
 
-	get := serve(t, p.pool, Options{Token: token})
+	get := start(t, p.pool, Options{Token: token})
 	private := "private/" + first.String() + "/2.json"
 	routes := []string{"", "healthz", "metrics", private, inFirst + "private/2.json", statePath}
 	for name, body := range tree(p.dir, ".") {
@@ -75,7 +75,7 @@ func TestServingAndExportingNeedOnlyToRead(t *testing.T) {
 	p := newPublisher(t)
 	p.ask(first, 1)
 	role, password := "reader_"+strings.ToLower(rand.Text()), rand.Text()
-	must(p.pool.Exec(p.ctx, "CREATE ROLE "+role+" LOGIN PASSWORD '"+password+"'; GRANT SELECT ON desks, records, snapshots, mandates, seals, results TO "+role))
+	must(p.pool.Exec(p.ctx, "CREATE ROLE "+role+" LOGIN PASSWORD '"+password+"'; GRANT SELECT ON desks, records, snapshots, mandates, seals, results, bodies, record_hashes TO "+role))
 	t.Cleanup(func() { must(p.pool.Exec(context.Background(), "DROP OWNED BY "+role+"; DROP ROLE "+role)) })
 	config := p.pool.Config()
 	config.ConnConfig.User, config.ConnConfig.Password = role, password
@@ -83,7 +83,7 @@ func TestServingAndExportingNeedOnlyToRead(t *testing.T) {
 	defer reader.Close()
 
 	must(Export(p.ctx, reader, p.dir))
-	get := serve(t, reader, Options{})
+	get := start(t, reader, Options{})
 	for name := range tree(p.dir, "data") {
 		if status, _ := get(name, ""); status != http.StatusOK {
 			t.Errorf("%s: %d", name, status)

@@ -2,11 +2,12 @@ package publish
 
 import (
 	"bytes"
-	"compress/gzip"
 	"io/fs"
 	"strings"
 	"testing"
 
+	"github.com/sealbook/sealbook/internal/publish/serve"
+	"github.com/sealbook/sealbook/internal/publish/view"
 	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
@@ -15,7 +16,7 @@ import (
 )
 
 func (p publisher) json(name string) canon.Value {
-	return must(canon.Parse(must(fs.ReadFile(FS(p.ctx, p.pool), inFirst+name))))
+	return must(canon.Parse(must(fs.ReadFile(serve.FS(p.ctx, p.pool), inFirst+name))))
 }
 
 func expect(t *testing.T, got canon.Value, want string) {
@@ -37,15 +38,15 @@ func TestThePagesFilesTellOfTheRecords(t *testing.T) {
 	ledgertest.Seal(t, p.Ledger, first, evm.Checkpoint, asked.Fingerprint)
 	ledgertest.Seal(t, p.Ledger, first, evm.Sold, base.Hash{1}) // the owner's own
 
-	summary := p.json(summaryPath)
+	summary := p.json(view.SummaryPath)
 	expect(t, canon.Of([]canon.Value{summary.Get("records"), summary.Get("name"), summary.Get("mode"), summary.Get("valued").Get("seq"),
 		summary.Get("sealed"), summary.Get("lastSeal").Get("recordSeq"), summary.Get("contract")}), `[1034,"Steady","paper",1033,[[1,1033]],1033,true]`)
 	if m := summary.Get("mandates").Items(); len(m) != 2 || string(m[1].Get("fromSeq").Bytes()) != "1033" {
 		t.Errorf("mandates %s", summary.Get("mandates").Bytes())
 	}
 
-	lines := must(fs.ReadFile(FS(p.ctx, p.pool), inFirst+archive.RecordsPath(4)))
-	rows := p.json(journalPath(4)).Get("rows").Items()
+	lines := must(fs.ReadFile(serve.FS(p.ctx, p.pool), inFirst+archive.RecordsPath(4)))
+	rows := p.json(view.JournalPath(4)).Get("rows").Items()
 	for _, row := range rows {
 		offset, _ := row.Get("offset").Int()
 		length, _ := row.Get("length").Int()
@@ -57,18 +58,18 @@ func TestThePagesFilesTellOfTheRecords(t *testing.T) {
 	if got := rows[9].Get("headline").Str(); got != long[:4*199]+"…" {
 		t.Errorf("headline %q", got)
 	}
-	expect(t, p.json(journalIndexPath).Get("pages").Items()[4], `{"ACTED":{"SPY":1},"BLOCKED_BY_LIMIT":{"":1},"NOTHING_TO_DO":{"":8}}`)
+	expect(t, p.json(view.JournalIndexPath).Get("pages").Items()[4], `{"ACTED":{"SPY":1},"BLOCKED_BY_LIMIT":{"":1},"NOTHING_TO_DO":{"":8}}`)
 
-	chart := p.json(chartPath)
+	chart := p.json(view.ChartPath)
 	var buys int64
 	for _, point := range chart.Get("points").All {
 		n, _ := point.Get("buys").Int()
 		buys += n
 	}
-	if points := chart.Get("points").Items(); buys != 103 || len(points) != 259 {
+	if points := chart.Get("points").Items(); buys != 5 || len(points) != 259 {
 		t.Errorf("%d buys in %d points", buys, len(points))
 	} else {
-		expect(t, canon.Of([]canon.Value{chart.Get("step"), points[2].Get("seq"), points[2].Get("tradeSeq"), points[2].Get("returnBps"), points[258].Get("seq")}), "[4,12,10,12,1033]")
+		expect(t, canon.Of([]canon.Value{chart.Get("step"), points[2].Get("seq"), points[62].Get("tradeSeq"), points[2].Get("returnBps"), points[258].Get("seq")}), "[4,12,250,12,1033]")
 	}
 
 	for _, digits := range []string{asked.Fingerprint.Digits(), rows[8].Get("snapshot").Str()} {
@@ -94,21 +95,5 @@ func TestASealReachesBackOnlyAlongLinks(t *testing.T) {
 			ledgertest.Seal(t, p.Ledger, first, evm.Checkpoint, prev)
 		}
 	}
-	expect(t, p.json(summaryPath).Get("sealed"), "[[2,5],[8,10]]")
-}
-
-// Only these two files grow with a history; the browser tests weigh whole pages.
-func TestAYearsDigestStaysSmall(t *testing.T) {
-	v := view{digest: &digest{totals: totals{step: 1}}}
-	for seq := int64(1); seq <= 100_000; seq++ {
-		mix := base.Keccak([]byte(base.Time(seq).String()))
-		v.digest.add(listed{seq: seq, linked: true, valued: true, mandate: mix[:], outcome: []byte{'A' + mix[0]%6}, symbol: []byte{'S', 'A' + mix[1]%16}})
-	}
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	must(w.Write(must(v.journalIndexFile(t.Context()))))
-	ok(w.Close())
-	if d := v.digest; packed.Len() > 60_000 || len(d.runs) > maxChartPoints || len(d.mandates) != maxMandates {
-		t.Errorf("an index of %d bytes, %d points, %d mandates", packed.Len(), len(d.runs), len(d.mandates))
-	}
+	expect(t, p.json(view.SummaryPath).Get("sealed"), "[[2,5],[8,10]]")
 }

@@ -1,4 +1,5 @@
-package publish
+// Package serve serves the published site live, from the ledger.
+package serve
 
 import (
 	"context"
@@ -18,15 +19,15 @@ import (
 	"github.com/sealbook/sealbook/site"
 )
 
-// Options for Serve may all be left out.
+// Options for Run may all be left out.
 type Options struct {
 	Token   string              // the owner's, for private parts; with none they are not served
 	Metrics prometheus.Gatherer // shown at /metrics beside the server's own
 	Log     *slog.Logger
 }
 
-// Serve serves the live site until ctx ends, then lets the requests in flight finish.
-func Serve(ctx context.Context, listener net.Listener, pool *pgxpool.Pool, o Options) error {
+// Run serves the live site until ctx ends, then lets the requests in flight finish.
+func Run(ctx context.Context, listener net.Listener, pool *pgxpool.Pool, o Options) error {
 	reading, stopReading := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopReading()
 	s := &http.Server{
@@ -60,13 +61,4 @@ func Serve(ctx context.Context, listener net.Listener, pool *pgxpool.Pool, o Opt
 	}
 	<-ended
 	return nil
-}
-
-// URL is where a browser on this machine finds a listener.
-func URL(listener net.Listener) string {
-	host, port, _ := net.SplitHostPort(listener.Addr().String())
-	if net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	return "http://" + net.JoinHostPort(host, port) + "/"
 }

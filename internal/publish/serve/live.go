@@ -1,8 +1,9 @@
-package publish
+package serve
 
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"strings"
@@ -10,9 +11,10 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/common/lru"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/sealbook/sealbook/internal/publish/view"
+	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/site"
@@ -22,16 +24,16 @@ import (
 // the folders under data cannot be listed.
 func FS(ctx context.Context, pool *pgxpool.Pool) fs.FS {
 	return &live{
-		ctx: ctx, pool: pool, prompts: promptFiles(),
+		ctx: ctx, ledger: ledger.New(pool), prompts: view.PromptFiles(),
 		made: lru.NewSizeConstrainedCache[version, []byte](32 << 20), turns: make(chan struct{}, 4),
 	}
 }
 
 type live struct {
 	ctx     context.Context
-	pool    *pgxpool.Pool
+	ledger  *ledger.Ledger
 	prompts map[string][]byte
-	digests sync.Map // of *digest, by address
+	digests sync.Map // of *view.Digest, by address
 	made    *lru.SizeConstrainedCache[version, []byte]
 	// turns bounds the connections and the memory that readers can take from an agent in the same process.
 	turns chan struct{}
@@ -60,8 +62,8 @@ func (l *live) read(ctx context.Context, name string) (body []byte, err error) {
 	if prompt, ok := l.prompts[name]; ok {
 		return prompt, nil
 	}
-	if name == sitePath {
-		return siteFile(0), nil
+	if name == view.SitePath {
+		return view.SiteFile(0), nil
 	}
 	select {
 	case l.turns <- struct{}{}:
@@ -70,50 +72,52 @@ func (l *live) read(ctx context.Context, name string) (body []byte, err error) {
 		return nil, ctx.Err()
 	}
 	if name == archive.IndexPath {
-		desks, err := readDesks(ctx, l.pool, "")
-		return indexFile(desks), err
+		return l.index(ctx)
 	}
-	address, rest, err := splitDeskPath(name)
+	desk, rest, err := view.SplitPath(name)
 	if err != nil {
 		return nil, err
 	}
-	d, err := shownDesk(ctx, l.pool, address)
-	if err != nil {
+	d, err := l.ledger.Desk(ctx, desk)
+	if errors.Is(err, ledger.ErrNotFound) || err == nil && !view.Shown(d) {
+		return nil, fs.ErrNotExist
+	} else if err != nil {
 		return nil, err
 	}
-	if body, ok := l.made.Get(version{name, d.Records, d.revision}); ok {
+	if body, ok := l.made.Get(version{name, d.Records, d.Revision}); ok {
 		return body, nil
 	}
 
-	var shared *digest
-	if rest == summaryPath || rest == chartPath || rest == journalIndexPath {
+	var digest *view.Digest
+	if view.NeedsDigest(rest) {
 		// Locked before the moment is chosen, so that the digest is never ahead of it.
-		found, _ := l.digests.LoadOrStore(address, new(digest))
-		shared = found.(*digest)
-		shared.Lock()
-		defer shared.Unlock()
+		found, _ := l.digests.LoadOrStore(desk, new(view.Digest))
+		digest = found.(*view.Digest)
+		digest.Lock()
+		defer digest.Unlock()
 	}
-	err = atOneMoment(ctx, l.pool, func(tx pgx.Tx) (err error) {
-		if d, err = shownDesk(ctx, tx, address); err == nil {
-			body, err = newView(tx, d, shared).file(ctx, rest)
+	err = l.ledger.View(ctx, desk, func(r *ledger.View) (err error) {
+		if d = r.Desk; !view.Shown(d) {
+			return fs.ErrNotExist
 		}
+		body, err = view.OfLedger(r, digest).File(ctx, rest)
 		return err
 	})
 	if err == nil {
-		l.made.Add(version{name, d.Records, d.revision}, body)
+		l.made.Add(version{name, d.Records, d.Revision}, body)
 	}
 	return body, err
 }
 
-func shownDesk(ctx context.Context, q querier, address base.Address) (desk, error) {
-	desks, err := readDesks(ctx, q, "WHERE desk = $1", address[:])
-	if err != nil {
-		return desk{}, err
+func (l *live) index(ctx context.Context) ([]byte, error) {
+	desks, err := l.ledger.Desks(ctx)
+	var shown []base.Address
+	for _, d := range desks {
+		if view.Shown(d) {
+			shown = append(shown, d.Address)
+		}
 	}
-	if len(desks) == 0 || !desks[0].shown() {
-		return desk{}, fs.ErrNotExist
-	}
-	return desks[0], nil
+	return view.IndexFile(shown), err
 }
 
 // A madeFile is an fs.File in memory, and its own fs.FileInfo.

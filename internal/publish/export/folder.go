@@ -1,4 +1,4 @@
-package publish
+package export
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -37,6 +38,7 @@ type cursor struct {
 	Records, Revision int64
 	Last              base.Hash // the fingerprint of the last record
 	Tally             tally
+	Mirrored          bool `json:",omitempty"`
 }
 
 // A tally stands for the names, sizes and times of a folder's files. If it is not
@@ -86,6 +88,10 @@ func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath
 func (f *folder) has(name string) bool {
 	_, err := os.Lstat(f.path(name))
 	return err == nil
+}
+
+func (f *folder) hasDesk(desk base.Address) bool {
+	return f.has(archive.DeskPath(desk) + "/" + archive.HeadPath)
 }
 
 func (f *folder) saveState() error {

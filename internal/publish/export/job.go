@@ -1,13 +1,16 @@
-package publish
+package export
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -17,15 +20,16 @@ import (
 type Job struct {
 	Dir      string
 	Upload   string       // a shell command, or ""
+	Secrets  []string     // environment variables that the upload does not get
 	Output   io.Writer    // the upload's
 	Exported func(Report) // called for the first export, and each later one that changes something
 }
 
 // Once exports, and then uploads.
 func (j Job) Once(ctx context.Context, pool *pgxpool.Pool) error {
-	_, err := newExporter(pool, j.Dir).export(ctx, func(r Report) error {
+	_, err := New(pool, j.Dir).Export(ctx, func(r Report) error {
 		j.Exported(r)
-		return j.upload(ctx)
+		return j.upload(ctx, r)
 	})
 	return err
 }
@@ -34,19 +38,19 @@ func (j Job) Once(ctx context.Context, pool *pgxpool.Pool) error {
 // outlasts a database or a host that is down: each failure is reported, and tried
 // again later. It polls, since there is no LISTEN behind PgBouncer or on a replica.
 func (j Job) Watch(ctx context.Context, pool *pgxpool.Pool, every time.Duration, failed func(error)) {
-	e := newExporter(pool, j.Dir)
+	e := New(pool, j.Dir)
 	// The last run may have ended between an export and its upload.
 	owed, first := true, true
 	for wait := every; ; {
 		finished := false
-		report, err := e.export(ctx, func(r Report) error {
+		report, err := e.Export(ctx, func(r Report) error {
 			finished = true
 			if first || r.Changed > 0 {
 				j.Exported(r)
 			} else if !owed {
 				return nil
 			}
-			err := j.upload(ctx)
+			err := j.upload(ctx, r)
 			owed, first = err != nil, false
 			return err
 		})
@@ -71,9 +75,12 @@ func (j Job) Watch(ctx context.Context, pool *pgxpool.Pool, every time.Duration,
 // uploadLimit ends an upload that hangs, which would otherwise stop all publishing for good.
 const uploadLimit = time.Hour
 
-func (j Job) upload(ctx context.Context) error {
+func (j Job) upload(ctx context.Context, r Report) error {
 	if j.Upload == "" {
 		return nil
+	}
+	if r.empty {
+		return errors.New("the database has no record, so nothing was uploaded: an empty site could replace the only copy. If the database was lost, see 'sealbook restore'")
 	}
 	dir, err := filepath.Abs(j.Dir)
 	if err != nil {
@@ -85,10 +92,16 @@ func (j Job) upload(ctx context.Context) error {
 	if runtime.GOOS == "windows" {
 		cmd = exec.CommandContext(ctx, "powershell", "-NoProfile", "-Command", j.Upload)
 	}
-	cmd.Env = append(os.Environ(), "SEALBOOK_OUT="+dir)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), j.isSecret), "SEALBOOK_OUT="+dir)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.Output, j.Output, 5*time.Second
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("the --exec command failed: %w", err) // its text may hold a token
 	}
 	return nil
+}
+
+// isSecret takes NAME=value. Windows reads a name in any letter case.
+func (j Job) isSecret(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.ContainsFunc(j.Secrets, func(secret string) bool { return strings.EqualFold(secret, name) })
 }

@@ -1,0 +1,120 @@
+package view
+
+import (
+	"context"
+	"sync"
+
+	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
+)
+
+const (
+	maxChartPoints = 512
+	maxMandates    = 512 // a summary lists the newest so many changes
+)
+
+// A Digest is what the files about a whole history need to know of it. It is
+// small however long the history, and each record is added to it once.
+type Digest struct {
+	sync.Mutex // for callers that share one
+	totals
+}
+
+type totals struct {
+	records                 int64
+	lastValued, lastAdvised int64
+	pages                   []map[kindOfRow]int // for each file of records
+	step                    int64               // records in each of the chart's runs
+	runs                    []run
+	mandates                []mandateChange
+	unlinked                []seqRange // version 0 records with no prevHash
+}
+
+type kindOfRow struct{ outcome, symbol string }
+
+// A run counts only paper trades in the digest: whether a real one landed is not in its record.
+type run struct{ lastValued, lastTrade, buys, sells int64 }
+
+func (r *run) addTrade(side string, seq int64) {
+	switch side {
+	case "buy":
+		r.buys, r.lastTrade = r.buys+1, max(r.lastTrade, seq)
+	case "sell":
+		r.sells, r.lastTrade = r.sells+1, max(r.lastTrade, seq)
+	}
+}
+
+type mandateChange struct {
+	fingerprint base.Hash
+	from        int64
+}
+
+type seqRange struct{ first, last int64 }
+
+// NeedsDigest reports whether a file is made from the digest.
+func NeedsDigest(name string) bool {
+	return name == SummaryPath || name == ChartPath || name == JournalIndexPath
+}
+
+func (t *totals) catchUp(ctx context.Context, source Source, records int64) error {
+	if t.records == 0 || t.records > records { // or an older backup has been restored
+		*t = totals{step: 1}
+	}
+	return source.List(ctx, t.records, t.add)
+}
+
+func (t *totals) add(r ledger.Listing) {
+	t.records = r.Seq
+	for int64(len(t.pages)) <= archive.FileOf(r.Seq) {
+		t.pages = append(t.pages, map[kindOfRow]int{})
+	}
+	kind := kindOfRow{label(r.Outcome), label(r.Symbol)}
+	t.pages[len(t.pages)-1][kind]++
+
+	if (r.Seq-1)/t.step >= maxChartPoints {
+		t.halveRuns()
+	}
+	if (r.Seq-1)/t.step >= int64(len(t.runs)) {
+		t.runs = append(t.runs, run{})
+	}
+	current := &t.runs[len(t.runs)-1]
+	if r.Valued {
+		t.lastValued, current.lastValued = r.Seq, r.Seq
+	}
+	if isPaperTrade(r.Paper, r.Outcome) {
+		current.addTrade(r.Side, r.Seq)
+	}
+
+	if r.Advised {
+		t.lastAdvised = r.Seq
+	}
+	if n := len(t.mandates); r.Mandate != (base.Hash{}) && (n == 0 || t.mandates[n-1].fingerprint != r.Mandate) {
+		t.mandates = append(t.mandates[max(0, n+1-maxMandates):], mandateChange{r.Mandate, r.Seq})
+	}
+	if n := len(t.unlinked); !r.Linked && n > 0 && t.unlinked[n-1].last == r.Seq-1 {
+		t.unlinked[n-1].last = r.Seq
+	} else if !r.Linked {
+		t.unlinked = append(t.unlinked, seqRange{r.Seq, r.Seq})
+	}
+}
+
+func (t *totals) halveRuns() {
+	for i := range len(t.runs) / 2 {
+		a, b := t.runs[2*i], t.runs[2*i+1]
+		t.runs[i] = run{max(a.lastValued, b.lastValued), max(a.lastTrade, b.lastTrade), a.buys + b.buys, a.sells + b.sells}
+	}
+	t.runs, t.step = t.runs[:len(t.runs)/2], 2*t.step
+}
+
+// journalIndexFile counts each page's rows, so that a filter fetches only pages that match.
+func (t *totals) journalIndexFile() []byte {
+	pages := make([]canon.Value, len(t.pages))
+	for i, counts := range t.pages {
+		for kind, count := range counts {
+			pages[i] = pages[i].With(kind.outcome, pages[i].Get(kind.outcome).With(kind.symbol, count))
+		}
+	}
+	return canon.Object("v", 1, "pages", pages).Bytes()
+}
