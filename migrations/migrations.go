@@ -54,8 +54,14 @@ var createTable = regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
 
 // Tables lists the tables that the migrations make, each after those that it
 // refers to. The database may hold others, which are not Sealbook's.
-func Tables() (tables []string) {
+func Tables() []string { return TablesThrough(Latest()) }
+
+// TablesThrough is [Tables] as of one migration.
+func TablesThrough(version int64) (tables []string) {
 	for _, name := range names() {
+		if number, _ := goose.NumericComponent(name); number > version {
+			break
+		}
 		text, _ := files.ReadFile(name)
 		for _, match := range createTable.FindAllSubmatch(text, -1) {
 			tables = append(tables, string(match[1]))

@@ -34,12 +34,14 @@ func Restore(ctx context.Context, pool *pgxpool.Pool, name string) (Manifest, er
 		return m, fmt.Errorf("%s was made by a newer release: upgrade sealbook", name)
 	}
 
-	// The rows go into the schema that they came from, so that later migrations see them.
+	// In a new database the rows go into the schema that they came from, so that later
+	// migrations see them. One that a command has already set up takes them as it is,
+	// which holds as long as migrations only add tables, and columns with defaults.
 	switch version, err := migrations.Version(ctx, pool); {
 	case err != nil:
 		return m, err
-	case version > m.Schema:
-		return m, fmt.Errorf("the backup has schema %d and the database has had %d: %s", m.Schema, version, useAnother)
+	case version > migrations.Latest():
+		return m, migrations.Check(ctx, pool)
 	}
 	if err := migrations.ApplyThrough(ctx, pool, m.Schema); err != nil {
 		return m, err
@@ -78,7 +80,7 @@ func load(ctx context.Context, tx pgx.Tx, in *zip.Reader, m Manifest) error {
 	if err != nil {
 		return err
 	}
-	if !slices.EqualFunc(tables, m.Tables, func(a, b table) bool { return a.Name == b.Name }) {
+	if !slices.EqualFunc(migrations.TablesThrough(m.Schema), m.Tables, func(name string, t table) bool { return name == t.Name }) {
 		return fmt.Errorf("%w: its tables are not those of schema %d", ErrUnreadable, m.Schema)
 	}
 	for _, t := range tables {
