@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,11 +18,47 @@ func openInput(cmd *cobra.Command, name string) (io.ReadCloser, error) {
 	if name == "-" {
 		return io.NopCloser(cmd.InOrStdin()), nil
 	}
-	file, err := os.Open(name)
+	// A named pipe waits for its writer, both to open and to read.
+	file, err := untilInterrupted(cmd.Context(), func() (*os.File, error) { return os.Open(name) })
 	if err != nil {
 		return nil, unreadable(name, err)
 	}
-	return file, nil
+	return struct {
+		io.Reader
+		io.Closer
+	}{interruptible{cmd.Context(), file}, file}, nil
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// untilInterrupted gives up on a call that cannot be cancelled, when ctx ends.
+func untilInterrupted[T any](ctx context.Context, call func() (T, error)) (none T, _ error) {
+	var result T
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return result, err
+	case <-ctx.Done():
+		return none, errInterrupted
+	}
+}
+
+// An interruptible reader stops waiting for input when its context ends.
+type interruptible struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	// A read that was given up may still end, and must not then write into p.
+	own := make([]byte, min(len(p), 64<<10))
+	n, err := untilInterrupted(r.ctx, func() (int, error) { return r.source.Read(own) })
+	return copy(p, own[:n]), err
 }
 
 // readInput is the whole of a command's FILE, as it was saved. Its error carries exitUsage.

@@ -50,12 +50,14 @@ func exit(code int, err error) error { return &exitError{code, err} }
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	// A second Ctrl-C ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	cmd, err := rootCommand().ExecuteContextC(ctx)
+	root := rootCommand()
+	root.SetIn(interruptible{ctx, os.Stdin})
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
@@ -68,6 +70,14 @@ func run() int {
 		fmt.Fprintln(os.Stderr, "sealbook:", plain.Text(err.Error()))
 	}
 	return ended.code
+}
+
+// stopSignals leaves SIGHUP out under nohup, since to catch a signal is to stop ignoring it.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 func rootCommand() *cobra.Command {
