@@ -7,13 +7,16 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/ecdsa"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/ethereum/go-ethereum/crypto"
@@ -22,10 +25,11 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/advisor"
 	"github.com/sealbook/sealbook/agent/internal/lease"
 	"github.com/sealbook/sealbook/agent/internal/market"
+	"github.com/sealbook/sealbook/agent/internal/metrics"
+	"github.com/sealbook/sealbook/agent/internal/outbox"
 	"github.com/sealbook/sealbook/agent/internal/schedule"
 	"github.com/sealbook/sealbook/agent/internal/sender"
 	"github.com/sealbook/sealbook/agent/internal/state"
-	"github.com/sealbook/sealbook/agent/internal/watch"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -41,7 +45,9 @@ type Config struct {
 
 	// The rest may be left out.
 	Every   time.Duration // between looks; five minutes
-	Webhook string        // a URL that is told of requests and stops
+	Webhook string        // a URL that is sent the owner's notices
+	Notices []string      // the kinds that the owner wants, as docs/notices.md names them; nil means all
+	SiteURL string        // where the owner reads the site, for the links in notices
 	Log     *slog.Logger
 	Now     func() base.Time
 	Sleep   func(context.Context, time.Duration) error
@@ -63,14 +69,16 @@ type Desk struct {
 // An Agent is safe for concurrent use, and any number of them, in any
 // processes, may share a database and its desks.
 type Agent struct {
-	db     *pgxpool.Pool
-	ledger *ledger.Ledger
-	market *market.Reader
-	watch  *watch.Watch
-	now    func() base.Time
-	log    *slog.Logger
-	every  time.Duration
-	desks  map[base.Address]*desk
+	db      *pgxpool.Pool
+	ledger  *ledger.Ledger
+	market  *market.Reader
+	metrics *metrics.Metrics
+	outbox  *outbox.Outbox
+	siteURL string
+	now     func() base.Time
+	log     *slog.Logger
+	every   time.Duration
+	desks   map[base.Address]*desk
 }
 
 type desk struct {
@@ -93,7 +101,7 @@ func New(ctx context.Context, db *pgxpool.Pool, c Config) (*Agent, error) {
 		c.Now = wallClock
 	}
 	a := &Agent{
-		db: db, ledger: ledger.New(db), now: c.Now, every: cmp.Or(c.Every, 5*time.Minute),
+		db: db, ledger: ledger.New(db), now: c.Now, siteURL: c.SiteURL, every: cmp.Or(c.Every, 5*time.Minute),
 		log: cmp.Or(c.Log, slog.New(slog.DiscardHandler)), desks: map[base.Address]*desk{},
 		market: &market.Reader{RPC: c.RPC, ChainID: c.ChainID, Multicall: c.Multicall, DB: db, Now: c.Now},
 	}
@@ -109,7 +117,7 @@ func New(ctx context.Context, db *pgxpool.Pool, c Config) (*Agent, error) {
 		}
 		d.sender, addresses = senders[d.operator], append(addresses, d.address)
 	}
-	a.watch = watch.New(db, c.Webhook, a.log, addresses...)
+	a.metrics, a.outbox = metrics.New(db, a.log, addresses...), a.newOutbox(c)
 	return a, nil
 }
 
@@ -145,27 +153,31 @@ func (a *Agent) add(ctx context.Context, settings Desk) (*desk, error) {
 	return d, a.ledger.SetHasContract(ctx, address, d.Deployed)
 }
 
-// Run looks at each desk in every time slot of the real clock, until ctx ends.
+// Run looks at each desk in every time slot, until ctx ends. It then starts
+// nothing more, and returns once what is in flight has ended.
 func (a *Agent) Run(ctx context.Context) error {
 	var desks []schedule.Desk
-	for _, d := range a.desks {
+	// In order, so that a desk keeps its turn in the slot over a restart.
+	for _, address := range slices.SortedFunc(maps.Keys(a.desks), func(x, y base.Address) int { return bytes.Compare(x[:], y[:]) }) {
+		d := a.desks[address]
 		d.log.Info("running", "mode", d.Mandate.Mode, "strategy", d.Mandate.Strategy, "advisor", cmp.Or(d.Model.Name, "builtin"), "every", a.every.String())
 		desks = append(desks, schedule.Desk{
 			Address: d.address, Every: a.every,
 			Look: func(ctx context.Context, slot base.Time) error { return a.Look(ctx, d.address, slot) },
-			Settle: func(ctx context.Context) error {
+			Between: func(ctx context.Context) error {
+				defer a.outbox.Deliver(ctx, d.address)
 				return errors.Join(d.sender.Settle(ctx, d.address), a.hearOwner(ctx, d))
 			},
 		})
 	}
-	return schedule.Run(ctx, a.db, desks, a.log)
+	return schedule.Run(ctx, a.db, desks, a.now, a.log)
 }
 
 // hearOwner makes a look as soon as the owner has spoken, while an approved quote
-// is still good. The time of the word is its slot, so it too happens once.
+// is still good. The time of the instruction is its slot, so it too happens once.
 func (a *Agent) hearOwner(ctx context.Context, d *desk) error {
-	word, err := d.state.Word(ctx)
-	slot := word.Newest()
+	instructions, err := d.state.Instructions(ctx)
+	slot := instructions.Newest()
 	if err != nil || a.now()-slot > base.Time(a.every.Milliseconds()) {
 		return err
 	}
@@ -199,4 +211,4 @@ func (a *Agent) Once(ctx context.Context, desk base.Address) (Report, error) {
 }
 
 // Metrics serves the desks' Prometheus metrics.
-func (a *Agent) Metrics() http.Handler { return a.watch.Handler() }
+func (a *Agent) Metrics() http.Handler { return a.metrics.Handler() }

@@ -1,7 +1,6 @@
 package agent_test
 
 import (
-	"context"
 	"math/big"
 	"os"
 	"strings"
@@ -138,20 +137,11 @@ func TestALargeActionIsAsked(t *testing.T) {
 
 // Run looks at once, and again within moments of the owner's answer.
 func TestRunHearsTheOwner(t *testing.T) {
-	r := newRig(t, inMode("ask_first"), func(o *devnet.Options, _ *config.Desk) { o.Start = time.Now() })
-	r.chain.FollowWallClock()
-	r.config.Every = time.Hour
-	live, err := agent.New(t.Context(), r.db, r.settings())
-	r.must(err)
-	ctx, stop := context.WithCancel(t.Context())
-	ended := make(chan error)
-	go func() { ended <- live.Run(ctx) }()
-	defer func() { stop(); r.must(<-ended) }()
-	for limit := time.Now().Add(2 * time.Minute); r.cash() == 1000; time.Sleep(200 * time.Millisecond) {
-		if _ = r.answer(1, true, ""); time.Now().After(limit) {
-			t.Fatal("the approved trade was never made")
-		}
-	}
+	r := newRig(t, inMode("ask_first"))
+	r.chain.Advance(time.Second) // so that the answer's time is not the slot's
+	r.run()
+	r.await("a request", func() bool { return r.answer(1, true, "") == nil })
+	r.await("the approved trade", func() bool { return r.cash() != 1000 })
 }
 
 func TestThesisMovesNameTheirTarget(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
-// An Owner leaves word for a desk's next look. It needs no key and no running agent.
+// An Owner leaves instructions for a desk's next look. It needs no key and no running agent.
 type Owner struct {
 	DB   *pgxpool.Pool
 	Desk base.Address
@@ -46,24 +46,26 @@ func (o Owner) Requests(ctx context.Context) ([]Request, error) {
 	if err != nil || tip.Decision == nil {
 		return nil, err
 	}
-	word, err := o.state().Word(ctx)
+	instructions, err := o.state().Instructions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var open []Request
 	for _, r := range tip.Decision.Requests() {
-		if o.now() > r.Expires || slices.ContainsFunc(word.Approvals, func(a rules.Approval) bool { return a.Seq == r.Seq }) {
+		if o.now() > r.Expires || slices.ContainsFunc(instructions.Approvals, func(a rules.Approval) bool { return a.Seq == r.Seq }) {
 			continue
 		}
 		asked, err := ledger.New(o.DB).Record(ctx, o.Desk, int64(r.Seq))
 		if err != nil {
 			return nil, err
 		}
-		body := asked.Value()
-		why := body.Get("candidate").Get("why").Str() + " " + body.Get("serv").Get("decision").Get("headline").Str()
-		open = append(open, Request{r.Seq, r.Expires, moveInWords(body), strings.TrimSpace(why)})
+		decision, err := o.state().Replay(ctx, asked)
+		if err != nil {
+			return nil, err
+		}
+		s := decision.Summary()
+		open = append(open, Request{r.Seq, r.Expires, moveInWords(s.Move), strings.TrimSpace(s.Move.Why + " " + s.Advice)})
 	}
-	slices.SortFunc(open, func(a, b Request) int { return int(a.Seq) - int(b.Seq) })
 	return open, nil
 }
 

@@ -116,6 +116,25 @@ func (r *rig) agent() *agent.Agent {
 	return a
 }
 
+// run starts an agent, which runs until stop is called or the test ends.
+func (r *rig) run() (stop func()) {
+	live, ended := r.agent(), make(chan error)
+	ctx, cancel := context.WithCancel(r.Context())
+	go func() { ended <- live.Run(ctx) }()
+	stop = sync.OnceFunc(func() { cancel(); r.must(<-ended) })
+	r.Cleanup(stop)
+	return stop
+}
+
+func (r *rig) await(what string, done func() bool) {
+	r.Helper()
+	for limit := time.Now().Add(2 * time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(limit) {
+			r.Fatalf("still waiting for %s", what)
+		}
+	}
+}
+
 func (r *rig) settings() agent.Config {
 	r.Helper()
 	settings, err := r.config.Agent(r.operator)

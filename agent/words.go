@@ -1,35 +1,73 @@
 package agent
 
 import (
+	"fmt"
+	"math/big"
 	"strings"
 
-	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/rules"
 )
 
-// moveInWords puts a record's candidate in words, or gives "" if it has none.
-func moveInWords(body canon.Value) string {
-	candidate, preview := body.Get("candidate"), body.Get("preview")
-	symbol, in, out := candidate.Get("symbol").Str(), candidate.Get("amountIn").Str(), ""
-	if !preview.IsNull() {
-		in, out = preview.Get("amountIn").Str(), " for about "+short(preview.Get("expectedOut").Str())+" USDG"
+// moveInWords gives "" for no move.
+func moveInWords(m *rules.Move) string {
+	if m == nil {
+		return ""
 	}
-	switch candidate.Get("side").Str() {
-	case "buy":
-		return "buy " + symbol + " for " + in + " USDG"
-	case "sell":
-		return "sell " + short(in) + " " + symbol + out
-	case "sweep":
-		return "put " + in + " USDG into the vault"
-	case "redeem":
-		return "redeem " + short(in) + " vault shares" + out
+	proceeds := ""
+	if m.ExpectedOut != nil {
+		proceeds = " for about " + usdg(m.ExpectedOut)
 	}
-	return ""
+	switch m.Side {
+	case rules.SideBuy:
+		return "buy " + m.Symbol + " for " + usdg(m.AmountIn)
+	case rules.SideSell:
+		return "sell " + tokens(m.AmountIn) + " " + m.Symbol + proceeds
+	case rules.SideSweep:
+		return "put " + usdg(m.AmountIn) + " into the vault"
+	}
+	return "redeem " + tokens(m.AmountIn) + " vault shares" + proceeds
 }
 
-// short cuts a decimal to six places.
-func short(amount string) string {
+func usdg(units *big.Int) string { return base.FormatDecimal(units, base.USDGDecimals) + " USDG" }
+
+func tokens(units *big.Int) string {
+	return cutDecimal(base.FormatDecimal(units, base.TokenDecimals), 6)
+}
+
+func cutDecimal(amount string, places int) string {
 	if point := strings.IndexByte(amount, '.'); point >= 0 {
-		return amount[:min(len(amount), point+7)]
+		return amount[:min(len(amount), point+1+places)]
 	}
 	return amount
+}
+
+// cents gives an amount of USDG to two places.
+func cents(units *big.Int) string {
+	return new(big.Rat).SetFrac(units, big.NewInt(1e6)).FloatString(2) + " USDG"
+}
+
+// percent gives a return with its sign.
+func percent(bps int64) string {
+	text := big.NewRat(bps, 100).FloatString(2) + "%"
+	if bps > 0 {
+		return "+" + text
+	}
+	return text
+}
+
+// claim is the agent's own account of the book, labelled as such.
+func claim(d *rules.Decision) string {
+	s, book := d.Summary(), "the book"
+	if d.Mandate().Mode == "paper" {
+		book = "the paper book, which is simulated money,"
+	}
+	return fmt.Sprintf("By the agent's own claim in record %d, %s is worth %s, a return of %s.", d.Seq, book, cents(s.Value), percent(s.ReturnBps))
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

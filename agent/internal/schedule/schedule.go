@@ -4,7 +4,8 @@
 // happen once. Each desk has a queue of its own, so a slow or failing desk
 // holds no other's worker, and a process is given only desks that it knows.
 // Every process offers the present slot of its own desks and no earlier one, so
-// there is no leader to lose, and no backlog after a pause.
+// there is no backlog after a pause. River holds each look back until its desk's
+// turn in the slot, so that many desks do not all call the RPC at once.
 package schedule
 
 import (
@@ -29,18 +30,21 @@ const (
 	checkEvery = 10 * time.Second
 	// Three moves that each run to their deadline fit in this.
 	lookLimit = 10 * time.Minute
-	stopGrace = 5 * time.Second
+	// How long River may take to stop, once the looks have ended.
+	stopLimit = 5 * time.Second
 )
 
 // A Desk is what the scheduler needs of one.
 type Desk struct {
 	Address base.Address
 	Every   time.Duration
-	// Look takes the lease itself, as it does when something else calls it.
+	// Look takes the lease itself, as it does when something else calls it. Its
+	// context ends with Run's, which then waits for it.
 	Look func(ctx context.Context, slot base.Time) error
-	// Settle, if not nil, finishes what a crashed process left unsent. It is
-	// called between looks, since an action's deadline comes before the next.
-	Settle func(ctx context.Context) error
+	// Between, if not nil, is called every few seconds, for what cannot wait for the next look.
+	Between func(ctx context.Context) error
+
+	turn int // its place among this process's desks
 }
 
 // slot is the start of the time slot that holds t.
@@ -63,16 +67,22 @@ type scheduler struct {
 	log    *slog.Logger
 	desks  map[base.Address]Desk
 	client *river.Client[pgx.Tx]
+
+	now     func() time.Time
+	started time.Time
+	working sync.RWMutex // each look holds it for reading
 }
 
 // Run looks at the desks, each in its slots, until ctx ends.
-func Run(ctx context.Context, pool *pgxpool.Pool, desks []Desk, log *slog.Logger) error {
-	s := &scheduler{pool: pool, log: log, desks: map[base.Address]Desk{}}
+func Run(ctx context.Context, pool *pgxpool.Pool, desks []Desk, now func() base.Time, log *slog.Logger) error {
+	s := &scheduler{pool: pool, log: log, desks: map[base.Address]Desk{}, now: func() time.Time { return time.UnixMilli(int64(now())) }}
+	s.started = s.now()
 	queues := map[string]river.QueueConfig{}
-	for _, desk := range desks {
+	for i, desk := range desks {
 		if desk.Every < time.Second {
 			return fmt.Errorf("desk %s: looks must be at least a second apart", desk.Address)
 		}
+		desk.turn = i
 		s.desks[desk.Address] = desk
 		queues[desk.Address.String()] = river.QueueConfig{MaxWorkers: 1}
 	}
@@ -99,28 +109,21 @@ func Run(ctx context.Context, pool *pgxpool.Pool, desks []Desk, log *slog.Logger
 	if err != nil {
 		return err
 	}
-	if err := s.client.Start(context.WithoutCancel(ctx)); err != nil {
+	if err := s.client.Start(ctx); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("starting the job queue: %w", err)
 	}
 	var tending sync.WaitGroup
-	for _, desk := range desks {
+	for _, desk := range s.desks {
 		tending.Go(func() { s.tend(ctx, desk) })
 	}
 	tending.Wait()
-	s.stop(context.WithoutCancel(ctx))
-	return nil
-}
-
-// stop gives looks a moment to finish. Cutting one short loses nothing.
-func (s *scheduler) stop(ctx context.Context) {
-	for _, stop := range []func(context.Context) error{s.client.Stop, s.client.StopAndCancel} {
-		grace, cancel := context.WithTimeout(ctx, stopGrace)
-		err := stop(grace)
-		cancel()
-		if err == nil {
-			return
-		}
+	s.working.Lock()
+	s.working.Unlock() //nolint:staticcheck,gocritic // Taking the lock has waited for the looks in flight.
+	select {
+	case <-s.client.Stopped():
+	case <-time.After(stopLimit):
 	}
+	return nil
 }
 
 func (s *scheduler) tend(ctx context.Context, desk Desk) {
@@ -128,22 +131,25 @@ func (s *scheduler) tend(ctx context.Context, desk Desk) {
 		if err := s.offer(ctx, desk); err != nil && ctx.Err() == nil {
 			s.log.Warn("could not schedule a look", "desk", desk.Address, "error", err)
 		}
-		if desk.Settle != nil {
-			if err := desk.Settle(ctx); err != nil && ctx.Err() == nil {
+		if desk.Between != nil {
+			if err := desk.Between(ctx); err != nil && ctx.Err() == nil {
 				s.log.Warn("could not finish what was left open", "desk", desk.Address, "error", err)
 			}
 		}
-		next := time.UnixMilli(int64(desk.slot(time.Now()))).Add(desk.Every)
+		next := time.UnixMilli(int64(desk.slot(s.now()))).Add(desk.Every)
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(min(time.Until(next), checkEvery)):
+		case <-time.After(min(next.Sub(s.now()), checkEvery)):
 		}
 	}
 }
 
 func (s *scheduler) offer(ctx context.Context, desk Desk) error {
-	slot := desk.slot(time.Now())
+	slot := desk.slot(s.now())
+	if desk.slot(s.due(desk, slot)) != slot {
+		return nil // the process started too late in this slot for the desk to have a turn
+	}
 	tries, wanted, err := lease.Wanted(ctx, s.pool, desk.Address, slot)
 	if err != nil || !wanted {
 		return err
@@ -159,9 +165,14 @@ func (s *scheduler) offer(ctx context.Context, desk Desk) error {
 // Work implements river.Worker. A failed look is no failed job: offer decides
 // whether to try again.
 func (s *scheduler) Work(ctx context.Context, job *river.Job[lookArgs]) error {
+	s.working.RLock()
+	defer s.working.RUnlock()
 	desk := s.desks[job.Args.Desk]
-	if job.Args.Slot != desk.slot(time.Now()) {
-		return nil
+	if job.Args.Slot != desk.slot(s.now()) || ctx.Err() != nil {
+		return nil //nolint:nilerr // A look that is no longer wanted is no failed job.
+	}
+	if wait := s.due(desk, job.Args.Slot).Sub(s.now()); wait > 0 {
+		return river.JobSnooze(wait)
 	}
 	if _, wanted, err := lease.Wanted(ctx, s.pool, desk.Address, job.Args.Slot); err != nil || !wanted {
 		return err

@@ -19,6 +19,10 @@ import (
 
 var quiet = slog.New(slog.DiscardHandler)
 
+func running() base.Time { return base.Time(time.Now().UnixMilli()) }
+
+func still() time.Time { return time.Date(2026, 9, 22, 15, 0, 0, 0, time.UTC) }
+
 func TestProcessesShareDesksAndNoDeskHoldsUpAnother(t *testing.T) {
 	pool := pgtest.New(t).Pool
 	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
@@ -51,7 +55,7 @@ func TestProcessesShareDesksAndNoDeskHoldsUpAnother(t *testing.T) {
 	var processes sync.WaitGroup
 	for _, own := range []Desk{desk(5, fine), desk(6, fine)} {
 		processes.Go(func() {
-			if err := Run(ctx, pool, append([]Desk{own}, shared...), quiet); err != nil {
+			if err := Run(ctx, pool, append([]Desk{own}, shared...), running, quiet); err != nil {
 				t.Error(err)
 				stop()
 			}
@@ -81,8 +85,8 @@ func TestAJobFromBeforeAPauseIsNotLookedAt(t *testing.T) {
 		looked = append(looked, slot)
 		return nil
 	}}
-	s := &scheduler{pool: pool, log: quiet, desks: map[base.Address]Desk{{}: desk}}
-	now := desk.slot(time.Now())
+	s := &scheduler{pool: pool, log: quiet, now: still, desks: map[base.Address]Desk{{}: desk}}
+	now := desk.slot(still())
 	for _, slot := range []base.Time{now - 2000*base.Hour, now - 1000*base.Hour, now} {
 		if err := s.Work(t.Context(), &river.Job[lookArgs]{Args: lookArgs{Slot: slot}}); err != nil {
 			t.Fatal(err)

@@ -1,14 +1,14 @@
-package watch
+package metrics
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/record"
 )
 
 const scrapeLimit = 5 * time.Second
@@ -27,7 +27,7 @@ func perDesk(name, help string) *prometheus.Desc {
 
 // stored collects what Postgres knows, so that every process reports the same,
 // whichever of them made the look.
-type stored struct{ *Watch }
+type stored struct{ *Metrics }
 
 func (stored) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{lastLook, unsealedAge, stopped, pending, databaseUp} {
@@ -39,8 +39,8 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeLimit)
 	defer cancel()
 	up := 1.0
-	for desk := range s.desks.Range {
-		if err := s.collect(ctx, desk.(base.Address), out); err != nil {
+	for _, desk := range s.desks {
+		if err := s.collect(ctx, desk, out); err != nil {
 			s.log.Warn("could not read the metrics", "desk", desk, "error", err)
 			up = 0
 			break
@@ -50,25 +50,22 @@ func (s stored) Collect(out chan<- prometheus.Metric) {
 }
 
 func (s stored) collect(ctx context.Context, desk base.Address, out chan<- prometheus.Metric) error {
-	sealed, err := ledger.New(s.pool).SealedThrough(ctx, desk)
+	book := ledger.New(s.pool)
+	sealed, err := book.SealedThrough(ctx, desk)
 	if err != nil {
 		return err
 	}
 	var looked, stops, open, age float64
-	var oldest []byte
 	if err := s.pool.QueryRow(ctx, `
 		SELECT coalesce((SELECT extract(epoch FROM max(ended_at)) FROM looks WHERE desk = $1), 0),
 		       (SELECT count(*) FROM stops WHERE desk = $1),
-		       (SELECT count(*) FROM actions WHERE desk = $1 AND status = 'pending'),
-		       (SELECT body FROM records WHERE desk = $1 AND seq = $2)`, desk[:], sealed+1).Scan(&looked, &stops, &open, &oldest); err != nil {
+		       (SELECT count(*) FROM actions WHERE desk = $1 AND status = 'pending')`, desk[:]).Scan(&looked, &stops, &open); err != nil {
 		return err
 	}
-	if oldest != nil {
-		rec, err := record.Parse(oldest)
-		if err != nil {
-			return err
-		}
-		age = max(0, time.Since(time.UnixMilli(int64(rec.Date))).Seconds())
+	if oldest, err := book.Record(ctx, desk, sealed+1); err == nil {
+		age = max(0, time.Since(time.UnixMilli(int64(oldest.Date))).Seconds())
+	} else if !errors.Is(err, ledger.ErrNotFound) {
+		return err
 	}
 	for desc, value := range map[*prometheus.Desc]float64{lastLook: looked, unsealedAge: age, stopped: stops, pending: open} {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, desk.String())
