@@ -6,6 +6,8 @@ import (
 	"math/big"
 	"testing"
 
+	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/internal/testing/looptest"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -264,31 +266,29 @@ func (w *world) look() (made []canon.Value) {
 	slot := w.now
 	for range 40 {
 		w.block++
-		header := evm.Header{Number: w.block, Hash: evm.UintWord(w.block), Time: w.now}
-		market, err := rules.ReadMarket(w.mandate, header, w.send(rules.MarketCalls(w.mandate, header)))
-		w.must(err)
-		market.Recall(w.stored)
-		look := rules.Look{Market: market, Seq: 1, Last: w.last, Actions: w.actions, ScheduledFor: slot, Trigger: "tick",
-			PausedSince: w.pausedSince, Approvals: w.approvals, LiftLossStop: w.lift}
-		if w.last != nil {
-			look.Seq, look.PrevHash = w.last.Seq+1, w.last.Fingerprint
+		decided, shown := w.now, []byte(nil)
+		seen := looptest.World{
+			Block: evm.Header{Number: w.block, Hash: evm.UintWord(w.block), Time: w.now},
+			Call:  w.send, Averages: w.stored, Events: w.actions, Owner: loop.Instructions{Approvals: w.approvals},
+			Advise: func(q *rules.Question) *rules.Answer {
+				w.must(shapes.Snapshot.Err(parse(w.t, q.Snapshot)))
+				w.questions, shown, decided = append(w.questions, q), q.Snapshot, w.now+w.thinking
+				return w.advise(q)
+			},
 		}
-		step, err := rules.Begin(look)
-		w.must(err)
-		if !step.Choose(w.send(step.QuoteCalls())) {
+		if w.lift {
+			seen.Owner.LiftedAt = w.now
+		}
+		look := loop.Look{Mandate: w.mandate, Slot: slot, Trigger: "tick", PausedSince: w.pausedSince, Now: func() base.Time { return decided }}
+		if w.last != nil {
+			look.Tip = loop.Tip{Seq: w.last.Seq, Fingerprint: w.last.Fingerprint, Decision: w.last}
+		}
+		decision := seen.Step(w.t, look)
+		if decision == nil {
 			w.pausedSince, w.lift = 0, false
 			return made
 		}
-		var answer *rules.Answer
-		decided := w.now
-		w.lastShown = nil
-		if q := step.Question(); q != nil {
-			shown, err := canon.Parse(q.Snapshot)
-			w.must(err)
-			w.must(shapes.Snapshot.Err(shown))
-			w.questions, w.lastShown, answer, decided = append(w.questions, q), q.Snapshot, w.advise(q), w.now+w.thinking
-		}
-		w.last = step.Finish(answer, decided)
+		w.last, w.lastShown = decision, shown
 		made = append(made, w.check())
 		w.now = decided
 		if order := w.last.Order; order != nil {

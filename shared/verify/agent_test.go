@@ -7,6 +7,8 @@ import (
 
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/internal/testing/looptest"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -64,19 +66,17 @@ func (a *agent) decide(option string) *rules.Decision {
 		}
 		return replies
 	}
-	step := must(rules.Begin(rules.Look{
-		Market: must(rules.ReadMarket(a.mandate, block, send(rules.MarketCalls(a.mandate, block)))),
-		Seq:    uint64(len(a.records) + 1), PrevHash: a.newest(), Last: a.last,
-		Actions: must(a.rpc.Events(ctx, a.desk, 0, block.Number)), ScheduledFor: block.Time, Trigger: "schedule",
-	}))
-	step.Choose(send(step.QuoteCalls()))
-	var said *rules.Answer
-	if q := step.Question(); q != nil {
-		a.extra[archive.SnapshotPath(snapshot.Name(q.Snapshot))] = q.Snapshot
-		said = &rules.Answer{Model: "some-model", Mode: "raw", Raw: answer(option), FinishReason: "stop", LatencyMs: 3000, TotalTokens: 900}
-	}
+	a.last = looptest.World{
+		Block: block, Call: send, Events: must(a.rpc.Events(ctx, a.desk, 0, block.Number)),
+		Advise: func(q *rules.Question) *rules.Answer {
+			a.extra[archive.SnapshotPath(snapshot.Name(q.Snapshot))] = q.Snapshot
+			return &rules.Answer{Model: "some-model", Mode: "raw", Raw: answer(option), FinishReason: "stop", LatencyMs: 3000, TotalTokens: 900}
+		},
+	}.Step(a.t, loop.Look{
+		Mandate: a.mandate, Slot: block.Time, Trigger: "schedule", Now: func() base.Time { return block.Time + 4*base.Second },
+		Tip: loop.Tip{Seq: uint64(len(a.records)), Fingerprint: a.newest(), Decision: a.last},
+	})
 	a.extra[archive.MandatePath(a.mandate.Fingerprint())] = a.mandate.Bytes()
-	a.last = step.Finish(said, block.Time+4*base.Second)
 	a.records = append(a.records, a.last.Record)
 	return a.last
 }
