@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/sealbook/sealbook/internal/pg"
 )
 
 // A row has no peer and no target where a figure is only reported.
@@ -20,6 +22,7 @@ type row struct {
 var table []row
 
 func TestMain(m *testing.M) {
+	pg.RunKeeperIfAsked()
 	code := m.Run()
 	if len(table) > 0 {
 		fmt.Printf("\n%s on %s/%s, %d cores\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())

@@ -13,12 +13,13 @@ import (
 	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
 func TestCommandAndBrowserAgreeOnTheDemo(t *testing.T) {
-	d, err := demo.Start(t.Context(), demo.Options{History: 48 * time.Hour})
+	d, err := demo.Start(t.Context(), demo.Options{History: 48 * time.Hour, DatabaseURL: pgtest.Empty(t)})
 	check(t, err)
 	defer d.Close()
 	page := browsertest.New(t).Page(t)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/plain"
 )
 
@@ -47,7 +48,10 @@ func (e *exitError) Unwrap() error { return e.err }
 // that has given its result already.
 func exit(code int, err error) error { return &exitError{code, err} }
 
-func main() { os.Exit(run()) }
+func main() {
+	pg.RunKeeperIfAsked()
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)

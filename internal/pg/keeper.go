@@ -34,8 +34,13 @@ func (k keeper) variable() string {
 	return keeperVariable + "=" + string(orders)
 }
 
-// Any program that can open a database can be its keeper, before its main runs.
-func init() {
+// Without this, a program that was run again as a keeper would do its own work twice.
+var canBeKeeper bool
+
+// RunKeeperIfAsked belongs at the start of any program that opens a private
+// Postgres, since the keeper is that program run again. In a keeper it never returns.
+func RunKeeperIfAsked() {
+	canBeKeeper = true
 	orders := os.Getenv(keeperVariable)
 	if orders == "" {
 		return

@@ -23,6 +23,7 @@ import (
 
 // Given a folder, the test program is another command that has its database open.
 func TestMain(m *testing.M) {
+	RunKeeperIfAsked()
 	if dir := os.Getenv("PG_TEST_HOLD"); dir != "" {
 		db, err := Open(context.Background(), Options{Dir: dir})
 		fmt.Println(err)

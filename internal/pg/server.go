@@ -249,6 +249,9 @@ func writeSynced(name string, data []byte) error {
 
 // spawnKeeper runs this program again as the keeper, and waits until it holds its lock.
 func (s *Server) spawnKeeper(k keeper) error {
+	if !canBeKeeper {
+		return errors.New("this program cannot run a private Postgres, since its main does not call pg.RunKeeperIfAsked")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err

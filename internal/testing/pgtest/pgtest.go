@@ -28,6 +28,9 @@ var (
 	sharedStart = sync.OnceValues(start)
 )
 
+// A test binary has no main of its own to do this. No product code imports this package.
+func init() { pg.RunKeeperIfAsked() }
+
 // A server stays open, and so running, until the test process ends.
 type server struct {
 	private  *pg.Server

@@ -12,10 +12,12 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/sealbook/sealbook/internal/demo"
+	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
 )
 
 func main() {
+	pg.RunKeeperIfAsked()
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "screenshot:", err)
 		os.Exit(1)
