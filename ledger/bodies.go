@@ -33,9 +33,7 @@ func hashBodies(bodies []Body) (hashed []hashedBody, err error) {
 		if len(b.Content) > archive.MaxBodySize {
 			return nil, &canon.Error{Cause: fmt.Sprintf("a body is over the limit of %d MiB", archive.MaxBodySize>>20)}
 		}
-		if b.Content == nil {
-			b.Content = []byte{} // nil would be stored as NULL
-		}
+		b.Content = notNil(b.Content)
 		h := hashedBody{Body: b, content: base.SHA256(b.Content)}
 		if h.named = h.content; b.SaltFile != nil {
 			if content, ok := saltfile.Content(b.SaltFile); !ok || content != h.content {
@@ -46,6 +44,14 @@ func hashBodies(bodies []Body) (hashed []hashedBody, err error) {
 		hashed = append(hashed, h)
 	}
 	return hashed, nil
+}
+
+// notNil keeps an empty body from being stored as NULL.
+func notNil(content []byte) []byte {
+	if content == nil {
+		return []byte{}
+	}
+	return content
 }
 
 // checkBodies refuses a body that the record does not name, which would be published for no reason.
@@ -66,6 +72,7 @@ func queueHashes(batch *pgx.Batch, r *record.Record, files []record.File, callID
 	}
 	if id, err := base.ParseHash("0x" + callID); err == nil && r.Version >= 4 {
 		hashes = append(hashes, id[:])
+		queueEndOfCall(batch, r, id)
 	}
 	if hashes != nil {
 		batch.Queue("INSERT INTO record_hashes (desk, hash, seq) SELECT $1, unnest($2::bytea[]), $3 ON CONFLICT DO NOTHING", r.Desk[:], hashes, r.Seq)

@@ -1,0 +1,110 @@
+package gateway
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// minCredential is the length of the shortest credential that is looked for. Local
+// servers are given keys such as "ollama" and "none", which are also ordinary words.
+const minCredential = 8
+
+// credentials are the spellings of some secrets: as they are, and escaped for JSON and for a URL.
+type credentials [][]byte
+
+func (c *credentials) add(secret string) {
+	if len(secret) < minCredential {
+		return
+	}
+	quoted, _ := json.Marshal(secret) // a string always can be
+	inJSON := string(quoted[1 : len(quoted)-1])
+	for _, spelling := range []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret)} {
+		if !slices.ContainsFunc(*c, func(known []byte) bool { return string(known) == spelling }) {
+			*c = append(*c, []byte(spelling))
+		}
+	}
+}
+
+// addNamed adds the values of those headers or query parameters whose names say that they are secret.
+func (c *credentials) addNamed(fields map[string][]string) {
+	for name, values := range fields {
+		if !isSecretName(strings.ToLower(name)) {
+			continue
+		}
+		for _, value := range values {
+			c.add(withoutScheme(value))
+			if strings.HasPrefix(value, "Basic ") {
+				pair, _ := base64.StdEncoding.DecodeString(withoutScheme(value))
+				_, password, _ := strings.Cut(string(pair), ":")
+				c.add(password)
+			}
+		}
+	}
+}
+
+func isSecretName(name string) bool {
+	if strings.Contains(name, "idempotency") {
+		return false
+	}
+	for _, word := range []string{"auth", "key", "token", "secret", "password", "cookie", "signature"} {
+		if strings.Contains(name, word) {
+			return true
+		}
+	}
+	return name == "sig" || name == "code"
+}
+
+// credentialsOf gives every secret that a request or the gateway holds, none of which may be stored.
+func (g *Gateway) credentialsOf(r *http.Request) credentials {
+	c := g.hiddenFromClients()
+	c.add(g.Token)
+	c.addNamed(r.Header)
+	c.addNamed(r.URL.Query())
+	cookies, _ := http.ParseCookie(r.Header.Get("Cookie"))
+	for _, cookie := range cookies {
+		c.add(cookie.Value)
+	}
+	return c
+}
+
+// hiddenFromClients gives the secrets that the gateway sends to the upstream, and its clients must not learn.
+func (g *Gateway) hiddenFromClients() (c credentials) {
+	c.add(g.UpstreamKey)
+	c.addNamed(g.Upstream.Query())
+	return c
+}
+
+func (c credentials) foundIn(data []byte) bool {
+	return slices.ContainsFunc(c, func(secret []byte) bool { return bytes.Contains(data, secret) })
+}
+
+// mask overwrites each secret in data with asterisks, and reports whether there was any.
+func (c credentials) mask(data []byte) (found bool) {
+	for _, secret := range c {
+		for rest := data; ; {
+			at := bytes.Index(rest, secret)
+			if at < 0 {
+				break
+			}
+			rest, found = rest[at+copy(rest[at:], strings.Repeat("*", len(secret))):], true
+		}
+	}
+	return found
+}
+
+// partial is the length of the longest end of data that could be the start of a secret.
+func (c credentials) partial(data []byte) (longest int) {
+	for _, secret := range c {
+		for n := min(len(secret)-1, len(data)); n > longest; n-- {
+			if bytes.HasSuffix(data, secret[:n]) {
+				longest = n
+			}
+		}
+	}
+	return longest
+}
