@@ -21,7 +21,7 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "demo",
 		GroupID: groupAgent,
-		Short:   "Run everything on this machine, with three desks and days of history",
+		Short:   "Run everything on this machine, with four desks and days of history",
 		Long: `Starts a local chain, Postgres, the agent and the site, prints their URLs, and runs until
 Ctrl-C. Nothing in it is real money. The chain lives in memory, so each run starts afresh.
 

@@ -1,6 +1,6 @@
 // Package demo runs all of Sealbook on one machine: a local chain, Postgres, the
-// agent and the site, with three desks and some days of history. That history is
-// made by the agent's own looks, on a clock that starts in the past.
+// agent and the site, with four desks and some days of history. That history is made by
+// the agent's own looks and by calls through the gateway, on a clock that starts in the past.
 package demo
 
 import (
@@ -56,7 +56,9 @@ type Demo struct {
 	Config  *config.Config
 	// The desks: a live rebalance with a vault, a live thesis, and a paper one with a Desk.
 	Rebalance, Thesis, Paper base.Address
-	// One owner and one operator serve all three. Both keys are new each time.
+	// Gateway is the desk of another agent, which is fed through the gateway. It is not in Config.
+	Gateway base.Address
+	// One owner has every desk, and one operator serves those in Config. Both keys are new each time.
 	Owner, Operator *ecdsa.PrivateKey
 
 	options Options
@@ -94,7 +96,7 @@ func Start(ctx context.Context, o Options) (_ *Demo, err error) {
 			return nil, err
 		}
 	}
-	fmt.Fprintf(o.News, "Making %d days of history for three desks on a local chain...\n", int(o.End.Sub(start).Hours()/24))
+	fmt.Fprintf(o.News, "Making %d days of history for four desks on a local chain...\n", int(o.End.Sub(start).Hours()/24))
 	if err := d.makeHistory(ctx, start); err != nil {
 		return nil, err
 	}
@@ -143,15 +145,23 @@ func (d *Demo) takeFolder() (err error) {
 // be removed, so made-up ones must not join a real agent's; those of an earlier
 // demo, whose chain is gone, are unpublished.
 func (d *Demo) clearDatabase(ctx context.Context) error {
-	var real bool
-	if err := d.DB.Pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM agent_desks JOIN desks USING (desk) WHERE chain_id <> $1)`, d.Chain.ID).Scan(&real); err != nil {
-		return err
-	}
-	if real {
-		return errors.New("DATABASE_URL names a database in which a real agent runs; unset it, and the demo makes one of its own")
-	}
 	book := d.ledger()
 	desks, err := book.Desks(ctx)
+	if err != nil {
+		return err
+	}
+	for _, desk := range desks {
+		if desk.Records == 0 || desk.ChainID == d.Chain.ID {
+			continue
+		}
+		last, err := book.Last(ctx, desk.Address)
+		if err != nil {
+			return err
+		}
+		if last.Version > 3 || !last.Value().Get("rules").IsNull() {
+			return errors.New("DATABASE_URL names a database in which a real agent runs; unset it, and the demo makes one of its own")
+		}
+	}
 	for _, desk := range desks {
 		if desk.ChainID == d.Chain.ID && desk.PublicRPC != "" {
 			err = errors.Join(err, book.SetPublished(ctx, desk.Address, false))

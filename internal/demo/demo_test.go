@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -112,6 +113,24 @@ func TestTheWholeHistory(t *testing.T) {
 		}
 	}
 
+	t.Run("one forecast is revealed after its seal, and one is withheld", func(t *testing.T) {
+		if report := audit(t, d, d.SiteURL+"data/"+d.Gateway.String()); report.Verdict != verify.Verified || report.Records != 9 || report.SealedThrough != 9 {
+			t.Errorf("%s", report.JSON())
+		}
+		book := ledger.New(d.DB.Pool)
+		revealed, err := book.Record(t.Context(), d.Gateway, 6)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file := revealed.Files()[0]
+		if _, err := book.Body(t.Context(), d.Gateway, file.SHA256); err != nil || !file.Salted {
+			t.Errorf("%s: %v", revealed.Bytes, err)
+		}
+		if withheld, err := book.Withheld(t.Context(), d.Gateway, base.Time(end.UnixMilli())+base.Day); err != nil || !slices.Equal(withheld, []int64{9}) {
+			t.Errorf("withheld: %v, %v", withheld, err)
+		}
+	})
+
 	site := t.TempDir()
 	must[publish.Report](t)(publish.Export(t.Context(), d.DB.Pool, site))
 	t.Run("viem and Node's SHA-256 agree", func(t *testing.T) {
@@ -169,7 +188,7 @@ func TestASecondRunKeepsRunningAndAsksTheModel(t *testing.T) {
 	options.End, options.History, options.Model = time.Time{}, 24*time.Hour, config.Model{URL: model.URL, Name: "stand-in"}
 	second := start(t, options)
 	for _, desk := range must[[]ledger.Desk](t)(ledger.New(second.DB.Pool).Desks(t.Context())) {
-		if _, err := second.Config.Desk(desk.Address.String()); desk.Published != (err == nil) {
+		if _, err := second.Config.Desk(desk.Address.String()); desk.Published != (err == nil || desk.Address == second.Gateway) {
 			t.Errorf("after a second start: %+v", desk)
 		}
 	}

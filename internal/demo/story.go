@@ -87,6 +87,14 @@ func (d *Demo) deposit(desk base.Address, usdg int64) {
 
 func (d *Demo) makeHistory(ctx context.Context, start time.Time) error {
 	end := d.options.End
+	other, stop, err := d.startForecaster(ctx)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	if err := other.begin(ctx); err != nil {
+		return err
+	}
 	for hour, at := 0, start; at.Before(end); hour, at = hour+1, at.Add(time.Hour) {
 		d.happen(hour, int(end.Sub(at).Hours()))
 		d.Chain.AdvanceTo(at)
@@ -104,7 +112,7 @@ func (d *Demo) makeHistory(ctx context.Context, start time.Time) error {
 			return err
 		}
 	}
-	return nil
+	return other.end(ctx)
 }
 
 // Look has the agent look at each desk at the chain's time, which must have
