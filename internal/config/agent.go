@@ -18,10 +18,14 @@ import (
 // Agent is the config as the agent takes it, with the secrets read in. An
 // operator that is not nil serves every desk, in place of the file's keys.
 func (c *Config) Agent(operator *ecdsa.PrivateKey) (agent.Config, error) {
-	out := agent.Config{ChainID: c.Chain.ID, RPC: transport.RPC(c.Chain.RPC), Multicall: c.Chain.Multicall, Every: c.Every, Webhook: c.Webhook}
+	out := agent.Config{ChainID: c.Chain.ID, RPC: transport.RPC(c.Chain.RPC), Multicall: c.Chain.Multicall, Every: c.Every}
+	out.Webhook, out.Notices, out.SiteURL = c.Webhook, c.Notices, c.SiteURL
 	opened := map[keys.Source]*ecdsa.PrivateKey{}
 	for i := range c.Desks {
 		d, key := &c.Desks[i], operator
+		if d.OwnAgent {
+			continue
+		}
 		// A desk without a contract never signs, so its key stays shut.
 		if key == nil && d.Deployed {
 			var err error

@@ -30,15 +30,18 @@ const (
 
 // A Config is the file with its defaults filled in and its paths made absolute.
 type Config struct {
-	Path     string        // of the file; empty for one that was built in memory
-	Data     string        // the folder of the private Postgres
-	Listen   string        // where `agent run` serves the site
-	Metrics  string        // where it serves its metrics; empty for nowhere
-	Webhook  string        // may hold a secret
-	Every    time.Duration // between looks
-	Chain    Chain
-	Operator keys.Source // for a desk that names no key of its own
-	Desks    []Desk
+	Path        string        // of the file; empty for one that was built in memory
+	Data        string        // the folder of the private Postgres
+	Listen      string        // where `agent run` serves the site
+	Metrics     string        // where it serves its metrics; empty for nowhere
+	Webhook     string        // may hold a secret
+	Notices     []string      // the kinds that the owner wants
+	SiteURL     string        // where the owner reads the site, or empty
+	TelegramAPI string        // a Bot API server; empty for Telegram's own
+	Every       time.Duration // between looks
+	Chain       Chain
+	Operator    keys.Source // for a desk that names no key of its own
+	Desks       []Desk
 
 	variables []string // of the environment, which the file names as holding secrets
 }
@@ -76,6 +79,9 @@ type Desk struct {
 	Publish  *bool        // nil leaves it to `sealbook publish`
 	Operator keys.Source
 	Model    Model
+	// OwnAgent says that another program writes the desk's records. It then has
+	// no mandate: no mode, no assets, and a deposit and caps of zero.
+	OwnAgent bool
 
 	Mode     string
 	Strategy string

@@ -17,32 +17,40 @@ const (
 	maxAssets = 32
 )
 
+var mandateKeys = []string{"mode", "strategy", "thesis", "vault", "deposit", "per_action_cap", "daily_cap", "assets", "targets", "limits", "model"}
+
 func (c *Config) readDesk(t *table, model Model) Desk {
 	t.require("every desk needs it", "name")
-	d := Desk{
-		Name:     t.text("name", ""),
-		Mode:     t.choice("mode", "paper", "shadow", "ask_first", "on_its_own"),
-		Strategy: t.choice("strategy", "rebalance", "thesis"),
-		Thesis:   strings.TrimSpace(t.text("thesis", "")),
-		Vault:    t.flag("vault", false),
-		Deposit:  t.usdg("deposit", big.NewInt(1000e6)),
-		Limits:   readLimits(t.table("limits")),
-		Operator: c.readKey(t.table("operator"), c.Operator),
-		Model:    readModel(t.table("model"), model),
-	}
+	d := Desk{Name: t.text("name", ""), OwnAgent: t.flag("own_agent", false), Operator: c.readKey(t.table("operator"), c.Operator)}
 	if publish := t.flag("publish", true); t.has("publish") {
 		d.Publish = &publish
 	}
 	if n := utf8.RuneCountInString(strings.TrimSpace(d.Name)); n == 0 || n > maxName {
 		t.fail("name", "must have from 1 to %d characters", maxName)
 	}
+	readAddress(t, &d)
+	if d.OwnAgent {
+		d.Deposit, d.PerActionCap, d.DailyCap = new(big.Int), new(big.Int), new(big.Int)
+		for _, key := range mandateKeys {
+			if t.get(key) != nil {
+				t.fail(key, "is for Sealbook's agent, and this desk has own_agent = true")
+			}
+		}
+		return d
+	}
+	d.Mode = t.choice("mode", "paper", "shadow", "ask_first", "on_its_own")
+	d.Strategy = t.choice("strategy", "rebalance", "thesis")
+	d.Thesis = strings.TrimSpace(t.text("thesis", ""))
+	d.Vault = t.flag("vault", false)
+	d.Deposit = t.usdg("deposit", big.NewInt(1000e6))
+	d.Limits = readLimits(t.table("limits"))
+	d.Model = readModel(t.table("model"), model)
 	if utf8.RuneCountInString(d.Thesis) > maxThesis {
 		t.fail("thesis", "is longer than %d characters", maxThesis)
 	}
 	if d.Vault && c.Chain.Vault.IsZero() {
 		t.fail("vault", "the chain has none; give its address as chain.vault")
 	}
-	readAddress(t, &d)
 	readCaps(t, &d)
 	c.readHoldings(t, &d)
 	return d

@@ -34,9 +34,14 @@ type Start struct {
 	Thesis  string   // empty for the rebalance strategy
 	Symbols []string // empty for the chain's first four
 	Chain   *Chain   // nil for the Robinhood preset
+
+	// Copy, if not nil, gives the strategy, assets and limits, and with Paper the cash and caps too.
+	Copy *record.Mandate
+	// OwnAgent makes a desk for another program's records, which has no mandate.
+	OwnAgent bool
 }
 
-// Init writes a commented file for one paper desk and, unless one is beside it
+// Init writes a commented file for one desk and, unless one is beside it
 // already, the operator's key. It replaces nothing.
 func Init(path string, start Start) (*Config, error) {
 	if _, err := os.Lstat(path); err == nil {
@@ -77,15 +82,35 @@ func (s Start) render(passphraseFile string) ([]byte, error) {
 	if os.Getenv(EnvRPC) != "" {
 		chain.RPC = "" // the environment's URL may hold a key, and stays there
 	}
-	d := Desk{Name: s.Name, Address: NewAddress(), Strategy: "rebalance", Thesis: s.Thesis, Deposit: s.Deposit, Limits: record.DefaultLimits()}
+	d := Desk{Name: s.Name, Address: NewAddress(), OwnAgent: s.OwnAgent, Deposit: s.Deposit}
+	d.PerActionCap, d.DailyCap = ProposeCaps(s.Deposit)
+	fill := s.propose
+	if s.Copy != nil {
+		fill = s.copyMandate
+	}
+	if err := fill(&d, chain); err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	err := templates().Execute(&text, struct {
+		Desk
+		Default                  record.Limits
+		Chain                    Chain
+		Custom                   bool
+		Keystore, PassphraseFile string
+	}{d, record.DefaultLimits(), chain, s.Chain != nil, keystoreName, passphraseFile})
+	return text.Bytes(), err
+}
+
+func (s Start) propose(d *Desk, chain Chain) error {
+	d.Strategy, d.Thesis, d.Limits = "rebalance", s.Thesis, record.DefaultLimits()
 	if s.Thesis != "" {
 		d.Strategy = "thesis"
 	}
-	d.PerActionCap, d.DailyCap = ProposeCaps(s.Deposit)
 	for _, symbol := range s.Symbols {
 		i := findAsset(chain.Assets, strings.TrimSpace(symbol))
 		if i < 0 {
-			return nil, fmt.Errorf("the chain has no asset %q; it has %s", symbol, symbols(chain.Assets))
+			return fmt.Errorf("the chain has no asset %q; it has %s", symbol, symbols(chain.Assets))
 		}
 		d.Assets = append(d.Assets, chain.Assets[i])
 	}
@@ -96,14 +121,36 @@ func (s Start) render(passphraseFile string) ([]byte, error) {
 		// Equal whole percents that leave drift some room under the largest weight and over the cash floor.
 		d.Assets[i].TargetBps = int64(min(80/len(d.Assets), 30)) * 100
 	}
-	var text bytes.Buffer
-	err := templates().Execute(&text, struct {
-		Desk
-		Chain                    Chain
-		Custom                   bool
-		Keystore, PassphraseFile string
-	}{d, chain, s.Chain != nil, keystoreName, passphraseFile})
-	return text.Bytes(), err
+	return nil
+}
+
+// copyMandate takes no address from the mandate: a stranger's "NVDA" could be any
+// token, and the owner may later put money behind this file.
+func (s Start) copyMandate(d *Desk, chain Chain) error {
+	const describe = "describe the chain in a config file, and name that with --chain-from"
+	m := s.Copy
+	if m.ChainID != chain.ID {
+		return fmt.Errorf("that desk is on chain %d, not %d; %s", m.ChainID, chain.ID, describe)
+	}
+	if m.USDG != chain.USDG {
+		return fmt.Errorf("that desk's cash is the token %s, which is not the chain's USDG; if you trust it, %s", m.USDG, describe)
+	}
+	for _, theirs := range m.Assets {
+		i := slices.IndexFunc(chain.Assets, func(ours record.Asset) bool {
+			return ours.Token == theirs.Token && ours.Pool == theirs.Pool && ours.Feed == theirs.Feed && ours.FeeTier == theirs.FeeTier
+		})
+		if i < 0 {
+			return fmt.Errorf("that desk's %q (token %s, pool %s, feed %s, fee tier %d) is not among the chain's assets; if you trust it, %s",
+				theirs.Symbol, theirs.Token, theirs.Pool, theirs.Feed, theirs.FeeTier, describe)
+		}
+		theirs.Symbol = chain.Assets[i].Symbol
+		d.Assets = append(d.Assets, theirs)
+	}
+	d.Strategy, d.Thesis, d.Limits = m.Strategy, m.Thesis, m.Limits
+	if p := m.Paper; p != nil {
+		d.Deposit, d.PerActionCap, d.DailyCap = p.Start, p.PerActionCap, p.DailyCap
+	}
+	return nil
 }
 
 // WriteChain writes a file with no desks: only a chain, and the data folder beside it.
@@ -124,6 +171,13 @@ func templates() *template.Template {
 	}
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"quote": quote, "key": key, "usdg": usdg, "percent": percent, "symbols": symbols,
+		// A limit that has its default value is shown as a comment.
+		"commentIfSame": func(value, usual any) string {
+			if fmt.Sprint(value) == fmt.Sprint(usual) {
+				return "# "
+			}
+			return ""
+		},
 	}).Parse(templateText))
 }
 

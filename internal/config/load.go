@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -81,6 +82,12 @@ func read(path string, text []byte) (*Config, error) {
 	c.Listen = listenAddress(top, "listen", DefaultListen)
 	c.Metrics = listenAddress(top, "metrics", "")
 	c.Webhook = top.url("webhook", "")
+	c.Notices = readNotices(top)
+	c.SiteURL = top.url("site_url", "")
+	if strings.ContainsAny(c.SiteURL, "?#") {
+		top.fail("site_url", "must be the site's home page, with no ? or #")
+	}
+	c.TelegramAPI = top.url("telegram_api", "")
 	c.Every = time.Duration(top.integer("look_minutes", 5, 1, 60)) * time.Minute
 	c.Chain = readChain(top.table("chain"))
 	c.Operator = c.readKey(top.table("operator"), keys.Operator(""))
@@ -118,6 +125,19 @@ func urlFromEnv(name string, url *string) error {
 	}
 	*url = cmp.Or(text, *url)
 	return nil
+}
+
+func readNotices(t *table) []string {
+	kinds := append([]string{}, t.texts("notices")...)
+	if !t.has("notices") {
+		return notify.Kinds
+	}
+	for _, kind := range kinds {
+		if !slices.Contains(notify.Kinds, kind) {
+			t.fail("notices", "%q is not one of %s", kind, strings.Join(notify.Kinds, ", "))
+		}
+	}
+	return kinds
 }
 
 func listenAddress(t *table, key, fallback string) string {
