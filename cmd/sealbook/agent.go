@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +24,8 @@ import (
 	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/internal/publish"
 )
+
+const stoppingNote = "Nothing new is started, and what is in flight is finished first. A second Ctrl-C ends the agent at once."
 
 func init() { register(agentCommand) }
 
@@ -39,7 +43,7 @@ func addDeskFlags(cmd *cobra.Command) {
 }
 
 // withDesks runs work on the database and the config, narrowed to the desk that
-// --desk names. With one set, it has exactly one desk.
+// --desk names. With one set, it has exactly one desk. Other agents' desks are left out.
 func withDesks(cmd *cobra.Command, one bool, work func(*config.Config, *pg.DB) error) error {
 	cfg, err := loadConfig(cmd)
 	if err != nil {
@@ -51,6 +55,9 @@ func withDesks(cmd *cobra.Command, one bool, work func(*config.Config, *pg.DB) e
 			return exit(exitUsage, err)
 		}
 		cfg.Desks = []config.Desk{*d}
+	}
+	if cfg.Desks = slices.DeleteFunc(cfg.Desks, func(d config.Desk) bool { return d.OwnAgent }); len(cfg.Desks) == 0 {
+		return exit(exitUsage, errors.New("a desk with own_agent = true is not run by Sealbook's agent: start `sealbook gateway` for it"))
 	}
 	db, err := openDB(cmd)
 	if err != nil {
@@ -100,15 +107,17 @@ func runAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, listen string, 
 	if err != nil {
 		return err
 	}
-	a, err := newAgent(cmd, cfg, db, log)
-	if err != nil {
-		return err
-	}
 	site, err := listenNear(listen, cfg.Listen, log)
 	if err != nil {
 		return err
 	}
 	defer site.Close()
+	cfg.SiteURL = cmp.Or(cfg.SiteURL, publish.URL(site))
+	a, err := newAgent(cmd, cfg, db, log)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(cmd.Context(), func() { log.Info("stopping", "note", stoppingNote) })()
 	group, ctx := errgroup.WithContext(cmd.Context())
 	if cfg.Metrics != "" {
 		listener, err := net.Listen("tcp", cfg.Metrics)
@@ -154,10 +163,13 @@ func agentOnceCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				defer context.AfterFunc(cmd.Context(), func() { fmt.Fprintln(cmd.ErrOrStderr(), "Stopping.", stoppingNote) })()
 				var troubles []error
 				for _, d := range cfg.Desks {
 					report, err := a.Once(cmd.Context(), d.Address)
-					if err == nil && report.Stopped != "" {
+					if errors.Is(err, context.Canceled) {
+						err = errInterrupted
+					} else if err == nil && report.Stopped != "" {
 						err = errors.New("stopped. " + report.Stopped)
 					}
 					if err != nil {
@@ -167,6 +179,9 @@ func agentOnceCommand() *cobra.Command {
 					}
 					for _, line := range report.Records {
 						fmt.Fprintln(cmd.OutOrStdout(), plain.Line(d.Name+": "+line))
+					}
+					if errors.Is(err, errInterrupted) {
+						break
 					}
 				}
 				return errors.Join(troubles...)
@@ -178,14 +193,23 @@ func agentOnceCommand() *cobra.Command {
 func agentResumeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "resume",
-		Short: "Let a desk trade again after its loss stop, or after an action that was not its own",
+		Short: "Let a desk trade again after its loss stop, a pause from Telegram, or an action that was not its own",
 		Long: `Lifts the loss stop, which is then measured from the book's present value, and restarts a
 desk that the cross-check with its contract has stopped. To unpause the contract itself,
 use 'sealbook desk resume'.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withDesks(cmd, true, func(cfg *config.Config, db *pg.DB) error {
-				lossStop, crossCheck, err := agent.Owner{DB: db.Pool, Desk: cfg.Desks[0].Address}.Resume(cmd.Context())
+				owner := agent.Owner{DB: db.Pool, Desk: cfg.Desks[0].Address}
+				paused, err := owner.EndPause(cmd.Context())
+				if err != nil {
+					return err
+				} else if paused {
+					// One stop at a time, so that a loss stop is lifted only by an owner who means to.
+					fmt.Fprintln(cmd.OutOrStdout(), "The pause from Telegram has ended. If the contract is paused too, 'sealbook desk resume' ends that.")
+					return nil
+				}
+				lossStop, crossCheck, err := owner.Resume(cmd.Context())
 				if lossStop {
 					fmt.Fprintln(cmd.OutOrStdout(), "The loss stop is lifted at the next look, whose record will say so.")
 				}

@@ -1,0 +1,24 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/sealbook/sealbook/agent/internal/state"
+)
+
+// Stopped says why the desk does not trade and what to do, as its last look found. It is "" if the desk runs.
+func (o Owner) Stopped(ctx context.Context) (string, error) {
+	instructions, err := o.state().Instructions(ctx)
+	if err != nil || instructions.Stopped != "" {
+		return instructions.Stopped, err
+	}
+	reason, err := o.state().Stopped(ctx)
+	if reason == state.PauseReason {
+		return "", err // it has been ended since that look
+	}
+	return reason, err
+}
+
+// EndPause ends a pause that the owner asked for in Telegram, and reports whether
+// there was one. Only the owner's key can resume a paused contract.
+func (o Owner) EndPause(ctx context.Context) (bool, error) { return o.state().EndPauseRequest(ctx) }
