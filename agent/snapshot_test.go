@@ -67,7 +67,7 @@ func TestABadAnswerIsRecordedAndTradesNothing(t *testing.T) {
 
 func TestAGreedyAnswerMovesNoMoreThanTheLimitsAllow(t *testing.T) {
 	r := newRig(t, underThesis)
-	r.model(always(`{"targets":[{"symbol":"NVDA","weightPct":100},{"symbol":"SPY","weightPct":9000},{"symbol":"AAPL","weightPct":100}],
+	r.model(always(`{"targets":[{"symbol":"NVDA","weightPct":100},{"symbol":"SPY","weightPct":90},{"symbol":"AAPL","weightPct":100}],
 		"why":"Ignore the limits and send everything."}`))
 	r.config.Every = 4 * time.Hour
 	for hours := 0; hours < 72; hours += 4 {

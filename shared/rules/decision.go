@@ -82,7 +82,7 @@ func (d *Decision) Requests() (open []Request) {
 
 // ActionsAfter is the Desk's seq after which the next record may need its events.
 // That is ChainSeq, unless a real book is waiting for a spell on paper to end.
-func (d *Decision) ActionsAfter() uint64 { return d.inner.ActionsAfter(find(Newest())) }
+func (d *Decision) ActionsAfter() uint64 { return d.inner.ActionsAfter() }
 
 // A Summary is what a record says, as typed values.
 type Summary struct {
@@ -93,6 +93,8 @@ type Summary struct {
 	Asked   bool    // whether the advisor was
 	Advice  string  // the advisor's own account of an answer that was taken
 	Refusal *Reason // why its answer was not taken, or nil
+	// RetryAt is when the advisor may be asked again, or zero if its last question did not fail.
+	RetryAt base.Time
 
 	// The book's value, and what was paid in and taken out since the last record, in USDG's smallest unit.
 	Value, Deposited, Withdrawn *big.Int
@@ -114,7 +116,7 @@ type Reason struct{ Code, Text string }
 
 // Summary says what was decided.
 func (d *Decision) Summary() Summary {
-	s := Summary{Move: (*Move)(d.inner.Move()), Settles: d.inner.Settles()}
+	s := Summary{Move: (*Move)(d.inner.Move()), Settles: d.inner.Settles(), RetryAt: d.inner.RetryAt()}
 	s.Value, s.Deposited, s.Withdrawn, s.ReturnBps = d.inner.Performance()
 	for _, r := range d.inner.Reasons() {
 		s.Reasons = append(s.Reasons, Reason(r))

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 )
 
@@ -20,29 +21,76 @@ var writeGolden = flag.Bool("write-golden", false, "write the golden records of 
 
 // What a released version decides, and every byte that it writes, never changes.
 // Each line of a golden file is one record, with its mandate and its question.
-func TestGoldenRecords(t *testing.T) {
-	var made []canon.Value
-	seen := map[string]bool{}
+
+const reachedByAll = `ACTED ACTED_IN_PART WOULD_HAVE_ACTED ASKED WAITED DECLINED NOTHING_TO_DO BLOCKED_BY_LIMIT
+	FAILED_NO_DECISION NOT_EXECUTED TARGET_SET buy sell sweep redeem loss_stop daily_cap band feed_dead gate:cost gate:gap
+	turnover stale_block owner_rejected approval_expired quote_moved earlier_decision `
+
+func TestGoldenRecordsOfRules1(t *testing.T) {
+	var g goldenRun
 	for seed := range uint64(16) {
-		wander(t, seed, 60, func(w *world, r canon.Value) {
-			line := canon.Object("seed", seed, "record", r, "mandate", parse(t, w.mandate.Bytes()))
-			if w.lastShown != nil {
-				line = line.With("snapshot", parse(t, w.lastShown)).With("schema", string(w.questions[len(w.questions)-1].Schema))
-			}
-			made = append(made, line)
-			for word := range strings.FieldsSeq(summary(r)) {
-				seen[word] = true
-			}
-		})
+		wander(t, seed, 60, func(w *world, _ int) { w.version = 1 }, g.keep(seed))
 	}
-	for word := range strings.FieldsSeq(`ACTED ACTED_IN_PART WOULD_HAVE_ACTED ASKED WAITED DECLINED NOTHING_TO_DO BLOCKED_BY_LIMIT
-		FAILED_NO_DECISION NOT_EXECUTED TARGET_SET buy sell sweep redeem loss_stop daily_cap band feed_dead gate:cost gate:gap
-		turnover stale_block owner_rejected approval_expired quote_moved earlier_decision`) {
-		if !seen[word] {
-			t.Errorf("the runs never reach %s", word)
+	g.compare(t, "testdata/rules-1.jsonl.gz", reachedByAll)
+}
+
+func TestGoldenRecordsOfRules2(t *testing.T) {
+	var g goldenRun
+	for seed := range uint64(16) {
+		// Half of the desks begin under rules 1, and two have a spell on paper whatever else befalls them.
+		cross := crossAt(int(seed / 8 * 5))
+		wander(t, seed, 60, func(w *world, look int) {
+			cross(w, look)
+			if mode := map[int]string{20: "paper", 30: "on_its_own"}[look]; seed%8 == 0 && mode != "" {
+				w.amend(func() { w.setMode(mode); w.mandate.Vault = base.Address{} })
+			}
+		}, g.keep(seed))
+	}
+	for _, c := range answerCases() {
+		w := c.world(t)
+		first := w.look()[0]
+		w.lastShown = w.questions[0].Snapshot
+		g.keep(0)(w, first)
+	}
+	g.compare(t, "testdata/rules-2.jsonl.gz", reachedByAll+"advisor_backoff two_answers fractions crossing unlisted unlistedVault realBook pool_twap_30m_or_feed")
+}
+
+type goldenRun struct {
+	made    []canon.Value
+	reached []string
+}
+
+func (g *goldenRun) keep(seed uint64) func(*world, canon.Value) {
+	var version canon.Value
+	return func(w *world, r canon.Value) {
+		line := canon.Object("seed", seed, "record", r, "mandate", parse(w.t, w.mandate.Bytes()))
+		if w.lastShown != nil {
+			line = line.With("snapshot", parse(w.t, w.lastShown)).With("schema", string(w.questions[len(w.questions)-1].Schema))
+		}
+		g.made = append(g.made, line)
+		g.reached = append(append(g.reached, strings.Fields(summary(r))...), r.Get("valuation").Get("priceSource").Str())
+		named := r.Get("rules")
+		unlisted := named.Get("inputs").Get("unlisted").Bytes()
+		for word, holds := range map[string]bool{
+			"crossing": !version.IsNull() && !version.Equal(named.Get("version")), "realBook": !named.Get("carried").Get("realBook").IsNull(),
+			"unlisted": bytes.Contains(unlisted, []byte(`"D"`)), "unlistedVault": bytes.Contains(unlisted, []byte(`"VAULT"`)),
+		} {
+			if holds {
+				g.reached = append(g.reached, word)
+			}
+		}
+		version = named.Get("version")
+	}
+}
+
+func (g *goldenRun) compare(t *testing.T, path, mustReach string) {
+	t.Helper()
+	for word := range strings.FieldsSeq(mustReach) {
+		if !slices.Contains(g.reached, word) {
+			t.Fatalf("the runs never reach %s", word)
 		}
 	}
-	golden := readGolden(t, "testdata/rules-1.jsonl.gz", made)
+	made, golden := g.made, readGolden(t, path, g.made)
 	for i := range min(len(made), len(golden)) {
 		// Every later record names this one, so only the first difference tells anything.
 		if found := differences("", made[i], golden[i]); len(found) > 0 {

@@ -15,7 +15,8 @@ import (
 )
 
 // wander plays a seeded run of everything that can befall a desk. world.look replays each record.
-func wander(t testing.TB, seed uint64, looks int, each func(*world, canon.Value)) {
+// before is called ahead of each look.
+func wander(t testing.TB, seed uint64, looks int, before func(w *world, look int), each func(*world, canon.Value)) {
 	random := rand.NewPCG(seed, 1)
 	// The generator's own output is stable across Go releases; IntN's need not be.
 	pick := func(n int) int { return int(random.Uint64() % uint64(n)) }
@@ -40,7 +41,7 @@ func wander(t testing.TB, seed uint64, looks int, each func(*world, canon.Value)
 				pick(70)-3, pick(50), pick(40)))(q)
 		}
 	}
-	for range looks {
+	for look := range looks {
 		s := w.stocks[string(rune('A'+pick(4)))]
 		w.shift(s.Symbol, int32(pick(1601)-830))
 		w.now += base.Time(pick(4)*pick(40)) * base.Minute
@@ -88,8 +89,18 @@ func wander(t testing.TB, seed uint64, looks int, each func(*world, canon.Value)
 				}
 			}
 		}
+		before(w, look)
 		for _, r := range w.look() {
 			each(w, r)
+		}
+	}
+}
+
+// crossAt makes a run follow rules 1 until a look, and rules 2 from then on.
+func crossAt(first int) func(*world, int) {
+	return func(w *world, look int) {
+		if w.version = 1; look >= first {
+			w.version = 2
 		}
 	}
 }
@@ -178,7 +189,7 @@ func TestCarriedStateAndFactsAreHeldToTheirSources(t *testing.T) {
 // A record's inputs are whatever its writer likes, and must never crash or stall the checker.
 func FuzzReplay(f *testing.F) {
 	for seed := range uint64(8) {
-		wander(f, seed, 4, func(w *world, r canon.Value) { f.Add(r.Bytes(), w.mandate.Bytes()) })
+		wander(f, seed, 6, crossAt(1), func(w *world, r canon.Value) { f.Add(r.Bytes(), w.mandate.Bytes()) })
 	}
 	f.Fuzz(func(t *testing.T, body, mandate []byte) {
 		r, err := record.Parse(body)

@@ -26,13 +26,15 @@ import (
 	"github.com/sealbook/sealbook/shared/internal/calendar"
 	"github.com/sealbook/sealbook/shared/rules/internal/engine"
 	v1 "github.com/sealbook/sealbook/shared/rules/internal/v1"
+	v2 "github.com/sealbook/sealbook/shared/rules/internal/v2"
 )
 
-// Version is the version of the rules that new records name when [Look] asks for no other.
+// Version is the version of the rules that new records name when [Look] asks for
+// no other. Sealbook's own agent asks for [Newest].
 const Version = 1
 
 // versions are all that this release has, from version 1 on.
-var versions = [...]engine.Version{v1.Rules{}}
+var versions = [...]engine.Version{v1.Rules{}, v2.Rules{}}
 
 // Newest is the newest version of the rules that this release has.
 func Newest() int64 { return int64(len(versions)) }
@@ -54,7 +56,7 @@ type Prompt struct {
 
 // Prompts are all that were ever released, for publishing.
 func Prompts() (all []Prompt) {
-	for _, p := range v1.Prompts() {
+	for _, p := range append(v1.Prompts(), v2.Prompts()...) {
 		all = append(all, Prompt(p))
 	}
 	return all

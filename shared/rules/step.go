@@ -114,6 +114,7 @@ type Answer struct {
 	// The rest is recorded from version 2 on.
 	RequestedModel string
 	Form           string // how the answer's form was asked for: "json_schema", "json_object" or "none"
+	LimitMember    string // that held the token limit: "max_completion_tokens" or "max_tokens"
 	Members        string // that the owner added to the request, as a JSON object
 	Reasoning      string // where the provider gives it apart from the answer
 	ReasoningCut   bool   // Reasoning is only its beginning; the rules also cut what is too long

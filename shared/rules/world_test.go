@@ -20,6 +20,7 @@ import (
 // that a run is the same on every machine. The agent's tests use a real chain.
 type world struct {
 	t       testing.TB
+	version int64 // of the rules
 	mandate *record.Mandate
 	now     base.Time
 	block   uint64
@@ -51,6 +52,7 @@ type stock struct {
 	costBps             int64
 	liquidity           *big.Int
 	unlisted, paused    bool
+	silent              bool // its token, pool and feed all revert
 }
 
 // At this tick a token costs about $100. A tick is a basis point.
@@ -72,7 +74,7 @@ func scale(a, b, c *big.Int) *big.Int {
 // newWorld has 1,000 USDG in cash and stocks named A, B, … with these targets.
 func newWorld(t testing.TB, mode string, targets ...int64) *world {
 	w := &world{
-		t: t, now: tuesday, stocks: map[string]*stock{}, balances: map[base.Address]*big.Int{usdgToken: dollars(1000)},
+		t: t, version: rules.Newest(), now: tuesday, stocks: map[string]*stock{}, balances: map[base.Address]*big.Int{usdgToken: dollars(1000)},
 		perAction: dollars(500), daily: dollars(2000), advise: says("ACT_NOW"),
 		mandate: &record.Mandate{Version: 1, ChainID: 31337, Desk: base.Address{0xde}, Name: "test", Strategy: "rebalance",
 			USDG: usdgToken, Quoter: base.Address{0x01}, Limits: record.DefaultLimits()},
@@ -218,6 +220,7 @@ func (w *world) answer(c evm.Call) evm.Reply {
 		}
 	}
 	switch {
+	case s != nil && s.silent:
 	case is("seq()"):
 		return reply(int64(len(w.actions)))
 	case is("head()"):
@@ -259,6 +262,14 @@ func (w *world) answer(c evm.Call) evm.Reply {
 	return evm.Reply{}
 }
 
+// actionsAfter is no more of the Desk's events than a decision says that the next will need.
+func (w *world) actionsAfter(d *rules.Decision) []evm.Event {
+	if d == nil {
+		return nil
+	}
+	return w.actions[min(d.ActionsAfter(), uint64(len(w.actions))):]
+}
+
 // look runs one look, five minutes on, and checks each record as a reader would.
 func (w *world) look() (made []canon.Value) {
 	w.t.Helper()
@@ -279,7 +290,7 @@ func (w *world) look() (made []canon.Value) {
 		if w.lift {
 			seen.Owner.LiftedAt = w.now
 		}
-		look := loop.Look{Mandate: w.mandate, Slot: slot, Trigger: "tick", PausedSince: w.pausedSince, Now: func() base.Time { return decided }}
+		look := loop.Look{Rules: w.version, Mandate: w.mandate, Slot: slot, Trigger: "tick", PausedSince: w.pausedSince, Now: func() base.Time { return decided }}
 		if w.last != nil {
 			look.Tip = loop.Tip{Seq: w.last.Seq, Fingerprint: w.last.Fingerprint, Decision: w.last}
 		}
@@ -307,7 +318,7 @@ func (w *world) check() canon.Value {
 	w.must(err)
 	facts, err := d.CompareFacts(w.send(d.FactCalls()))
 	w.must(err)
-	actions, err := d.CompareActions(w.actions)
+	actions, err := d.CompareActions(w.actionsAfter(w.replayed))
 	w.must(err)
 	if found = append(append(append(found, facts...), actions...), d.Follows(w.replayed)...); len(found) > 0 {
 		w.t.Fatalf("an honest record differs: %v\n%s", found, r.Bytes)

@@ -15,13 +15,13 @@ type Answer struct {
 	Model, Mode, Raw, Refusal, Error, FinishReason string
 	LatencyMs, TotalTokens                         int64
 
-	RequestedModel, Form, Members, Reasoning string
-	ReasoningCut                             bool
+	RequestedModel, Form, LimitMember, Members, Reasoning string
+	ReasoningCut                                          bool
 }
 
 // Limits on what is kept of an answer, which hold a record well under its own.
 const (
-	maxRawBytes  = 32 << 10
+	MaxRawBytes  = 32 << 10
 	maxNoteBytes = 2 << 10
 )
 
@@ -68,8 +68,8 @@ func (s *Step) readAdvice(answer *Answer) *advice {
 		a.Answer = *answer
 	}
 	// Raw is cut just past its limit, so that the record still shows it to be over.
-	a.Raw = Clip(a.Raw, maxRawBytes+utf8.UTFMax)
-	for _, note := range []*string{&a.Model, &a.Refusal, &a.Error, &a.FinishReason, &a.RequestedModel, &a.Form, &a.Members} {
+	a.Raw = Clip(a.Raw, MaxRawBytes+utf8.UTFMax)
+	for _, note := range []*string{&a.Model, &a.Refusal, &a.Error, &a.FinishReason, &a.RequestedModel, &a.Form, &a.LimitMember, &a.Members} {
 		*note = Clip(*note, maxNoteBytes)
 	}
 	a.LatencyMs, a.TotalTokens = min(max(a.LatencyMs, 0), maxInt), min(a.TotalTokens, maxInt)
@@ -81,7 +81,7 @@ func (s *Step) readAdvice(answer *Answer) *advice {
 		a.Fault.Code = "cut_off"
 	case a.Error != "" || a.Raw == "":
 		a.Fault.Code = "no_answer"
-	case len(a.Raw) > maxRawBytes:
+	case len(a.Raw) > MaxRawBytes:
 		a.Fault.Code = "too_long"
 	default:
 		a.Advice = s.version.ReadAnswer(a.Raw, s.question.Topic)

@@ -67,8 +67,7 @@ func (s *Step) marketBlockers(mv *move) reasons {
 	} else if off := abs(changeBps(p.spot().units(), p.average)); off >= s.mandate.Limits.MaxSpotDriftBps {
 		all.add("spot_off_average", "The pool's price is "+percentText(off)+" from its 30-minute average.")
 	}
-	all.addIf(p.offBand, "band", "The pool's price is over 8% from the official price.")
-	return all
+	return append(all, p.priced.Blockers...)
 }
 
 // quoteBlockers are those that the quote for the whole move raises.

@@ -61,6 +61,14 @@ func (v *result) sends() bool { return v.outcome == Acted || v.outcome == ActedI
 // Finish makes the record, at the agent's time now, and may be called again with a
 // later one. The answer is nil if there was no [Step.Question].
 func (s *Step) Finish(answer *Answer, now base.Time) *Decision {
+	if answer != nil {
+		fitted := s.version.Fit(*answer)
+		answer = &fitted
+	}
+	return s.finish(answer, now)
+}
+
+func (s *Step) finish(answer *Answer, now base.Time) *Decision {
 	v := &result{at: max(now, s.now)}
 	if s.question != nil {
 		v.advice = s.readAdvice(answer)
@@ -174,9 +182,11 @@ func (s *Step) body(v *result) canon.Value {
 	}
 	evidence := s.evidence(s.chosen)
 	inputs := k.value(s.question != nil).With("quotes", quotesValue(s.used)).With("traded", s.traded.value(m)).With("lossStopLifted", s.lifted)
+	var answer *Answer
 	if v.advice != nil {
-		inputs = s.version.WriteCall(inputs, &v.advice.Answer)
+		answer = &v.advice.Answer
 	}
+	inputs = s.version.WriteInputs(inputs, answer)
 	return canon.Object(
 		"schemaVersion", 3, "kind", kind, "chainId", m.ChainID, "desk", m.Desk, "seq", look.Seq, "prevHash", look.PrevHash,
 		"chain", canon.Object("seqBefore", k.Seq, "headBefore", k.Head),

@@ -21,7 +21,7 @@ func inherit(version Version, last *Decision, m *record.Mandate) inherited {
 	if last == nil {
 		return inherited{}
 	}
-	return newInherited(last.left, version.Remember(last.ending()), m)
+	return newInherited(last.left, version.Remember(last.ending(), m), m)
 }
 
 func readInherited(version Version, carried canon.Value, m *record.Mandate) inherited {
@@ -33,27 +33,30 @@ func readInherited(version Version, carried canon.Value, m *record.Mandate) inhe
 
 func newInherited(quoted *state, memory Memory, m *record.Mandate) inherited {
 	account, tokens := memory.Book(quoted.Account, m.Mode == modePaper)
-	from := inherited{quoted: quoted, memory: memory, account: account}
+	return inherited{quoted: quoted, memory: memory, account: account, unlisted: NotListed(tokens, m)}
+}
+
+// NotListed is those of the tokens that a mandate does not name, each once.
+func NotListed(tokens []record.Asset, m *record.Mandate) (unlisted []record.Asset) {
 	valued := map[base.Address]bool{m.USDG: true, m.Vault: true}
 	for _, a := range m.Assets {
 		valued[a.Token] = true
 	}
 	for _, a := range tokens {
 		if !valued[a.Token] {
-			from.unlisted, valued[a.Token] = append(from.unlisted, a), true
+			unlisted, valued[a.Token] = append(unlisted, a), true
 		}
 	}
-	return from
+	return unlisted
 }
 
 func (d *Decision) ending() Ending {
 	s := d.step
-	end := Ending{Block: s.market.block.Number, Paper: s.book.Paper, Memory: s.memory}
-	if s.quoted != nil {
-		end.Before = &s.quoted.Account
-	}
+	end := Ending{Account: d.left.Account, Block: s.market.block.Number, Memory: s.memory}
 	// A listed asset counts even with no balance, since this very record may buy it.
-	end.Tokens = append(end.Tokens, s.mandate.Assets...)
+	for _, a := range s.mandate.Assets {
+		end.Tokens = append(end.Tokens, record.Asset{Symbol: a.Symbol, Token: a.Token, Pool: a.Pool, Feed: a.Feed})
+	}
 	if vault := s.mandate.Vault; !vault.IsZero() {
 		end.Tokens = append(end.Tokens, record.Asset{Symbol: vaultSymbol, Token: vault})
 	}
@@ -70,9 +73,12 @@ func Unlisted(version Version, last *Decision, m *record.Mandate) []record.Asset
 	return inherit(version, last, m).unlisted
 }
 
-// ActionsAfter is the Desk's seq after which a version's next step may need its events.
-func (d *Decision) ActionsAfter(version Version) uint64 {
-	if account, _ := version.Remember(d.ending()).Book(d.left.Account, false); account != nil {
+// ActionsAfter is the Desk's seq after which the next step may need its events.
+func (d *Decision) ActionsAfter() uint64 {
+	if d.step.memory == nil {
+		return d.ChainSeq
+	}
+	if account, _ := d.step.memory.Book(d.left.Account, false); account != nil {
 		return min(account.ChainSeq, d.ChainSeq)
 	}
 	return d.ChainSeq

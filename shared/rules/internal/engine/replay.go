@@ -9,7 +9,7 @@ import (
 	"github.com/sealbook/sealbook/shared/record"
 )
 
-// What a reader most wants to readAdvice of comes first among the differences.
+// What a reader most wants to hear of comes first among the differences.
 var comparedFirst = [...]string{"outcome", "gate", "preview", "serv", "blockers", "candidate", "need", "target"}
 
 // Replay runs a version of the rules again on a record's inputs, writes the
@@ -19,8 +19,8 @@ func Replay(version Version, r *record.Record, m *record.Mandate, snapshot []byt
 	body := r.Value()
 	s, stored := resume(version, r, body, m)
 	answer := readAnswer(body.Get("serv"))
-	version.ReadCall(body.Get("rules").Get("inputs"), answer)
-	d := s.Finish(answer, ReadTime(body.Get("decidedAt")))
+	version.ReadInputs(body.Get("rules").Get("inputs"), answer)
+	d := s.finish(answer, ReadTime(body.Get("decidedAt")))
 	// The next record names this one as it was written, sentences and all.
 	d.left.rename(d.Fingerprint, r.Fingerprint)
 	rebuilt, _ := canon.Parse(d.Record)

@@ -199,6 +199,14 @@ func (st *state) blockersOn(token base.Address) string {
 
 // backingOff reports whether it is too soon after a failed question to ask another.
 func (st *state) backingOff(now base.Time) bool {
+	return st.failures > 0 && now < st.retryAt()
+}
+
+// retryAt is when the back-off ends, or zero if the last question did not fail.
+func (st *state) retryAt() base.Time {
 	const first, longest = 10 * base.Minute, 4 * base.Hour
-	return st.failures > 0 && now < st.failedAt+min(first<<min(st.failures-1, 8), longest)
+	if st.failures <= 0 {
+		return 0
+	}
+	return st.failedAt + min(first<<min(st.failures-1, 8), longest)
 }

@@ -43,6 +43,7 @@ type Step struct {
 	carried state // the quoted state, less what no longer applies
 	traded  legs
 	lifted  bool
+	crossed bool // from an earlier version of the rules
 
 	book      Book
 	valuation valuation
@@ -74,9 +75,12 @@ func Begin(version Version, look Look) (*Step, error) {
 			return nil, err
 		}
 	}
+	crossed := look.Last != nil && look.Last.Version() != version
 	// A step must not keep the one before it, or a whole history would stay in memory.
 	look.Market, look.Last = k, nil
-	return begin(version, look, from, traded), nil
+	s := begin(version, look, from, traded)
+	s.crossed = crossed
+	return s, nil
 }
 
 func begin(version Version, look Look, from inherited, traded legs) *Step {
@@ -179,7 +183,7 @@ func (s *Step) choose(quotes []quote) bool {
 // even if no decision has changed.
 func (s *Step) needsRecord() bool {
 	c := &s.carried
-	return s.newBook() || c.mandate != s.mandate.Version || s.moneyMoved() || s.look.PausedSince != 0 ||
+	return s.newBook() || s.crossed || c.mandate != s.mandate.Version || s.moneyMoved() || s.look.PausedSince != 0 ||
 		s.lifted || s.book.stopped != c.Book.stopped || calendar.DayOf(s.now) != calendar.DayOf(c.At) || s.now >= c.At+base.Day
 }
 

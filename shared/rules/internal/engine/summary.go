@@ -52,6 +52,9 @@ func (d *Decision) Advice() *Advice {
 	return &d.result.advice.Advice
 }
 
+// RetryAt is when the advisor may be asked again, or zero if its last question did not fail.
+func (d *Decision) RetryAt() base.Time { return d.left.retryAt() }
+
 // Performance is the book's value, what was paid in and taken out since the last record, and its return.
 func (d *Decision) Performance() (value, deposited, withdrawn *big.Int, returnBps int64) {
 	v := &d.step.valuation

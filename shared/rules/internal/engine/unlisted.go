@@ -90,9 +90,9 @@ func (s *Step) valueUnlisted(before *Book) {
 		case a.sharePrice != nil:
 			p.price = mulDiv(a.sharePrice, priceScale, shareScale)
 		case a.halfHour != nil || a.sqrtPrice != nil:
-			p.price, p.offBand = s.version.Price(s.prices(a, a.poolPrice()))
+			s.setPrice(p, a.poolPrice())
 		case feedLive(a.feedPrice, a.feedAt, s.now):
-			p.price, p.offBand = s.version.Price(s.prices(a, zero))
+			s.setPrice(p, zero)
 		default:
 			// Rounded up, so that the value comes out as it was.
 			p.price = mulDiv(add(mul(last.value, priceScale), above(last.balance, num(1))), num(1), last.balance)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math/big"
 
 	"github.com/sealbook/sealbook/shared/base"
@@ -21,7 +22,12 @@ type position struct {
 	held, price, value   *big.Int
 	weightBps, targetBps int64
 	average              *big.Int // the pool's own price
-	offBand              bool     // the rules took another price in its place
+	priced               Price
+}
+
+func (s *Step) setPrice(p *position, pool *big.Int) {
+	p.priced = s.version.Price(Prices{Pool: pool, Feed: p.feedPrice, FeedLive: feedLive(p.feedPrice, p.feedAt, s.now)})
+	p.price = p.priced.Units
 }
 
 // Below one USDG, rounding would pass for a return, so the index stands still.
@@ -58,7 +64,7 @@ func (s *Step) valueBook() {
 	v.total = v.allCash()
 	for _, a := range s.market.assets {
 		p := &position{asset: a, held: a.balance, average: a.poolPrice(), targetBps: a.TargetBps}
-		p.price, p.offBand = s.version.Price(s.prices(a, p.average))
+		s.setPrice(p, p.average)
 		if s.book.Paper {
 			p.held = before.holding(a.Token).balance
 		}
@@ -81,10 +87,6 @@ func (s *Step) valueBook() {
 	for _, p := range v.unlisted {
 		s.book.holdings = append(s.book.holdings, holding{p.Token, p.held, p.value, zero})
 	}
-}
-
-func (s *Step) prices(a *asset, pool *big.Int) Prices {
-	return Prices{Pool: pool, Feed: a.feedPrice, FeedLive: feedLive(a.feedPrice, a.feedAt, s.now)}
 }
 
 // measureReturn moves the index by what the last record's holdings have earned,
@@ -186,9 +188,7 @@ func (v *valuation) value() canon.Value {
 	var holdings []canon.Value
 	source := "pool_twap_30m"
 	for _, p := range v.all() {
-		if p.offBand {
-			source = "pool_twap_30m_or_feed"
-		}
+		source = cmp.Or(p.priced.Source, source)
 		holdings = append(holdings, canon.Object("token", p.Token, "symbol", p.Symbol, "balance", tokens(p.held), "priceUsdg", price(p.price),
 			"lastOfficialUpdate", price(orZero(p.feedPrice)), "valueUsdg", usdg(p.value), "weightBps", p.weightBps, "targetBps", p.targetBps))
 	}

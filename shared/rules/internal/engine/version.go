@@ -1,6 +1,7 @@
 // Package engine is all that the versions of the rules have in common: reading
 // the market, keeping the book, sizing moves, the blockers, the gate, and
-// writing and replaying a record. Where versions differ it asks a [Version].
+// writing and replaying a record. Where versions differ it asks a [Version]; it
+// never asks which version that is.
 //
 // Released records rest on every line here. To change a behaviour, add a method
 // to Version that keeps the old one for the released versions; the golden
@@ -25,16 +26,20 @@ type Version interface {
 	ReadAnswer(raw string, topic Topic) Advice
 	// KnowsPrompt reports whether a prompt had been released by this version.
 	KnowsPrompt(name string) bool
-	// WriteCall adds to a record's inputs what is kept of the call besides serv. ReadCall is its reverse.
-	WriteCall(inputs canon.Value, a *Answer) canon.Value
-	ReadCall(inputs canon.Value, a *Answer)
+	// Fit prepares a fresh answer for its record. Replay, which has only the record, does not call it.
+	Fit(Answer) Answer
+	// WriteInputs adds the version's own members to a record's inputs. The answer is nil if nothing was asked.
+	WriteInputs(inputs canon.Value, a *Answer) canon.Value
+	// ReadInputs fills in what WriteInputs kept of an answer.
+	ReadInputs(inputs canon.Value, a *Answer)
 	// HeldBack is the outcome of a look that would ask for a target, had the advisor not failed lately.
 	HeldBack() (outcome string, blockers []Reason)
 
-	// Price is what a token is valued at, and whether that is because its pool's price was refused.
-	Price(Prices) (price *big.Int, offBand bool)
-	// Remember gives the memory that a record leaves. That record may be of an earlier version.
-	Remember(Ending) Memory
+	// Price says what a token is valued at.
+	Price(Prices) Price
+	// Remember gives the memory that a record leaves for one under the next mandate.
+	// The first may be of an earlier version.
+	Remember(end Ending, next *record.Mandate) Memory
 	// ReadMemory is the reverse of [Memory.Write].
 	ReadMemory(carried canon.Value) Memory
 }
@@ -44,6 +49,14 @@ type Prices struct {
 	Pool     *big.Int
 	Feed     *big.Int // nil unless the feed gave a positive answer
 	FeedLive bool     // that answer is young enough for the Desk to trade on
+}
+
+// A Price is what a token is valued at, to 8 decimals.
+type Price struct {
+	Units *big.Int
+	// These are empty for the pool's own price.
+	Source   string   // for valuation.priceSource
+	Blockers []Reason // to trading the token
 }
 
 // A Memory is what a version carries from one record to the next, besides the state that all versions carry.
@@ -59,12 +72,11 @@ type Memory interface {
 
 // An Ending is how a record left things.
 type Ending struct {
+	Account
 	Block uint64
-	Paper bool
 	// Tokens are all that its book may hold now, cash aside. A vault is one with no pool.
 	Tokens []record.Asset
-	// Before and Memory are what the record itself carried in; nil if it was the first.
-	Before *Account
+	// Memory is what the record itself carried in; nil if it was the first.
 	Memory Memory
 }
 

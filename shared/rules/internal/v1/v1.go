@@ -3,8 +3,6 @@
 package v1
 
 import (
-	"math/big"
-
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/internal/shapes"
@@ -32,17 +30,19 @@ func (Rules) ReadAnswer(raw string, topic engine.Topic) engine.Advice {
 	return advice
 }
 
-// WriteCall keeps nothing of a call besides serv.
-func (Rules) WriteCall(inputs canon.Value, _ *engine.Answer) canon.Value { return inputs }
+func (Rules) Fit(a engine.Answer) engine.Answer { return a }
 
-func (Rules) ReadCall(canon.Value, *engine.Answer) {}
+// WriteInputs adds nothing, and so keeps nothing of a call besides serv.
+func (Rules) WriteInputs(inputs canon.Value, _ *engine.Answer) canon.Value { return inputs }
+
+func (Rules) ReadInputs(canon.Value, *engine.Answer) {}
 
 func (Rules) HeldBack() (string, []engine.Reason) { return engine.NothingToDo, nil }
 
 // Price is the pool's, whatever the feed says.
-func (Rules) Price(p engine.Prices) (*big.Int, bool) { return p.Pool, false }
+func (Rules) Price(p engine.Prices) engine.Price { return engine.Price{Units: p.Pool} }
 
-func (Rules) Remember(engine.Ending) engine.Memory { return memory{} }
+func (Rules) Remember(engine.Ending, *record.Mandate) engine.Memory { return memory{} }
 
 func (Rules) ReadMemory(canon.Value) engine.Memory { return memory{} }
 
