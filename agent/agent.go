@@ -22,7 +22,6 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/agent/internal/advisor"
 	"github.com/sealbook/sealbook/agent/internal/lease"
 	"github.com/sealbook/sealbook/agent/internal/market"
 	"github.com/sealbook/sealbook/agent/internal/metrics"
@@ -30,6 +29,7 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/schedule"
 	"github.com/sealbook/sealbook/agent/internal/sender"
 	"github.com/sealbook/sealbook/agent/internal/state"
+	"github.com/sealbook/sealbook/internal/advisor"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"

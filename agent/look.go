@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sealbook/sealbook/agent/internal/advisor"
 	"github.com/sealbook/sealbook/agent/internal/lease"
 	"github.com/sealbook/sealbook/agent/internal/market"
+	"github.com/sealbook/sealbook/internal/advisor"
 	"github.com/sealbook/sealbook/internal/loop"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"

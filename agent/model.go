@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/sealbook/sealbook/agent/internal/advisor"
+	"github.com/sealbook/sealbook/internal/advisor"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/sealbook/sealbook/agent/internal/advisor"
 	"github.com/sealbook/sealbook/agent/internal/sender"
+	"github.com/sealbook/sealbook/internal/advisor"
 	"github.com/sealbook/sealbook/internal/loop"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"

@@ -15,7 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/sealbook/sealbook/agent/internal/advisor"
+	"github.com/sealbook/sealbook/internal/advisor"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/rules"
 )
