@@ -127,7 +127,7 @@ func (a *Agent) add(ctx context.Context, settings Desk) (*desk, error) {
 	address, mode := settings.Mandate.Desk, settings.Mandate.Mode
 	d := &desk{
 		Desk: settings, address: address, state: state.Desk{DB: a.db, Address: address},
-		advisor: advisor.New(advisor.Endpoint(settings.Model)), log: a.log.With("desk", address),
+		advisor: a.newAdvisor(settings), log: a.log.With("desk", address),
 	}
 	d.Mandate.Version = 1
 	switch _, err := record.ParseMandate(d.Mandate.Bytes()); {

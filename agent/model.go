@@ -2,9 +2,13 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/sealbook/sealbook/internal/advisor"
+	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
@@ -15,12 +19,47 @@ type Model struct {
 	Key       string
 	Timeout   time.Duration // a minute unless set
 	MaxTokens int64         // 4,096 unless set
+
+	// Unless these are set, the agent finds the first of each that the endpoint takes.
+	Form        string // "json_schema", "json_object" or "none"
+	LimitMember string // "max_completion_tokens" or "max_tokens"
+	// Members is a JSON object to add to each request, such as {"temperature":0.2}. It is published.
+	Members string
 }
 
 // Try makes one small call of the kind that a look makes, and says what is wrong with the answer.
 func (m Model) Try(ctx context.Context) error {
-	return advisor.NewModel(advisor.Endpoint(m)).Ask(ctx, &rules.Question{
+	answer := advisor.NewModel(advisor.Endpoint(m), nil).Ask(ctx, &rules.Question{
 		Prompt: rules.Prompt{Text: "Answer with the user's JSON object and nothing else."}, Snapshot: []byte(`{"ok":true}`),
 		Schema: []byte(`{"type":"object","properties":{"ok":{"type":"boolean"}},"required":["ok"],"additionalProperties":false}`),
-	}).Trouble()
+	})
+	if failure := answer.Incomplete(); failure != nil {
+		return failure
+	}
+	if !strings.Contains(answer.Raw, "{") {
+		return errors.New("the answer holds no JSON")
+	}
+	return nil
+}
+
+func (a *Agent) newAdvisor(d Desk) advisor.Advisor {
+	desk := d.Mandate.Desk
+	return advisor.New(advisor.Endpoint(d.Model), func(ctx context.Context) *rules.Answer { return a.lastAnswer(ctx, desk) })
+}
+
+// lastAnswer is the newest answer among a desk's recent records. It only saves
+// requests, so one that cannot be read is the same as none.
+func (a *Agent) lastAnswer(ctx context.Context, desk base.Address) *rules.Answer {
+	const recent = 100
+	newest, err := a.ledger.Last(ctx, desk)
+	if err != nil {
+		return nil
+	}
+	records, _ := a.ledger.Records(ctx, desk, max(newest.Seq-recent, 0)+1, newest.Seq)
+	for _, r := range slices.Backward(records) {
+		if answer := rules.RecordedAnswer(r); answer != nil && answer.Error == "" {
+			return answer
+		}
+	}
+	return nil
 }

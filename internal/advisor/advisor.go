@@ -5,8 +5,6 @@ package advisor
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"strings"
 
 	"github.com/sealbook/sealbook/shared/rules"
@@ -25,27 +23,12 @@ type Answer struct {
 	RequestID, ProviderError string
 }
 
-// New gives the advisor that the settings name.
-func New(settings Endpoint) Advisor {
+// New gives the advisor that the settings name. The history may be nil.
+func New(settings Endpoint, history History) Advisor {
 	if settings.Name == "" {
 		return Builtin{}
 	}
-	return NewModel(settings)
-}
-
-// Trouble says to the owner why an answer is no JSON at all, or is nil.
-func (a Answer) Trouble() error {
-	switch {
-	case a.Error != "":
-		return errors.New(strings.TrimSuffix(a.Error+": "+a.ProviderError, ": "))
-	case a.Refusal != "":
-		return errors.New("the model refused: " + a.Refusal)
-	case a.FinishReason == "length":
-		return errors.New("the answer was cut off; raise max_tokens under [model]")
-	case !json.Valid([]byte(a.Raw)):
-		return errors.New("the answer is not JSON; the model must support a strict JSON schema")
-	}
-	return nil
+	return NewModel(settings, history)
 }
 
 // A Failure is why a question brought no decision, for the owner.
@@ -62,19 +45,22 @@ func (a Answer) Failure(decision *rules.Decision) *Failure {
 	switch refusal := decision.Summary().Refusal; {
 	case refusal == nil:
 		return nil
-	case a.Error != "":
-		return &Failure{a.Error, a.ProviderError}
-	case a.Refusal != "":
-		return &Failure{"the model would not answer", firstWords(a.Refusal)}
-	case refusal.Code == "cut_off":
-		return &Failure{Cause: "the answer was cut off; raise max_tokens under [model]"}
+	case a.Incomplete() != nil:
+		return a.Incomplete()
 	default:
-		return &Failure{Cause: "the answer was refused (" + refusal.Code + "): " + refusal.Text}
+		return &Failure{Cause: "the answer was refused (" + refusal.Code + "): " + shorten(refusal.Text)}
 	}
 }
 
-// firstWords keeps what fits in a line of a log or a notice.
-func firstWords(text string) string {
-	characters := []rune(strings.Join(strings.Fields(text), " "))
-	return string(characters[:min(len(characters), maxDetail)])
+// Incomplete says why no whole answer came, or is nil if one did, whatever it says.
+func (a Answer) Incomplete() *Failure {
+	switch {
+	case a.Error != "":
+		return &Failure{a.Error, a.ProviderError}
+	case a.Refusal != "":
+		return &Failure{"the model would not answer", shorten(a.Refusal)}
+	case a.FinishReason == "length":
+		return &Failure{Cause: "the answer was cut off; raise max_tokens under [model]"}
+	}
+	return nil
 }

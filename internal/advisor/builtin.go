@@ -130,9 +130,13 @@ func (s *snapshot) target() canon.Value {
 		sum += shares[i]
 	}
 	var targets []canon.Value
+	var invested int64
 	for i, a := range s.Assets {
-		weight := max(100-s.Rules.MinCashPct-spareCash, 0) * shares[i] / sum
-		targets = append(targets, canon.Object("symbol", a.Sym, "weightPct", int64(math.Min(weight+1e-9, s.Rules.MaxWeightPct))))
+		weight := int64(math.Min(max(100-s.Rules.MinCashPct-spareCash, 0)*shares[i]/sum+1e-9, s.Rules.MaxWeightPct))
+		targets, invested = append(targets, canon.Object("symbol", a.Sym, "weightPct", weight)), invested+weight
+	}
+	if invested == 1 {
+		targets = nil // the rules would take one percent for a fraction
 	}
 	why := "Equal weights, since no asset has led the others."
 	if leader != laggard {

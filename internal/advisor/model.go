@@ -1,18 +1,21 @@
 package advisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/sealbook/sealbook/shared/rules"
 )
@@ -23,9 +26,6 @@ const (
 	// reserves the largest cost up front.
 	defaultMaxTokens = 4096
 	maxResponse      = 4 << 20
-	maxDetail        = 300
-	// A shorter key is a placeholder, and may be a word of an honest answer.
-	shortestSecret = 8
 )
 
 // An Endpoint is agent.Model, which documents it.
@@ -33,46 +33,44 @@ type Endpoint struct {
 	URL, Name, Key string
 	Timeout        time.Duration
 	MaxTokens      int64
+
+	Form, LimitMember, Members string
 }
 
-// A Model is an OpenAI-compatible chat endpoint. It makes one request for each
-// question: a retry would be a paid call that no record shows.
+// A Model is an OpenAI-compatible chat endpoint. It sends a question again only
+// in another form, after a request was refused as malformed. Any other retry
+// might be a paid call that no record shows.
 type Model struct {
 	settings Endpoint
 	chat     openai.ChatCompletionService
 	mode     string // as the record names it
-	secrets  []string
+	history  History
+	taken    atomic.Pointer[requestForm] // by the endpoint, when it last answered
 }
 
-// NewModel makes no call yet.
-func NewModel(settings Endpoint) *Model {
-	if settings.Timeout == 0 {
-		settings.Timeout = defaultTimeout
-	}
-	if settings.MaxTokens == 0 {
-		settings.MaxTokens = defaultMaxTokens
-	}
-	key := settings.Key
-	m := &Model{settings: settings, mode: "raw", secrets: []string{key}}
+// NewModel makes no call yet. The history may be nil.
+func NewModel(settings Endpoint, history History) *Model {
+	settings.Timeout, settings.MaxTokens = cmp.Or(settings.Timeout, defaultTimeout), cmp.Or(settings.MaxTokens, defaultMaxTokens)
+	m := &Model{settings: settings, mode: "raw", history: history}
 	// The service alone, unlike the client, takes nothing from OPENAI_… variables,
 	// which could send one provider's key to another.
 	options := []option.RequestOption{
-		option.WithBaseURL(settings.URL), option.WithMaxRetries(0),
+		option.WithMaxRetries(0),
 		option.WithHTTPClient(&http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}),
 	}
-	if key != "" {
-		options = append(options, option.WithAPIKey(key))
+	if settings.Key != "" {
+		options = append(options, option.WithAPIKey(settings.Key))
 	}
 	if u, err := url.Parse(settings.URL); err == nil {
 		if strings.HasSuffix("."+strings.ToLower(u.Hostname()), ".openserv.ai") {
 			m.mode = "serv"
 		}
-		password, _ := u.User.Password()
-		m.secrets = append(m.secrets, password)
 		for name, values := range u.Query() {
 			options = append(options, option.WithQuery(name, values[0]))
-			m.secrets = append(m.secrets, values[0])
 		}
+		// Providers' guides often give the whole URL.
+		u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/chat/completions"), strings.TrimSuffix(u.RawPath, "/chat/completions")
+		options = append(options, option.WithBaseURL(u.String()))
 	}
 	m.chat = openai.NewChatCompletionService(options...)
 	return m
@@ -80,93 +78,114 @@ func NewModel(settings Endpoint) *Model {
 
 // Ask implements Advisor.
 func (m *Model) Ask(ctx context.Context, q *rules.Question) Answer {
+	secrets := secretsOf(m.settings)
+	members := secrets.hide(m.settings.Members)
+	forms := m.forms(ctx, members)
 	ctx, cancel := context.WithTimeout(ctx, m.settings.Timeout)
 	defer cancel()
-	var a Answer
-	var status int
-	var body []byte
-	observe := func(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		response, err := next(request)
-		if err == nil {
-			status, a.RequestID = response.StatusCode, response.Header.Get("X-Request-Id")
-			response.Body = http.MaxBytesReader(nil, response.Body, maxResponse)
-		}
-		return response, err
-	}
 	started := time.Now()
-	_, err := m.chat.New(ctx, openai.ChatCompletionNewParams{
-		Model: m.settings.Name,
-		Messages: []openai.ChatCompletionMessageParamUnion{
-			openai.SystemMessage(q.Prompt.Text), openai.UserMessage(string(q.Snapshot)),
-		},
-		MaxCompletionTokens: openai.Int(m.settings.MaxTokens),
-		ResponseFormat: openai.ChatCompletionNewParamsResponseFormatUnion{OfJSONSchema: &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "answer", Strict: openai.Bool(true), Schema: json.RawMessage(q.Schema)},
-		}},
-	}, option.WithMiddleware(observe), option.WithResponseBodyInto(&body))
-	a.Model, a.Mode, a.LatencyMs = m.settings.Name, m.mode, time.Since(started).Milliseconds()
-	if err != nil || status != http.StatusOK {
-		m.explain(&a, status, err)
-	} else {
-		m.read(&a, body)
+	var r response
+	var reasons []string
+	for _, form := range forms {
+		r = m.request(ctx, q, form, secrets)
+		if r.Error == "" {
+			// An endpoint that went past the limit has ignored the member that held it.
+			if r.completionTokens > m.settings.MaxTokens && m.settings.LimitMember == "" {
+				form.limitMember = maxTokens
+			}
+			m.taken.Store(&form)
+		}
+		if !r.malformed() {
+			break
+		}
+		reasons = append(reasons, r.ProviderError)
 	}
-	a.RequestID = m.detail(a.RequestID)
-	return a
+	if r.malformed() {
+		// The last two forms are the plainest, and differ in the limit's name, so one of their reasons is the real one.
+		r.ProviderError = strings.Join(slices.Compact(reasons[max(len(reasons)-2, 0):]), " Also: ")
+	}
+	r.Model, r.RequestedModel, r.Mode = cmp.Or(r.Model, m.settings.Name), m.settings.Name, m.mode
+	r.Members, r.LatencyMs = members, time.Since(started).Milliseconds()
+	return r.Answer
 }
 
-func (m *Model) read(a *Answer, body []byte) {
-	var completion openai.ChatCompletion
-	if json.Unmarshal(body, &completion) != nil || len(completion.Choices) == 0 {
-		// Some gateways send their upstream's failure with status 200.
-		a.Error, a.ProviderError = "the endpoint's response held no answer", m.detail(string(body))
-		return
+// request makes one call. The Answer's Error is in our own words, since it is
+// published: a provider's may name the account, and the network's the URL.
+func (m *Model) request(ctx context.Context, q *rules.Question, form requestForm, secrets *secrets) response {
+	r := response{secrets: secrets}
+	r.Form, r.LimitMember = form.answer, form.limitMember
+	params := openai.ChatCompletionNewParams{
+		Model:    m.settings.Name,
+		Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(q.Prompt.Text), openai.UserMessage(string(q.Snapshot))},
 	}
-	if a.RequestID == "" {
-		a.RequestID = completion.ID
+	form.apply(&params, q, m.settings.MaxTokens)
+	members, err := ParseMembers(m.settings.Members)
+	if err != nil {
+		r.Error, r.ProviderError = "the request could not be made", secrets.detail("members: "+err.Error())
+		return r
 	}
-	choice := completion.Choices[0]
-	a.Raw, a.Refusal = m.scrub(choice.Message.Content), m.scrub(choice.Message.Refusal)
-	a.FinishReason, a.TotalTokens = m.detail(choice.FinishReason), completion.Usage.TotalTokens
-}
+	params.SetExtraFields(members)
 
-// explain publishes only words of our own: a provider's may name the account, and the network's the URL.
-func (m *Model) explain(a *Answer, status int, err error) {
-	var refused *openai.Error
+	// The body is read here, since the client library knows only OpenAI's own shapes of error and of content.
+	var body []byte
+	var broken error
+	read := func(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+		reply, err := next(request)
+		if err == nil {
+			defer reply.Body.Close()
+			r.status, r.RequestID = reply.StatusCode, secrets.detail(reply.Header.Get("X-Request-Id"))
+			body, broken = io.ReadAll(http.MaxBytesReader(nil, reply.Body, maxResponse))
+			reply.Body = http.NoBody
+		}
+		return reply, err
+	}
+	_, err = m.chat.New(ctx, params, option.WithMiddleware(read), option.WithResponseBodyInto(new([]byte)))
+
 	var tooLarge *http.MaxBytesError
 	var network *url.Error
 	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		a.Error = fmt.Sprintf("no answer came within %g seconds", m.settings.Timeout.Seconds())
-	case errors.Is(err, context.Canceled):
-		a.Error = "the agent was stopped before the answer came"
-	case errors.As(err, &tooLarge):
-		a.Error = "the response was over 4 MiB"
-	case status == 0:
-		a.Error = "the endpoint could not be reached"
-		if errors.As(err, &network) {
-			a.ProviderError = m.detail(network.Err.Error())
-		}
-	case status == http.StatusOK:
-		a.Error = "the response broke off"
+	case r.status != 0 && r.status != http.StatusOK:
+		r.refused(r.status, body)
+	case r.status != 0 && broken == nil:
+		r.read(body)
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		r.Error = fmt.Sprintf("no answer came within %g seconds", m.settings.Timeout.Seconds())
+	case ctx.Err() != nil:
+		r.Error = "the agent was stopped before the answer came"
+	case errors.As(broken, &tooLarge):
+		r.Error = "the response was over 4 MiB"
+	case broken != nil:
+		r.Error = "the response broke off"
 	default:
-		a.Error = strings.TrimSpace(fmt.Sprintf("the endpoint answered %d %s", status, http.StatusText(status)))
-		// A refused key is often quoted back in part.
-		if errors.As(err, &refused) && status != http.StatusUnauthorized && status != http.StatusForbidden {
-			a.ProviderError = m.detail(refused.Message)
+		if r.Error = "the endpoint could not be reached"; errors.As(err, &network) {
+			r.ProviderError = secrets.detail(network.Err.Error())
 		}
 	}
+	return r
 }
 
-func (m *Model) scrub(text string) string {
-	for _, secret := range m.secrets {
-		if len(secret) >= shortestSecret {
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
+// ownMembers are those of a request that the owner may not set, with the reason.
+var ownMembers = map[string]string{
+	"model": "set `name`", "response_format": "set `form`", maxTokens: "set `max_tokens`", maxCompletionTokens: "set `max_tokens`",
+	"messages": "the model sees only the prompt and the snapshot", "n": "a question has one answer",
+	"stream": "the answer is read whole", "stream_options": "the answer is read whole",
+}
+
+// ParseMembers reads the JSON object of members that an owner adds to each request. It may be empty.
+func ParseMembers(text string) (map[string]any, error) {
+	var parsed map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(cmp.Or(text, "{}")), &parsed); err != nil {
+		return nil, errors.New("must be a JSON object")
 	}
-	return strings.ToValidUTF8(text, "\ufffd")
-}
-
-func (m *Model) detail(text string) string {
-	characters := []rune(m.scrub(text))
-	return string(characters[:min(len(characters), maxDetail)])
+	if len(text) > rules.MaxMembersBytes {
+		return nil, fmt.Errorf("is %d bytes as JSON, and a record keeps %d", len(text), rules.MaxMembersBytes)
+	}
+	members := map[string]any{}
+	for name, value := range parsed {
+		if reason := ownMembers[name]; reason != "" {
+			return nil, fmt.Errorf("%s cannot be set here: %s", name, reason)
+		}
+		members[name] = value
+	}
+	return members, nil
 }

@@ -1,13 +1,10 @@
 package config
 
 import (
-	"context"
 	"crypto/ecdsa"
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"strings"
 
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/keys"
@@ -36,17 +33,10 @@ func (c *Config) Agent(operator *ecdsa.PrivateKey) (agent.Config, error) {
 			}
 			opened[d.Operator] = key
 		}
-		out.Desks = append(out.Desks, agent.Desk{Mandate: c.Mandate(d, 1), Deployed: d.Deployed, Publish: d.Publish, Key: key, Model: d.Model.withKey()})
+		out.Desks = append(out.Desks, agent.Desk{Mandate: c.Mandate(d, 1), Deployed: d.Deployed, Publish: d.Publish, Key: key, Model: agent.Model(d.Model.Endpoint())})
 	}
 	return out, nil
 }
-
-func (m Model) withKey() agent.Model {
-	return agent.Model{URL: m.URL, Name: m.Name, Key: strings.TrimSpace(os.Getenv(m.KeyEnv)), Timeout: m.Timeout, MaxTokens: m.MaxTokens}
-}
-
-// TryModel makes one small call with the settings and their key.
-func TryModel(ctx context.Context, m Model) error { return m.withKey().Try(ctx) }
 
 // LogOptions make the agent's log call each desk by its name.
 func (c *Config) LogOptions(level slog.Level) *slog.HandlerOptions {

@@ -57,20 +57,6 @@ type Chain struct {
 	Assets []record.Asset // all that a desk may choose from; no targets
 }
 
-// A Model is an OpenAI-compatible endpoint. The zero Model is the built-in advisor.
-type Model struct {
-	URL    string
-	Name   string
-	KeyEnv string // the variable that holds the key
-
-	// Each is zero for the client's default.
-	Timeout   time.Duration
-	MaxTokens int64
-}
-
-// Builtin reports whether the built-in advisor answers in place of a model.
-func (m Model) Builtin() bool { return m.Name == "" }
-
 // A Desk is one agent: its contract, if it has one, and its mandate.
 type Desk struct {
 	Name     string

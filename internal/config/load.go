@@ -234,30 +234,6 @@ func (c *Config) readKey(t *table, fallback keys.Source) keys.Source {
 	return source
 }
 
-func readModel(t *table, m Model) Model {
-	url := t.url("url", m.URL)
-	if url != m.URL && m.URL != "" {
-		// One provider's key must not go to another.
-		m.KeyEnv = ""
-	}
-	m = Model{
-		URL: url, Name: t.text("name", m.Name), KeyEnv: variable(t, "key_env", m.KeyEnv),
-		// An answer must leave time to act before its block is five minutes old.
-		Timeout:   time.Duration(t.integer("timeout_seconds", int64(m.Timeout.Seconds()), 1, 240)) * time.Second,
-		MaxTokens: t.integer("max_tokens", m.MaxTokens, 100, 100_000),
-	}
-	switch {
-	case m.Name == "builtin":
-		m.Name = ""
-	case len(t.values) == 0:
-	case m.Name == "":
-		t.fail("name", `is missing; give the model's name, or "builtin"`)
-	case m.URL == "":
-		t.fail("url", "is missing; give the endpoint's base URL, which usually ends in /v1")
-	}
-	return m
-}
-
 func variable(t *table, key, fallback string) string {
 	name := t.text(key, fallback)
 	if name != fallback && !envName.MatchString(name) {

@@ -44,7 +44,9 @@ func (d Doctor) Run(ctx context.Context) error {
 		e.checkAssets(ctx)
 	}
 	e.checkDatabase(ctx)
-	e.checkModels(ctx)
+	if onChain {
+		e.checkModels(ctx)
+	}
 	for i := 0; onChain && i < len(d.Desks); i++ {
 		e.checkDesk(ctx, &d.Desks[i])
 	}
@@ -52,7 +54,7 @@ func (d Doctor) Run(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case !onChain:
-		return errors.New("the pools, feeds, gas and Desks can be checked once the chain is mended")
+		return errors.New("the pools, feeds, model, gas and Desks can be checked once the chain is mended")
 	case e.failures > 0:
 		return fmt.Errorf("checks that failed: %d", e.failures)
 	case e.warnings > 0:
@@ -117,22 +119,5 @@ func (e *exam) checkDatabase(ctx context.Context) {
 		e.warn("database", where+" has fsync off, so a power cut could lose records", "turn fsync on")
 	default:
 		e.ok("database", "%s is up to date", where)
-	}
-}
-
-func (e *exam) checkModels(ctx context.Context) {
-	tried := map[config.Model]bool{}
-	for _, d := range e.Desks {
-		if tried[d.Model] {
-			continue
-		}
-		if tried[d.Model] = true; d.Model.Builtin() {
-			e.ok("model", "the built-in advisor, which is plain arithmetic; [model] in the config names an AI")
-		} else if err := config.TryModel(ctx, d.Model); err != nil {
-			e.fail("model", d.Model.Name+": "+err.Error(),
-				"check `url` and `name` under [model], the key in "+d.Model.KeyEnv+", and that its account has credit")
-		} else {
-			e.ok("model", "%s at %s answers", d.Model.Name, evm.PublicURL(d.Model.URL))
-		}
 	}
 }

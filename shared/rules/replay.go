@@ -62,6 +62,17 @@ func Replay(r *record.Record, mandate, snapshot []byte) (*Decision, []Difference
 	return wrap(d), differences(found), nil
 }
 
+// RecordedAnswer is the advisor's answer as a record keeps it. It is nil if
+// nothing was asked, or if this release does not have the record's rules.
+func RecordedAnswer(r *record.Record) *Answer {
+	body := r.Value()
+	version := find(engine.ReadInt(body.Get("rules").Get("version")))
+	if version == nil || body.Get("serv").IsNull() {
+		return nil
+	}
+	return (*Answer)(engine.RecordedAnswer(version, body))
+}
+
 // Follows compares the state that d carried in with what the rules' record
 // before it left, also where that record is of an earlier version. A later
 // version before it is a difference. last is nil if there is no such record.

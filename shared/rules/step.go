@@ -120,6 +120,9 @@ type Answer struct {
 	ReasoningCut   bool   // Reasoning is only its beginning; the rules also cut what is too long
 }
 
+// MaxMembersBytes is as much of [Answer.Members] as a record keeps.
+const MaxMembersBytes = engine.MaxNoteBytes
+
 // Finish makes the record, at the agent's time now, and may be called again with a
 // later one. The answer is nil if there was no [Step.Question].
 func (s *Step) Finish(answer *Answer, now base.Time) *Decision {

@@ -22,7 +22,7 @@ type Answer struct {
 // Limits on what is kept of an answer, which hold a record well under its own.
 const (
 	MaxRawBytes  = 32 << 10
-	maxNoteBytes = 2 << 10
+	MaxNoteBytes = 2 << 10
 )
 
 // Advice is what an answer says, once it has been read and checked.
@@ -70,7 +70,7 @@ func (s *Step) readAdvice(answer *Answer) *advice {
 	// Raw is cut just past its limit, so that the record still shows it to be over.
 	a.Raw = Clip(a.Raw, MaxRawBytes+utf8.UTFMax)
 	for _, note := range []*string{&a.Model, &a.Refusal, &a.Error, &a.FinishReason, &a.RequestedModel, &a.Form, &a.LimitMember, &a.Members} {
-		*note = Clip(*note, maxNoteBytes)
+		*note = Clip(*note, MaxNoteBytes)
 	}
 	a.LatencyMs, a.TotalTokens = min(max(a.LatencyMs, 0), maxInt), min(a.TotalTokens, maxInt)
 
@@ -154,9 +154,13 @@ func (a *advice) value(q *Question) canon.Value {
 		"refusal", text(a.Refusal), "error", text(a.Error), "rejectedByOurChecks", a.Fault.codes(), "raw", text(a.Raw), "decision", a.Decision)
 }
 
-func readAnswer(v canon.Value) *Answer {
-	return &Answer{
+// RecordedAnswer is the answer as a record of this version keeps it.
+func RecordedAnswer(version Version, body canon.Value) *Answer {
+	v := body.Get("serv")
+	a := &Answer{
 		Model: v.Get("model").Str(), Mode: v.Get("mode").Str(), Raw: v.Get("raw").Str(), Refusal: v.Get("refusal").Str(), Error: v.Get("error").Str(),
 		FinishReason: v.Get("finishReason").Str(), LatencyMs: ReadInt(v.Get("latencyMs")), TotalTokens: ReadInt(v.Get("totalTokens")),
 	}
+	version.ReadInputs(body.Get("rules").Get("inputs"), a)
+	return a
 }

@@ -18,9 +18,7 @@ var comparedFirst = [...]string{"outcome", "gate", "preview", "serv", "blockers"
 func Replay(version Version, r *record.Record, m *record.Mandate, snapshot []byte) (*Decision, []Difference) {
 	body := r.Value()
 	s, stored := resume(version, r, body, m)
-	answer := readAnswer(body.Get("serv"))
-	version.ReadInputs(body.Get("rules").Get("inputs"), answer)
-	d := s.finish(answer, ReadTime(body.Get("decidedAt")))
+	d := s.finish(RecordedAnswer(version, body), ReadTime(body.Get("decidedAt")))
 	// The next record names this one as it was written, sentences and all.
 	d.left.rename(d.Fingerprint, r.Fingerprint)
 	rebuilt, _ := canon.Parse(d.Record)
