@@ -111,7 +111,7 @@ func (l *look) ended(ctx context.Context) error {
 // summariseDay adds the daily summary, at the first look of each day in UTC.
 func (l *look) summariseDay(ctx context.Context, tx pgx.Tx) error {
 	tip := l.loop.Tip
-	before, due, err := l.state.BeginDay(ctx, tx, int64(l.loop.Pinned/base.Day), tip.Seq)
+	before, due, err := l.state.BeginDay(ctx, tx, int64(l.loop.Pinned/base.Day), tip.Seq-uint64(len(l.report.Records)), tip.Seq)
 	if err != nil || !due || tip.Decision == nil || !l.agent.outbox.Wants(notify.DailySummary) {
 		return err
 	}

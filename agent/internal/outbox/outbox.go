@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/sealbook/sealbook/internal/loop"
 	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/shared/base"
 )
@@ -26,6 +27,7 @@ const (
 	keepFor    = 24 * time.Hour
 	// One that cannot be worded yet waits this long.
 	reviewAfter = 2 * time.Second
+	stopGrace   = 5 * time.Second
 )
 
 // A Channel is a way to reach the owner.
@@ -104,10 +106,13 @@ func (o *Outbox) Alarms(ctx context.Context, subject base.Address) ([]string, er
 // Deliver sends the desk's waiting notices, in order on each channel. What fails
 // is logged and left for a later call.
 func (o *Outbox) Deliver(ctx context.Context, desk base.Address) {
+	// A call that is cut short may have been heard, and would be repeated.
+	inFlight, cancel := loop.Outlast(ctx, stopGrace)
+	defer cancel()
 	for name, channel := range o.Channels {
 		var err error
-		for err == nil {
-			err = o.deliverOldest(ctx, desk, name, channel)
+		for err == nil && ctx.Err() == nil {
+			err = o.deliverOldest(inFlight, desk, name, channel)
 		}
 		if !errors.Is(err, pgx.ErrNoRows) && ctx.Err() == nil {
 			o.Log.Warn("could not tell the owner", "desk", desk, "channel", name, "error", err)

@@ -52,14 +52,14 @@ func (d Desk) SetStopped(ctx context.Context, tx pgx.Tx, reason string) (changed
 	return changed, err
 }
 
-// BeginDay notes that the desk had newest records when a day began. It reports
-// whether that ends an earlier day, and how many records the desk had before
-// that one. It belongs after Looked.
-func (d Desk) BeginDay(ctx context.Context, tx pgx.Tx, day int64, newest uint64) (before uint64, ended bool, err error) {
+// BeginDay belongs after Looked, for a look that took the desk from one count of
+// records to another. It reports whether the look's day ends an earlier one, and
+// how many records the desk had before that one.
+func (d Desk) BeginDay(ctx context.Context, tx pgx.Tx, day int64, from, to uint64) (before uint64, ended bool, err error) {
 	err = tx.QueryRow(ctx, `
-		UPDATE agent_desks a SET summary_day = $2, summary_seq = $3 FROM agent_desks was
+		UPDATE agent_desks a SET summary_day = $2, summary_seq = CASE WHEN a.summary_day = 0 THEN $3::bigint ELSE $4 END FROM agent_desks was
 		WHERE a.desk = $1 AND was.desk = $1 AND a.summary_day < $2
-		RETURNING was.summary_seq, was.summary_day > 0`, d.Address[:], day, newest).Scan(&before, &ended)
+		RETURNING was.summary_seq, was.summary_day > 0`, d.Address[:], day, from, to).Scan(&before, &ended)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return 0, false, nil
 	}
