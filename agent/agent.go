@@ -17,6 +17,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ethereum/go-ethereum/crypto"
@@ -30,6 +31,7 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/sender"
 	"github.com/sealbook/sealbook/agent/internal/state"
 	"github.com/sealbook/sealbook/internal/advisor"
+	"github.com/sealbook/sealbook/internal/telegram"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -44,13 +46,14 @@ type Config struct {
 	Desks     []Desk
 
 	// The rest may be left out.
-	Every   time.Duration // between looks; five minutes
-	Webhook string        // a URL that is sent the owner's notices
-	Notices []string      // the kinds that the owner wants, as docs/notices.md names them; nil means all
-	SiteURL string        // where the owner reads the site, for the links in notices
-	Log     *slog.Logger
-	Now     func() base.Time
-	Sleep   func(context.Context, time.Duration) error
+	Every    time.Duration // between looks; five minutes
+	Webhook  string        // a URL that is sent the owner's notices
+	Notices  []string      // the kinds that the owner wants, as docs/notices.md names them; nil means all
+	SiteURL  string        // where the owner reads the site, for the links in notices
+	Telegram Telegram
+	Log      *slog.Logger
+	Now      func() base.Time
+	Sleep    func(context.Context, time.Duration) error
 }
 
 // A Desk is one mandate, and what it takes to follow it.
@@ -75,6 +78,7 @@ type Agent struct {
 	metrics *metrics.Metrics
 	outbox  *outbox.Outbox
 	siteURL string
+	bot     *telegram.Bot // nil without a token
 	now     func() base.Time
 	log     *slog.Logger
 	every   time.Duration
@@ -118,6 +122,11 @@ func New(ctx context.Context, db *pgxpool.Pool, c Config) (*Agent, error) {
 		d.sender, addresses = senders[d.operator], append(addresses, d.address)
 	}
 	a.metrics, a.outbox = metrics.New(db, a.log, addresses...), a.newOutbox(c)
+	if c.Telegram.Token != "" {
+		if err := a.addBot(c.Telegram); err != nil {
+			return nil, err
+		}
+	}
 	return a, nil
 }
 
@@ -158,8 +167,7 @@ func (a *Agent) add(ctx context.Context, settings Desk) (*desk, error) {
 func (a *Agent) Run(ctx context.Context) error {
 	var desks []schedule.Desk
 	// In order, so that a desk keeps its turn in the slot over a restart.
-	for _, address := range slices.SortedFunc(maps.Keys(a.desks), func(x, y base.Address) int { return bytes.Compare(x[:], y[:]) }) {
-		d := a.desks[address]
+	for _, d := range a.sortedDesks() {
 		d.log.Info("running", "mode", d.Mandate.Mode, "strategy", d.Mandate.Strategy, "advisor", cmp.Or(d.Model.Name, "builtin"), "every", a.every.String())
 		desks = append(desks, schedule.Desk{
 			Address: d.address, Every: a.every,
@@ -170,7 +178,17 @@ func (a *Agent) Run(ctx context.Context) error {
 			},
 		})
 	}
+	ctx, stop := context.WithCancel(ctx)
+	var bot sync.WaitGroup
+	defer func() { stop(); bot.Wait() }()
+	if a.bot != nil {
+		bot.Go(func() { a.bot.Run(ctx) })
+	}
 	return schedule.Run(ctx, a.db, desks, a.now, a.log)
+}
+
+func (a *Agent) sortedDesks() []*desk {
+	return slices.SortedFunc(maps.Values(a.desks), func(x, y *desk) int { return bytes.Compare(x.address[:], y.address[:]) })
 }
 
 // hearOwner makes a look as soon as the owner has spoken, while an approved quote

@@ -45,6 +45,7 @@ type rig struct {
 	config          *config.Config
 	desk            *config.Desk
 	owner, operator *ecdsa.PrivateKey
+	telegram        agent.Telegram
 	log             bytes.Buffer
 	skew            time.Duration // of the agent's clock
 	seen            int64         // records that look has returned
@@ -139,6 +140,7 @@ func (r *rig) settings() agent.Config {
 	r.Helper()
 	settings, err := r.config.Agent(r.operator)
 	r.must(err)
+	settings.Telegram = r.telegram
 	return settings
 }
 

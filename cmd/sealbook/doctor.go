@@ -24,6 +24,9 @@ check fails; a warning is something that the agent can run with.`,
 			if err != nil {
 				return err
 			}
+			if test, _ := cmd.Flags().GetBool("notify"); test {
+				return sendTestNotice(cmd, cfg)
+			}
 			d := doctor.Doctor{Config: cfg, Desks: cfg.Desks, Out: cmd.OutOrStdout()}
 			if name != "" {
 				one, err := cfg.Desk(name)
@@ -40,5 +43,6 @@ check fails; a warning is something that the agent can run with.`,
 	}
 	addDBFlags(cmd)
 	cmd.Flags().StringVar(&name, "desk", "", "check only the desk with this `name` or address")
+	cmd.Flags().Bool("notify", false, "only send a test notice, to the webhook and to Telegram")
 	return cmd
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"strings"
 
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/keys"
@@ -17,6 +19,7 @@ import (
 func (c *Config) Agent(operator *ecdsa.PrivateKey) (agent.Config, error) {
 	out := agent.Config{ChainID: c.Chain.ID, RPC: transport.RPC(c.Chain.RPC), Multicall: c.Chain.Multicall, Every: c.Every}
 	out.Webhook, out.Notices, out.SiteURL = c.Webhook, c.Notices, c.SiteURL
+	out.Telegram = agent.Telegram{Token: TelegramToken(), API: c.TelegramAPI, RPC: c.Chain.RPC}
 	opened := map[keys.Source]*ecdsa.PrivateKey{}
 	for i := range c.Desks {
 		d, key := &c.Desks[i], operator
@@ -37,6 +40,9 @@ func (c *Config) Agent(operator *ecdsa.PrivateKey) (agent.Config, error) {
 	}
 	return out, nil
 }
+
+// TelegramToken is the bot's token, or "" if the owner has none.
+func TelegramToken() string { return strings.TrimSpace(os.Getenv(EnvTelegram)) }
 
 // LogOptions make the agent's log call each desk by its name.
 func (c *Config) LogOptions(level slog.Level) *slog.HandlerOptions {
