@@ -30,16 +30,36 @@ func (e *exam) checkRPC(ctx context.Context) bool {
 		return false
 	}
 	e.block, e.gasPrice = block, price
-	// The agent finds a Desk's events and its deposits in logs.
-	logs := evm.Filter{Address: e.Config.Chain.Router, From: block.Number, To: block.Number}
-	if _, err := e.rpc.Logs(ctx, logs); e.answered("rpc", err) {
-		e.ok("rpc", "%s is on chain %d, at block %d", e.rpc.Name(), id, block.Number)
-	}
+	e.checkLogs(ctx)
 	if skew := time.Since(time.UnixMilli(int64(block.Time))); skew.Abs() > maxSkew {
 		e.fail("clock", fmt.Sprintf("the newest block is %s from this machine's clock, so the agent will not look", skew.Abs().Round(time.Second)),
 			"set the clock; if it is right, the RPC lags: "+anotherRPC)
 	}
 	return true
+}
+
+// usefulLogBlocks is a few minutes of a chain that makes ten blocks a second.
+const usefulLogBlocks = 2000
+
+var errMeasured = errors.New("the first window is enough")
+
+// checkLogs finds out how many blocks' logs the RPC gives at once, with a filter that matches none.
+func (e *exam) checkLogs(ctx context.Context) {
+	wanted := min(4*usefulLogBlocks, e.block.Number+1)
+	filter := evm.Filter{Address: e.Config.Chain.Router, Topics: []base.Hash{{1}}, From: e.block.Number + 1 - wanted, To: e.block.Number}
+	var given uint64
+	err := e.rpc.ScanLogs(ctx, filter, func(window evm.Filter, _ []evm.Log) error {
+		given = window.To - window.From + 1
+		return errMeasured
+	})
+	switch {
+	case !errors.Is(err, errMeasured):
+		e.answered("rpc", err)
+	case given < min(wanted, usefulLogBlocks):
+		e.warn("rpc", fmt.Sprintf("%s gives logs for a range of only about %d blocks at a time, too few for a statement or to find a missed action soon", e.rpc.Name(), given), anotherRPC)
+	default:
+		e.ok("rpc", "%s is on chain %d, at block %d", e.rpc.Name(), e.Config.Chain.ID, e.block.Number)
+	}
 }
 
 func (e *exam) calls(ctx context.Context, calls ...evm.Call) ([]evm.Reply, error) {

@@ -36,7 +36,9 @@ func (e *exam) command(d *config.Desk, words string) string {
 }
 
 func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
+	e.checkStopped(ctx, d)
 	if !d.Deployed {
+		e.checkPaperAddress(ctx, d)
 		e.checkUndeployed(d)
 		return
 	}
@@ -46,11 +48,12 @@ func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
 		return
 	}
 	e.ok("contract", "%s: %s is a Desk, owned by %s", d.Name, s.Address, s.Owner)
+	e.checkActions(ctx, d, s)
 	if e.checkOperator(d, s) {
 		e.checkGas(ctx, d, s.Operator)
 	}
 	switch c := e.Config.Chain; {
-	case s.SealOnly() && d.Mode == "paper":
+	case d.OwnAgent || s.SealOnly() && d.Mode == "paper":
 	case s.SealOnly():
 		e.fail("contract", d.Name+": the Desk only seals", "go back to mode = \"paper\", or empty `address` and run `sealbook desk deploy`")
 	case s.USDG != c.USDG || s.Router != c.Router:
@@ -64,6 +67,11 @@ func (e *exam) checkUndeployed(d *config.Desk) {
 	toDeploy := e.cost(gasToDeploy + gasToList*int64(len(d.Assets)))
 	funds := fmt.Sprintf("send %s and %s to the owner's address on chain %d, then run %s",
 		owner.ETH(toDeploy.Add(toDeploy, e.cost(30*(gasToSeal+tradesADay*gasToTrade)))), owner.USDG(d.Deposit), e.Config.Chain.ID, e.command(d, "deploy"))
+	if d.OwnAgent {
+		e.warn("contract", d.Name+": there is no Desk, so calls are recorded and nothing is sealed",
+			fmt.Sprintf("send %s to the owner's address on chain %d, then run %s", owner.ETH(e.cost(gasToDeploy+30*gasToSeal)), e.Config.Chain.ID, e.command(d, "deploy")))
+		return
+	}
 	if d.Mode != "paper" {
 		e.fail("contract", fmt.Sprintf("%s: mode %s needs a Desk, and there is none", d.Name, d.Mode), funds)
 		return

@@ -28,6 +28,7 @@ type Doctor struct {
 type exam struct {
 	Doctor
 	rpc      *evm.Client
+	db       *pg.DB // nil unless it can be read
 	block    evm.Header
 	gasPrice *big.Int
 	factory  base.Address
@@ -44,6 +45,7 @@ func (d Doctor) Run(ctx context.Context) error {
 		e.checkAssets(ctx)
 	}
 	e.checkDatabase(ctx)
+	defer e.closeDatabase()
 	if onChain {
 		e.checkModels(ctx)
 	}
@@ -94,30 +96,4 @@ func (e *exam) answered(topic string, err error) bool {
 		e.fail(topic, err.Error(), "try again, or "+anotherRPC)
 	}
 	return err == nil
-}
-
-func (e *exam) checkDatabase(ctx context.Context) {
-	where, remedy := "the private Postgres in "+e.Database.Dir, "check that the folder can be written, or name a server in DATABASE_URL"
-	if e.Database.URL != "" {
-		where, remedy = "the server in --db or DATABASE_URL", "check that it is running, and the URL's host, user, password and database"
-	}
-	db, err := pg.Open(ctx, e.Database)
-	if err != nil {
-		e.fail("database", err.Error(), remedy)
-		return
-	}
-	defer db.Close()
-	var writable, durable bool
-	err = db.Pool.QueryRow(ctx, `SELECT has_table_privilege('records', 'INSERT') AND current_setting('transaction_read_only') = 'off',
-		current_setting('fsync') = 'on'`).Scan(&writable, &durable)
-	switch {
-	case err != nil:
-		e.fail("database", err.Error(), remedy)
-	case !writable:
-		e.fail("database", where+" cannot be written", "use the role that owns Sealbook's tables, on the primary")
-	case !durable:
-		e.warn("database", where+" has fsync off, so a power cut could lose records", "turn fsync on")
-	default:
-		e.ok("database", "%s is up to date", where)
-	}
 }

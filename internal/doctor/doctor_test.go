@@ -50,7 +50,25 @@ func TestEachFaultIsNamedWithItsRemedy(t *testing.T) {
 		spoil  func(d *Doctor, desk *config.Desk)
 	}{
 		{passes, `ok +SPY +pool 660.00, feed 660.00; a buy of 100 USDG costs 0.05%(?s).*ok +money`, func(*Doctor, *config.Desk) {}},
-		{passes, `For real money, send 0.00\d+ ETH and 1000 USDG`, func(_ *Doctor, d *config.Desk) { d.Deployed, d.Mode = false, "paper" }},
+		{passes, `For real money, send 0.00\d+ ETH and 1000 USDG`, func(_ *Doctor, d *config.Desk) { d.Deployed, d.Mode, d.Address = false, "paper", config.NewAddress() }},
+		{fails, `paper_address 0x0+4 is a precompile`, func(_ *Doctor, d *config.Desk) { d.Deployed, d.Mode, d.Address = false, "paper", base.Address{19: 4} }},
+		{passes, `warn .*paper_address 0x0+1 .*precompile`, func(_ *Doctor, d *config.Desk) { d.Deployed, d.Mode, d.Address = false, "paper", base.Address{19: 1} }},
+		{fails, `paper_address \w+ is a contract's`, func(_ *Doctor, d *config.Desk) { d.Deployed, d.Mode = false, "paper" }},
+		{passes, `warn +rpc .*only about \d blocks at a time`, func(d *Doctor, _ *config.Desk) {
+			chain.Mine(20)
+			d.Config.Chain.RPC = devnettest.NewProxy(t, chain, devnettest.Faults{LogBlocks: 9}).URL
+		}},
+		{fails, `FAIL +agent +main: it is stopped.*\n.*-> The loss stop`, func(_ *Doctor, d *config.Desk) {
+			d.Address = deploy(operator)
+			chain.Mint(chain.USDG, d.Address, devnet.Dollars(1000))
+			if _, err := db.Pool.Exec(t.Context(), `INSERT INTO stops (desk, reason) VALUES ($1, 'The loss stop was reached.')`, d.Address[:]); err != nil {
+				t.Fatal(err)
+			}
+		}},
+		{fails, `has made 1 actions, and this database has read 0\n.*sealbook sync`, func(_ *Doctor, d *config.Desk) {
+			d.Address = empty
+			order("checkpoint", base.Hash{1}, big.NewInt(chain.Now().Unix()+600))
+		}},
 		{fails, `needs a Desk.*\n.*desk deploy`, func(_ *Doctor, d *config.Desk) { d.Deployed = false }},
 		{fails, `on chain 4663, and the config on chain 1\n`, func(d *Doctor, _ *config.Desk) { d.Config.Chain.ID = 1 }},
 		{fails, "correct `multicall`", func(d *Doctor, _ *config.Desk) { d.Config.Chain.Multicall = operator }},

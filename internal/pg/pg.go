@@ -52,7 +52,7 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 	db := &DB{URL: o.URL}
 	if err := db.open(ctx, o); err != nil {
 		db.Close()
-		return nil, err
+		return nil, explainPooler(err)
 	}
 	return db, nil
 }
