@@ -43,6 +43,11 @@ func TestCheckingTheDemo(t *testing.T) {
 			}
 		}
 	})
+	t.Run("the guide to watch", func(t *testing.T) {
+		if output := (&doctest.Shell{Env: env}).Guide(t, "docs/watch.md"); strings.Count(output, "VERIFIED: The history") != 2 {
+			t.Error(output)
+		}
+	})
 	t.Run("the commands", func(t *testing.T) {
 		p := scriptParams("testdata/verify")
 		p.Setup = func(e *testscript.Env) error {
