@@ -18,7 +18,7 @@ import (
 )
 
 // A Sealer ties records that some other program appends to their Desk. It
-// shares the agent's journal, so the two may use one key at the same time.
+// shares the agent's transaction queue, so the two may use one key at the same time.
 type Sealer struct {
 	desk   base.Address
 	sender *sender.Sender
@@ -51,57 +51,129 @@ func NewSealer(ctx context.Context, pool *pgxpool.Pool, rpc *evm.Client, desk ba
 }
 
 // Sync reads the Desk's events into the ledger's seals.
-func (s *Sealer) Sync(ctx context.Context) (Standing, error) {
-	if err := s.sender.Settle(ctx, s.desk); err != nil {
-		return Standing{}, err
-	}
-	state, synced, err := s.sender.Refresh(ctx, s.desk)
+func (s *Sealer) Sync(ctx context.Context) (standing Standing, err error) {
+	err = s.whileScanning(func() error {
+		if err := s.sender.Settle(ctx, s.desk); err != nil {
+			return err
+		}
+		state, synced, err := s.sender.Refresh(ctx, s.desk)
+		standing.Actions, standing.Fault = state.Seq, synced.Stop
+		return err
+	})
 	if err != nil {
 		return Standing{}, err
 	}
-	through, err := s.ledger.SealedThrough(ctx, s.desk)
-	return Standing{state.Seq, through, synced.Stop}, err
+	standing.SealedThrough, err = s.ledger.SealedThrough(ctx, s.desk)
+	return standing, err
 }
 
 // Seal checkpoints the newest record now, unless it is sealed, and gives the
-// seal that covers it.
-func (s *Sealer) Seal(ctx context.Context) (ledger.Seal, error) {
+// seal that covers it. It sends nothing while the Desk has an action of the
+// operator that the ledger's records do not account for.
+func (s *Sealer) Seal(ctx context.Context) (seal ledger.Seal, err error) {
 	if _, err := s.ledger.Last(ctx, s.desk); errors.Is(err, ledger.ErrNotFound) {
-		return ledger.Seal{}, fmt.Errorf("desk %s has no records to seal: 'sealbook append' adds them", s.desk)
+		return seal, fmt.Errorf("desk %s has no records to seal: 'sealbook append' adds them", s.desk)
 	}
-	covering, err := s.sender.SealNow(ctx, s.desk)
-	if err != nil {
-		return ledger.Seal{}, err
+	err = s.whileScanning(func() (err error) {
+		seal, err = s.sender.SealNow(ctx, s.desk)
+		return err
+	})
+	return seal, err
+}
+
+// whileScanning repeats work until a long search for the Desk's events has come to its end.
+func (s *Sealer) whileScanning(work func() error) error {
+	for {
+		err := work()
+		if !errors.Is(err, sender.ErrScanning) {
+			return err
+		}
+		s.sender.Log.Info("still searching", "desk", s.desk, "progress", err)
 	}
-	seals, err := s.ledger.Seals(ctx, s.desk, int64(covering), int64(covering))
-	if err != nil || len(seals) == 0 {
-		return ledger.Seal{}, cmp.Or(err, sender.ErrNotNow)
-	}
-	return seals[0], nil
 }
 
 // Watch syncs every minute, and seals once the last seal is a day old, until
 // ctx ends. It logs what fails, and carries on.
-func (s *Sealer) Watch(ctx context.Context) {
-	log := s.sender.Log.With("desk", s.desk)
-	var before Standing
-	var trouble string
+func (s *Sealer) Watch(ctx context.Context) { s.watch(ctx, 24*time.Hour, time.Minute) }
+
+// WatchEvery is Watch, but seals each record within an interval of its being
+// appended. It sends nothing while every record is sealed.
+func (s *Sealer) WatchEvery(ctx context.Context, interval time.Duration) {
+	// One margin is for noticing a record, and one for the transaction to land.
+	margin := min(interval/20, time.Minute)
+	s.watch(ctx, interval-2*margin, max(margin, 10*time.Millisecond))
+}
+
+// watch seals what is unsealed whenever the last seal is gap old.
+func (s *Sealer) watch(ctx context.Context, gap, poll time.Duration) {
+	w := watcher{Sealer: s, gap: base.Time(gap.Milliseconds()), log: s.sender.Log.With("desk", s.desk)}
 	for ctx.Err() == nil {
-		err := s.sender.Seal(ctx, s.desk)
-		now, syncErr := s.Sync(ctx)
-		if err = cmp.Or(err, syncErr); err == nil {
-			trouble = ""
-		} else if ctx.Err() == nil && err.Error() != trouble {
-			trouble = err.Error()
-			log.Warn("will try again", "error", err)
+		pause := poll
+		if err := w.round(ctx); err == nil {
+			w.trouble = ""
+		} else if pause = max(poll, afterFailure); ctx.Err() == nil && err.Error() != w.trouble {
+			w.trouble = err.Error()
+			w.log.Warn("will try again", "error", err)
 		}
-		if syncErr == nil && now != before {
-			log.Info("synced", "actions", now.Actions, "sealedThrough", now.SealedThrough)
-			if now.Fault != "" && now.Fault != before.Fault {
-				log.Error("the owner must look into this", "reason", now.Fault)
-			}
-			before = now
-		}
-		_ = s.sender.Sleep(ctx, time.Minute) // it fails only when ctx ends
+		_ = s.sender.Sleep(ctx, pause) // it fails only when ctx ends
 	}
+}
+
+const (
+	syncEvery    = base.Minute
+	afterFailure = 5 * time.Second
+)
+
+// A watcher is what watch remembers between rounds.
+type watcher struct {
+	*Sealer
+	gap base.Time
+	log *slog.Logger
+
+	standing Standing
+	syncedAt base.Time
+	trouble  string // the error last logged
+	// The oldest unsealed record, and when this process first saw it so.
+	waiting      int64
+	waitingSince base.Time
+}
+
+func (w *watcher) round(ctx context.Context) error {
+	sealed, sealErr := w.sealIfDue(ctx)
+	now := w.sender.Now()
+	if since := now - w.syncedAt; !sealed && since >= 0 && since < syncEvery {
+		return sealErr
+	}
+	standing, err := w.Sync(ctx)
+	if err != nil {
+		return cmp.Or(sealErr, err)
+	}
+	if standing != w.standing {
+		w.log.Info("synced", "actions", standing.Actions, "sealedThrough", standing.SealedThrough)
+	}
+	if standing.Fault != "" && standing.Fault != w.standing.Fault {
+		w.log.Error("the owner must look into this", "reason", standing.Fault)
+	}
+	w.standing, w.syncedAt = standing, now
+	return sealErr
+}
+
+func (w *watcher) sealIfDue(ctx context.Context) (sealed bool, err error) {
+	oldest, err := w.sender.Unsealed(ctx, w.desk)
+	if err != nil || oldest == nil {
+		return false, err
+	}
+	now, gap := w.sender.Now(), w.gap
+	if oldest.Seq != w.waiting {
+		w.waiting, w.waitingSince = oldest.Seq, now
+	}
+	// The last seal is dated by the chain, whose clock may be ahead of ours.
+	if now-w.waitingSince >= gap {
+		gap = 0
+	}
+	if err := w.sender.SealAfter(ctx, w.desk, gap); err != nil {
+		return false, err
+	}
+	oldest, err = w.sender.Unsealed(ctx, w.desk)
+	return oldest == nil || oldest.Seq != w.waiting, err
 }

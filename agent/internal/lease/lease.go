@@ -36,9 +36,8 @@ var (
 	ErrLost = errors.New("this look was held up, and another process has taken over the desk")
 )
 
-type heldKey struct{}
-
-type held struct {
+// A Lease is one look's right to append to its desk. The zero Lease is for appending outside a look.
+type Lease struct {
 	desk   base.Address
 	holder string
 }
@@ -46,19 +45,19 @@ type held struct {
 // Once calls look, unless the slot's look has happened or some look at the
 // desk is going on. A look has happened once it has returned nil or appended a
 // record; after any other end the slot may be tried again.
-func Once(ctx context.Context, pool *pgxpool.Pool, desk base.Address, slot base.Time, look func(context.Context) error) (err error) {
-	lease := held{desk, rand.Text()}
+func Once(ctx context.Context, pool *pgxpool.Pool, desk base.Address, slot base.Time, look func(context.Context, Lease) error) (err error) {
+	lease := Lease{desk, rand.Text()}
 	if err := lease.take(ctx, pool, slot); err != nil {
 		return err
 	}
-	leased, cancel := context.WithCancelCause(context.WithValue(ctx, heldKey{}, lease))
+	leased, cancel := context.WithCancelCause(ctx)
 	go lease.renew(leased, pool, cancel)
 	finished := false
 	defer func() {
 		cancel(nil)
 		err = errors.Join(err, lease.release(ctx, pool, finished))
 	}()
-	err = look(leased)
+	err = look(leased, lease)
 	if err != nil && errors.Is(context.Cause(leased), ErrLost) {
 		return ErrLost
 	}
@@ -68,13 +67,12 @@ func Once(ctx context.Context, pool *pgxpool.Pool, desk base.Address, slot base.
 
 // Fence belongs in the transaction that appends a look's record. It fails if
 // the look has lost its lease, and otherwise uses up the slot, so that a crash
-// after the commit leads to no second look. Outside a look it does nothing.
-func Fence(ctx context.Context, tx pgx.Tx) error {
-	lease, ok := ctx.Value(heldKey{}).(held)
-	if !ok {
+// after the commit leads to no second look.
+func (l Lease) Fence(ctx context.Context, tx pgx.Tx) error {
+	if l == (Lease{}) {
 		return nil
 	}
-	tag, err := tx.Exec(ctx, `UPDATE looks SET done = true WHERE desk = $1 AND holder = $2`, lease.desk[:], lease.holder)
+	tag, err := tx.Exec(ctx, `UPDATE looks SET done = true WHERE desk = $1 AND holder = $2`, l.desk[:], l.holder)
 	if err == nil && tag.RowsAffected() == 0 {
 		return ErrLost
 	}
@@ -92,9 +90,9 @@ func Wanted(ctx context.Context, pool *pgxpool.Pool, desk base.Address, slot bas
 	return tries, wanted, err
 }
 
-func (h held) take(ctx context.Context, pool *pgxpool.Pool, slot base.Time) error {
+func (l Lease) take(ctx context.Context, pool *pgxpool.Pool, slot base.Time) error {
 	if _, err := pool.Exec(ctx, `
-		UPDATE looks SET holder = NULL WHERE desk = $1 AND holder IS NOT NULL AND expires_at <= now()`, h.desk[:]); err != nil {
+		UPDATE looks SET holder = NULL WHERE desk = $1 AND holder IS NOT NULL AND expires_at <= now()`, l.desk[:]); err != nil {
 		return fmt.Errorf("taking the desk's lease: %w", err)
 	}
 	var taken, done bool
@@ -106,7 +104,7 @@ func (h held) take(ctx context.Context, pool *pgxpool.Pool, slot base.Time) erro
 			WHERE looks.holder IS NULL AND NOT looks.done
 			RETURNING 1)
 		SELECT EXISTS (SELECT FROM taken), EXISTS (SELECT FROM looks WHERE desk = $1 AND slot = $2 AND done)`,
-		h.desk[:], time.UnixMilli(int64(slot)), h.holder, term).Scan(&taken, &done)
+		l.desk[:], time.UnixMilli(int64(slot)), l.holder, term).Scan(&taken, &done)
 	var refused *pgconn.PgError
 	switch {
 	case errors.As(err, &refused) && refused.ConstraintName == "looks_one_at_a_time":
@@ -122,7 +120,7 @@ func (h held) take(ctx context.Context, pool *pgxpool.Pool, slot base.Time) erro
 }
 
 // renew outlasts a database that is briefly away: Fence has the last word.
-func (h held) renew(ctx context.Context, pool *pgxpool.Pool, cancel context.CancelCauseFunc) {
+func (l Lease) renew(ctx context.Context, pool *pgxpool.Pool, cancel context.CancelCauseFunc) {
 	tick := time.NewTicker(term / 3)
 	defer tick.Stop()
 	for {
@@ -132,7 +130,7 @@ func (h held) renew(ctx context.Context, pool *pgxpool.Pool, cancel context.Canc
 		case <-tick.C:
 		}
 		tag, err := pool.Exec(ctx, `
-			UPDATE looks SET expires_at = now() + $3::interval WHERE desk = $1 AND holder = $2`, h.desk[:], h.holder, term)
+			UPDATE looks SET expires_at = now() + $3::interval WHERE desk = $1 AND holder = $2`, l.desk[:], l.holder, term)
 		if err == nil && tag.RowsAffected() == 0 {
 			cancel(ErrLost)
 		}
@@ -140,14 +138,14 @@ func (h held) renew(ctx context.Context, pool *pgxpool.Pool, cancel context.Canc
 }
 
 // release runs after Ctrl-C too, so that the next start need not wait.
-func (h held) release(ctx context.Context, pool *pgxpool.Pool, finished bool) error {
+func (l Lease) release(ctx context.Context, pool *pgxpool.Pool, finished bool) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), term/3)
 	defer cancel()
 	_, err := pool.Exec(ctx, `
 		WITH old AS (DELETE FROM looks WHERE desk = $1 AND holder IS NULL AND started_at < now() - $4::interval)
 		UPDATE looks SET holder = NULL, done = done OR $3, ended_at = CASE WHEN $3 THEN now() END
 		WHERE desk = $1 AND holder = $2`,
-		h.desk[:], h.holder, finished, keepRows)
+		l.desk[:], l.holder, finished, keepRows)
 	if err != nil {
 		return fmt.Errorf("giving up the desk's lease: %w", err)
 	}

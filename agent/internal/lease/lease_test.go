@@ -20,10 +20,10 @@ var (
 	errFailed = errors.New("failed")
 )
 
-func nothing(context.Context) error { return nil }
+func nothing(context.Context, Lease) error { return nil }
 
-func fence(ctx context.Context, pool *pgxpool.Pool) error {
-	return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return Fence(ctx, tx) })
+func fence(ctx context.Context, pool *pgxpool.Pool, held Lease) error {
+	return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return held.Fence(ctx, tx) })
 }
 
 // later makes a minute pass for the database.
@@ -48,7 +48,7 @@ func TestASlotsLookHappensOnce(t *testing.T) {
 		var racing sync.WaitGroup
 		for range 8 {
 			racing.Go(func() {
-				err := Once(t.Context(), pool, desk, slot+n, func(context.Context) error { looks.Add(1); return nil })
+				err := Once(t.Context(), pool, desk, slot+n, func(context.Context, Lease) error { looks.Add(1); return nil })
 				if err != nil && !errors.Is(err, ErrDone) && !errors.Is(err, ErrHeld) {
 					t.Error(err)
 				}
@@ -63,7 +63,7 @@ func TestASlotsLookHappensOnce(t *testing.T) {
 
 func TestOneLookAtADeskAtATime(t *testing.T) {
 	pool := pgtest.New(t).Pool
-	want(t, Once(t.Context(), pool, desk, slot, func(context.Context) error {
+	want(t, Once(t.Context(), pool, desk, slot, func(context.Context, Lease) error {
 		want(t, Once(t.Context(), pool, desk, slot, nothing), ErrHeld)
 		want(t, Once(t.Context(), pool, desk, slot+base.Hour, nothing), ErrHeld)
 		return Once(t.Context(), pool, base.Address{2}, slot, nothing)
@@ -75,7 +75,7 @@ func TestOneLookAtADeskAtATime(t *testing.T) {
 
 func TestACrashDoesNotBlockItsSlot(t *testing.T) {
 	pool := pgtest.New(t).Pool
-	want(t, held{desk, "crashed"}.take(t.Context(), pool, slot), nil)
+	want(t, Lease{desk, "crashed"}.take(t.Context(), pool, slot), nil)
 	want(t, Once(t.Context(), pool, desk, slot, nothing), ErrHeld)
 	later(t, pool)
 	if tries, wanted, err := Wanted(t.Context(), pool, desk, slot); tries != 1 || !wanted || err != nil {
@@ -86,23 +86,23 @@ func TestACrashDoesNotBlockItsSlot(t *testing.T) {
 
 func TestALookThatAppendedHasHappened(t *testing.T) {
 	pool := pgtest.New(t).Pool
-	want(t, Once(t.Context(), pool, desk, slot, func(ctx context.Context) error { return errors.Join(fence(ctx, pool), errFailed) }), errFailed)
+	want(t, Once(t.Context(), pool, desk, slot, func(ctx context.Context, held Lease) error { return errors.Join(fence(ctx, pool, held), errFailed) }), errFailed)
 	want(t, Once(t.Context(), pool, desk, slot, nothing), ErrDone)
 }
 
 func TestAFrozenLookCannotAppendAfterAnother(t *testing.T) {
 	pool := pgtest.New(t).Pool
-	want(t, Once(t.Context(), pool, desk, slot, func(ctx context.Context) error {
+	want(t, Once(t.Context(), pool, desk, slot, func(ctx context.Context, held Lease) error {
 		later(t, pool)
 		want(t, Once(t.Context(), pool, desk, slot+base.Hour, nothing), nil)
-		return fence(ctx, pool)
+		return fence(ctx, pool, held)
 	}), ErrLost)
 }
 
 func TestAFailedLookIsTriedAgainButNotForEver(t *testing.T) {
 	pool := pgtest.New(t).Pool
 	for try := 1; try <= maxTries; try++ {
-		want(t, Once(t.Context(), pool, desk, slot, func(context.Context) error { return errFailed }), errFailed)
+		want(t, Once(t.Context(), pool, desk, slot, func(context.Context, Lease) error { return errFailed }), errFailed)
 		_, atOnce, _ := Wanted(t.Context(), pool, desk, slot)
 		later(t, pool)
 		if _, wanted, err := Wanted(t.Context(), pool, desk, slot); atOnce || wanted != (try < maxTries) || err != nil {

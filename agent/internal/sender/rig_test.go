@@ -13,7 +13,10 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/sealbook/sealbook/agent/internal/lease"
+	"github.com/sealbook/sealbook/agent/internal/sender/env"
 	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
@@ -25,6 +28,8 @@ import (
 )
 
 const sendRaw = "eth_sendRawTransaction"
+
+var noLease lease.Lease
 
 // A rig is one funded Desk on a real chain, with a real database.
 type rig struct {
@@ -92,7 +97,7 @@ func (r *rig) decision(desk base.Address, now base.Time, dollars int64) Decision
 	if dollars == 0 {
 		return Decision{Entry: ledger.Entry{Record: body.Bytes()}}
 	}
-	move := &Move{Kind: evm.Bought, Token: asset.Token, AmountIn: devnet.Dollars(dollars), MinOut: big.NewInt(1e9), Deadline: (now + lifetime).Unix()}
+	move := &Move{Kind: evm.Bought, Token: asset.Token, AmountIn: devnet.Dollars(dollars), MinOut: big.NewInt(1e9), Deadline: (now + env.Lifetime).Unix()}
 	amount := fmt.Sprint(dollars)
 	body = body.With("outcome", "ACTED").
 		With("candidate", canon.Object("id", "c", "side", "buy", "token", asset.Token, "symbol", asset.Symbol, "amountIn", amount, "amountInUnit", "USDG", "why", "")).
@@ -101,7 +106,7 @@ func (r *rig) decision(desk base.Address, now base.Time, dollars int64) Decision
 }
 
 func (r *rig) buyWith(ctx context.Context, s *Sender, desk base.Address, dollars int64) (Done, error) {
-	return s.Act(ctx, desk, func(now base.Time) (Decision, error) { return r.decision(desk, now, dollars), nil })
+	return s.Act(ctx, noLease, desk, func(now base.Time) (Decision, error) { return r.decision(desk, now, dollars), nil })
 }
 
 // buy makes a trade that must end as told.
@@ -117,7 +122,7 @@ func (r *rig) buy(dollars int64, want Status) Done {
 // idle appends a record with no move.
 func (r *rig) idle() Done {
 	r.Helper()
-	done, err := r.Append(r.ctx, r.desk, r.decision(r.desk, r.Now(), 0))
+	done, err := r.Append(r.ctx, noLease, r.desk, r.decision(r.desk, r.Now(), 0))
 	r.must(err)
 	return done
 }
@@ -150,7 +155,7 @@ func (r *rig) send(key *ecdsa.PrivateKey, function string, args ...any) {
 func (r *rig) buyAs(key *ecdsa.PrivateKey, hash base.Hash) {
 	r.Helper()
 	move := Move{Kind: evm.Bought, Token: r.chain.Assets[0].Token, AmountIn: devnet.Dollars(7), MinOut: big.NewInt(1), Deadline: r.chain.Now().Unix() + 60}
-	_, err := r.chain.Send(key, r.desk, move.calldata(hash))
+	_, err := r.chain.Send(key, r.desk, desk.At(r.desk).Move(move, hash).Data)
 	r.must(err)
 }
 
@@ -181,7 +186,7 @@ func (r *rig) wantChain(kinds ...evm.EventKind) []evm.Event {
 	r.Helper()
 	events, err := transport.RPC(r.chain.URL).Events(r.ctx, r.desk, 0, r.chain.Height())
 	r.must(err)
-	seals, err := r.ledger.Seals(r.ctx, r.desk, 1, 1000)
+	seals, err := r.Ledger.Seals(r.ctx, r.desk, 1, 1000)
 	r.must(err)
 	if len(events) != len(kinds) || len(seals) != len(kinds) {
 		r.Fatalf("%d events and %d seals, want %v", len(events), len(seals), kinds)
@@ -194,7 +199,7 @@ func (r *rig) wantChain(kinds ...evm.EventKind) []evm.Event {
 		}
 	}
 	for seq := int64(1); ; seq++ {
-		rec, err := r.ledger.Record(r.ctx, r.desk, seq)
+		rec, err := r.Ledger.Record(r.ctx, r.desk, seq)
 		if errors.Is(err, ledger.ErrNotFound) {
 			return events
 		}
@@ -207,7 +212,7 @@ func (r *rig) wantChain(kinds ...evm.EventKind) []evm.Event {
 
 func (r *rig) result(seq int64, want Status) canon.Value {
 	r.Helper()
-	body, err := r.ledger.Result(r.ctx, r.desk, seq)
+	body, err := r.Ledger.Result(r.ctx, r.desk, seq)
 	r.must(err)
 	result, err := canon.Parse(body)
 	r.must(err)
@@ -228,8 +233,11 @@ func (r *rig) attempts() []*types.Transaction {
 	r.Helper()
 	var signed [][]byte
 	r.must(r.pool.QueryRow(r.ctx, `SELECT ARRAY(SELECT raw FROM attempts ORDER BY action_id, n)`).Scan(&signed))
-	attempts, err := decodeAttempts(signed)
-	r.must(err)
+	attempts := make([]*types.Transaction, len(signed))
+	for i, raw := range signed {
+		attempts[i] = new(types.Transaction)
+		r.must(attempts[i].UnmarshalBinary(raw))
+	}
 	return attempts
 }
 

@@ -63,19 +63,6 @@ func TestARefusedSealBacksOff(t *testing.T) {
 	r.wantChain(evm.Checkpoint)
 }
 
-func TestAKeyWithNoGasSaysSo(t *testing.T) {
-	r := newRig(t)
-	r.idle()
-	poor := devnet.Key("poor")
-	r.send(r.owner, "setOperator", devnet.AddressOf(poor))
-	if _, err := r.process(poor).SealNow(r.ctx, r.desk); err == nil || !strings.Contains(err.Error(), "insufficient funds") {
-		t.Fatalf("got %v", err)
-	}
-	if len(r.attempts()) > 1 {
-		t.Errorf("%d attempts; outbidding cannot help", len(r.attempts()))
-	}
-}
-
 func TestASealsDeadlineIsNotAStaleBlocks(t *testing.T) {
 	r := newRig(t)
 	r.idle()
@@ -88,7 +75,7 @@ func TestASealsDeadlineIsNotAStaleBlocks(t *testing.T) {
 
 func TestARecordIsNotSealedBeforeItsDate(t *testing.T) {
 	r := newRig(t)
-	_, err := r.Append(r.ctx, r.desk, r.decision(r.desk, r.Now()+2*base.Hour, 0))
+	_, err := r.Append(r.ctx, noLease, r.desk, r.decision(r.desk, r.Now()+2*base.Hour, 0))
 	r.must(err)
 	if err := r.Seal(r.ctx, r.desk); err == nil || !strings.Contains(err.Error(), "in the future") {
 		t.Fatalf("got %v", err)

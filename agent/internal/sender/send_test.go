@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math/big"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -15,11 +14,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -54,7 +53,7 @@ func TestRecordAndPlanAreWrittenTogetherOrNotAtAll(t *testing.T) {
 		"a failed write":                    func(d *Decision) { d.Also = func(context.Context, pgx.Tx) error { return failed } },
 		"a move that the record never said": func(d *Decision) { d.Move.AmountIn = devnet.Dollars(11) },
 	} {
-		_, err := r.Act(r.ctx, r.desk, func(now base.Time) (Decision, error) {
+		_, err := r.Act(r.ctx, noLease, r.desk, func(now base.Time) (Decision, error) {
 			d := r.decision(r.desk, now, 10)
 			spoil(&d)
 			return d, nil
@@ -71,9 +70,9 @@ func TestOneRecordPaysForOneMove(t *testing.T) {
 	decision := r.decision(r.desk, r.Now(), 10)
 	decision.Entry.Key = "once"
 	again := func(base.Time) (Decision, error) { return decision, nil }
-	_, err := r.Act(r.ctx, r.desk, again)
+	_, err := r.Act(r.ctx, noLease, r.desk, again)
 	r.must(err)
-	if _, err := r.Act(r.ctx, r.desk, again); err == nil {
+	if _, err := r.Act(r.ctx, noLease, r.desk, again); err == nil {
 		t.Error("a second move was planned")
 	}
 	r.wantChain(evm.Bought)
@@ -193,7 +192,7 @@ func TestAnActionStaysPendingWhileTheRPCIsDown(t *testing.T) {
 	}
 	// Another desk's decision waits for the key, and is recorded once it has gone stale.
 	other, asked := r.deploy(), r.Now()
-	stale, err := r.Act(r.ctx, other, func(now base.Time) (Decision, error) {
+	stale, err := r.Act(r.ctx, noLease, other, func(now base.Time) (Decision, error) {
 		if now-asked > 5*base.Minute {
 			return r.decision(other, now, 0), nil
 		}
@@ -259,22 +258,6 @@ func TestARiseInTheBaseFeeIsMet(t *testing.T) {
 	r.wantChain(evm.Bought)
 }
 
-func TestOutbiddingIsBounded(t *testing.T) {
-	going := bid{big.NewInt(10), big.NewInt(100)}
-	var rivals []*types.Transaction
-	for range 200 {
-		offer := going.over(rivals, false)
-		if offer.feeCap.Int64() > 100*feeCeiling {
-			t.Fatalf("bid %s after %d rivals", offer.feeCap, len(rivals))
-		}
-		rivals = append(rivals, types.NewTx(&types.DynamicFeeTx{GasTipCap: offer.tip, GasFeeCap: offer.feeCap}))
-	}
-	dearest := slices.MaxFunc(rivals, (*types.Transaction).GasFeeCapCmp)
-	if offer := going.over(rivals, true); offer.feeCap.Int64()*8 < dearest.GasFeeCap().Int64()*9 {
-		t.Errorf("bid %s against a node that holds one at %s", offer.feeCap, dearest.GasFeeCap())
-	}
-}
-
 func TestAFrozenProcessNeitherKeepsNorMisusesTheTurn(t *testing.T) {
 	r := newRig(t)
 	other := r.deploy()
@@ -308,7 +291,7 @@ func TestAFrozenProcessNeitherKeepsNorMisusesTheTurn(t *testing.T) {
 func TestAProcessFrozenInItsTransactionLosesTheTurn(t *testing.T) {
 	r := newRig(t)
 	other := r.deploy()
-	_, err := r.Act(r.ctx, r.desk, func(now base.Time) (Decision, error) {
+	_, err := r.Act(r.ctx, noLease, r.desk, func(now base.Time) (Decision, error) {
 		decision := r.decision(r.desk, now, 10)
 		// Its record and its claim on the turn are written, but not committed.
 		decision.Also = func(context.Context, pgx.Tx) error {
@@ -331,7 +314,7 @@ func TestProcessesShareAKeyWithoutANonceClash(t *testing.T) {
 	var running sync.WaitGroup
 	for range processes {
 		desk, s := r.deploy(), r.process(r.operator)
-		s.Sleep = func(ctx context.Context, _ time.Duration) error { return sleep(ctx, time.Millisecond) }
+		s.Sleep = func(ctx context.Context, _ time.Duration) error { return transact.Sleep(ctx, time.Millisecond) }
 		running.Go(func() {
 			for range trades {
 				if done, err := r.buyWith(r.ctx, s, desk, 10); err != nil || done.Status != Landed {

@@ -1,43 +1,56 @@
 // Package sender puts a desk's decisions on the chain, so that no trade is
 // lost, doubled or sent without its record, whatever dies when.
 //
-// All its state is in Postgres. An action is planned in the transaction that
-// appends its record; every signed attempt is written before it is broadcast;
-// and the action stays pending until the chain shows how it ended. A key has at
-// most one pending action. That row is the key's turn, and whoever wants the
-// next turn brings it to its end, so no process depends on another being alive.
-//
-// The package also keeps the ledger's seals equal to the Desk's events, mends
-// what a reorganisation drops, and sends the daily seal.
+// It joins three parts. Package txqueue sends each call and follows it to its
+// end, package events keeps the database in step with the Desk, and package
+// seal decides when a checkpoint is needed.
 package sender
 
 import (
-	"cmp"
 	"context"
 	"crypto/ecdsa"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math/big"
 	"time"
 
-	"github.com/ethereum/go-ethereum/crypto"
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/agent/internal/lease"
+	"github.com/sealbook/sealbook/agent/internal/sender/env"
+	"github.com/sealbook/sealbook/agent/internal/sender/events"
+	"github.com/sealbook/sealbook/agent/internal/sender/seal"
+	"github.com/sealbook/sealbook/agent/internal/sender/txqueue"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
-	"github.com/sealbook/sealbook/shared/verify"
+	"github.com/sealbook/sealbook/shared/record"
 )
 
-// ErrNotNow marks what passes by itself: a replica that lags, an action whose
-// end is not yet known, a reorganisation under repair. Write no record on it.
-var ErrNotNow = errors.New("try again shortly")
+// Errors to test for with errors.Is.
+var (
+	// ErrNotNow marks what passes by itself. Write no record on it.
+	ErrNotNow = env.ErrNotNow
+	// ErrScanning is an ErrNotNow that has made progress, so that it can be tried again at once.
+	ErrScanning = events.ErrScanning
+	ErrNoKey    = seal.ErrNoKey
+	ErrLowGas   = transact.ErrLowGas
+)
 
-// ErrNoKey is the answer to a move when the sender has no key.
-var ErrNoKey = errors.New("there is no operator's key to send with")
+// The types that callers share with the parts.
+type (
+	State  = events.State
+	Done   = txqueue.Done
+	Status = txqueue.Status
+)
+
+// How an action stands.
+const (
+	Pending  = txqueue.Pending
+	Landed   = txqueue.Landed
+	Reverted = txqueue.Reverted
+	Dead     = txqueue.Dead
+)
 
 // Config is what a Sender works with.
 type Config struct {
@@ -45,231 +58,120 @@ type Config struct {
 	RPC     *evm.Client // may be nil for a desk that is only appended to
 	ChainID uint64
 	Key     *ecdsa.PrivateKey // nil never signs
-	Now     func() base.Time
-	Sleep   func(context.Context, time.Duration) error
-	Log     *slog.Logger
+
+	// The rest may be left out.
+	MoveEnded txqueue.MoveEnded
+	Now       func() base.Time
+	Sleep     func(context.Context, time.Duration) error
+	Log       *slog.Logger
 }
 
 // A Sender sends with one key on one chain. It is safe for concurrent use.
 type Sender struct {
-	Config
-	ledger *ledger.Ledger
-	signer base.Address
-	// queue lines up this process's callers, so that only one of them polls.
-	// Nothing but the RPC's load depends on it.
-	queue chan struct{}
+	*env.Env
+	queue  *txqueue.Queue
+	events *events.Reader
+	sealer *seal.Sealer
 }
 
 // New makes a Sender. Now, Sleep and Log default to the real clock and silence.
-func New(config Config) *Sender {
-	s := &Sender{Config: config, ledger: ledger.New(config.Pool), queue: make(chan struct{}, 1)}
-	if s.Key != nil {
-		s.signer = base.Address(crypto.PubkeyToAddress(s.Key.PublicKey))
+func New(c Config) *Sender {
+	e := &env.Env{Pool: c.Pool, Ledger: ledger.New(c.Pool), RPC: c.RPC, ChainID: c.ChainID, Now: c.Now, Sleep: c.Sleep, Log: c.Log}
+	if e.Now == nil {
+		e.Now = func() base.Time { return base.Time(time.Now().UnixMilli()) }
 	}
-	if s.Now == nil {
-		s.Now = func() base.Time { return base.Time(time.Now().UnixMilli()) }
+	if e.Sleep == nil {
+		e.Sleep = transact.Sleep
 	}
-	if s.Sleep == nil {
-		s.Sleep = sleep
+	if e.Log == nil {
+		e.Log = slog.New(slog.DiscardHandler)
 	}
-	if s.Log == nil {
-		s.Log = slog.New(slog.DiscardHandler)
-	}
-	return s
+	queue := txqueue.New(e, c.Key, c.MoveEnded)
+	return &Sender{Env: e, queue: queue, events: queue.Events, sealer: &seal.Sealer{Env: e, Events: queue.Events, Queue: queue}}
 }
-
-func sleep(ctx context.Context, span time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(span):
-		return nil
-	}
-}
-
-// A Decision is a record to append, and the move that it announces, if any.
-type Decision struct {
-	Entry ledger.Entry
-	Move  *Move
-	// Also, if not nil, runs in the transaction that appends the record.
-	Also func(context.Context, pgx.Tx) error
-}
-
-// A Move is a trade or a vault move.
-type Move struct {
-	Kind             evm.EventKind
-	Token            base.Address // of a trade
-	AmountIn, MinOut *big.Int
-	Deadline         int64 // in seconds since 1970
-}
-
-// Status is how an action stands.
-type Status string
-
-// An action is pending until it has landed, has been refused by the Desk, or
-// can no longer land.
-const (
-	Pending  Status = "pending"
-	Landed   Status = "landed"
-	Reverted Status = "reverted"
-	Dead     Status = "dead"
-)
-
-// Done is an appended record, and what became of its action.
-type Done struct {
-	Seq         int64
-	Fingerprint base.Hash
-	Status      Status // "" for a record with no move
-	Reason      string // why it reverted or is dead
-	BlockNumber uint64 // at which it ended
-}
-
-// Append appends a record that has no move.
-func (s *Sender) Append(ctx context.Context, desk base.Address, decision Decision) (Done, error) {
-	if decision.Move != nil {
-		return Done{}, errors.New("a move needs the key's turn: use Act")
-	}
-	done, _, err := s.commit(ctx, desk, decision)
-	return done, err
-}
-
-// Act waits for the key's turn, appends what decide then gives, and sees its
-// move through. decide is called again after each wait, with the time, so that
-// it can give up a decision that has gone stale; only its last answer counts.
-//
-// If the move's end is still unknown well after its deadline, Act gives the
-// record with the status Pending, and ErrNotNow. Settle takes it up again.
-func (s *Sender) Act(ctx context.Context, desk base.Address, decide func(now base.Time) (Decision, error)) (Done, error) {
-	leave, err := s.enter(ctx)
-	if err != nil {
-		return Done{}, err
-	}
-	defer leave()
-	for range maxWaits {
-		decision, err := decide(s.Now())
-		switch {
-		case err != nil:
-			return Done{}, err
-		case decision.Move == nil:
-			return s.Append(ctx, desk, decision)
-		case s.Key == nil:
-			return Done{}, ErrNoKey
-		}
-		waited, err := s.clearTurn(ctx, desk)
-		if err != nil {
-			s.Log.Warn("waiting for the key's turn", "desk", desk, "error", err)
-			if err := s.Sleep(ctx, slowPoll); err != nil {
-				return Done{}, err
-			}
-		}
-		if waited || err != nil {
-			continue
-		}
-		done, planned, err := s.commit(ctx, desk, decision)
-		if errors.Is(err, errTurnTaken) {
-			continue
-		}
-		if err != nil {
-			return done, err
-		}
-		done.Status = Pending
-		ended, err := s.seeThrough(ctx, planned)
-		return cmp.Or(ended, done), err
-	}
-	return Done{}, errNoTurn
-}
-
-var errNoTurn = fmt.Errorf("the key's turn did not come: %w", ErrNotNow)
-
-// maxWaits is only a backstop: a decision goes stale long before.
-const maxWaits = 200
 
 // Settle brings the desk's pending action, if it has one, to its end.
 func (s *Sender) Settle(ctx context.Context, desk base.Address) error {
-	pending, err := findAction(ctx, s.Pool, `desk = $1 AND status = 'pending'`, desk[:])
-	if err != nil || pending == nil {
-		return err
-	}
-	leave, err := s.enter(ctx)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	_, err = s.seeThrough(ctx, pending.id)
-	return err
+	return s.queue.Settle(ctx, desk)
 }
 
-func (s *Sender) enter(ctx context.Context) (leave func(), err error) {
-	select {
-	case s.queue <- struct{}{}:
-		return func() { <-s.queue }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+// Synced is the finding of a cross-check.
+type Synced struct {
+	// Stop says why the desk must not trade, and what to do; "" if it may.
+	Stop string
+	// Cause is the first part of Stop, without the advice. It may be published.
+	Cause string
 }
 
-// clearTurn ends the action that stands between this key and this desk, if any.
-func (s *Sender) clearTurn(ctx context.Context, desk base.Address) (waited bool, err error) {
-	pending, err := findAction(ctx, s.Pool,
-		`status = 'pending' AND (desk = $1 OR chain_id = $2 AND signer = $3)`, desk[:], s.ChainID, s.signer[:])
-	if err != nil || pending == nil {
-		return false, err
+// Sync cross-checks the Desk's seq and head with the database, and stores what
+// has happened since. After it the stored events end exactly at state.
+//
+// If a reorganisation has dropped actions for good, Sync checkpoints their
+// hashes again, and then gives ErrNotNow, since state is out of date.
+func (s *Sender) Sync(ctx context.Context, desk base.Address, state State) (Synced, error) {
+	if err := s.queue.CheckSettled(ctx, desk); err != nil {
+		return Synced{}, err
 	}
-	_, err = s.seeThrough(ctx, pending.id)
-	return true, err
+	stop, err := s.sealer.Prepare(ctx, desk, state, false)
+	if err == nil && stop.IsZero() {
+		stop, err = s.events.Forked(ctx, desk)
+	}
+	return Synced{Stop: stop.String(), Cause: stop.Reason}, err
 }
 
-// commit writes a record and the plan of its move, or neither.
-func (s *Sender) commit(ctx context.Context, desk base.Address, decision Decision) (done Done, planned int64, err error) {
-	err = s.inTx(ctx, func(tx pgx.Tx) error {
-		if err := lease.Fence(ctx, tx); err != nil {
-			return err
-		}
-		appended, err := s.ledger.In(tx).Append(ctx, s.ChainID, desk, decision.Entry)
+// Refresh is Sync at the latest block, for a caller that makes no look.
+func (s *Sender) Refresh(ctx context.Context, desk base.Address) (State, Synced, error) {
+	for repaired := false; ; repaired = true {
+		state, err := s.events.ReadLatest(ctx, desk)
 		if err != nil {
-			return err
+			return State{}, Synced{}, err
 		}
-		done = Done{Seq: appended.Seq, Fingerprint: appended.Fingerprint}
-		if decision.Move != nil {
-			if planned, err = s.planMove(ctx, tx, desk, done, decision.Move); err != nil {
-				return err
-			}
+		synced, err := s.Sync(ctx, desk, state)
+		if repaired || !errors.Is(err, seal.ErrRepaired) {
+			return state, synced, err
 		}
-		if decision.Also != nil {
-			return decision.Also(ctx, tx)
-		}
-		return nil
-	})
-	if err != nil {
-		return Done{}, 0, err
 	}
-	return done, planned, nil
 }
 
-func (s *Sender) planMove(ctx context.Context, tx pgx.Tx, desk base.Address, done Done, move *Move) (int64, error) {
-	rec, err := recordOf(ctx, tx, desk, done.Fingerprint)
-	if err != nil {
-		return 0, err
-	}
-	// The least that may happen must be what the record says, or a reader's check would fail.
-	if !verify.Describes(rec, evm.Event{Kind: move.Kind, Token: move.Token, In: move.AmountIn, Out: move.MinOut}) {
-		return 0, fmt.Errorf("record %d does not describe the move that was to carry its fingerprint", done.Seq)
-	}
-	planned := &action{
-		desk: desk, purpose: forMove, hash: done.Fingerprint, recordSeq: done.Seq,
-		calldata: move.calldata(done.Fingerprint), deadline: base.Time(move.Deadline) * base.Second,
-		before: quoted(rec),
-	}
-	if err := s.plan(ctx, tx, planned); err != nil {
-		return 0, err
-	}
-	return planned.id, s.storeResult(ctx, tx, planned, outcome{status: Pending, at: s.Now()})
+// Events gives the Desk's events after one seq and up to another, as Sync stored them.
+func (s *Sender) Events(ctx context.Context, desk base.Address, after, through uint64) ([]evm.Event, error) {
+	return s.events.Between(ctx, desk, after, through)
 }
 
-// inTx runs work in a transaction that the server ends if this process freezes
-// inside it, so that its locks and its claim on the turn go too.
-func (s *Sender) inTx(ctx context.Context, work func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{
-		BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '15s'`,
-	}, work)
+// Resume lifts the stops that the owner may lift, and reports whether there was
+// one. It gives an error for a stop that must stay.
+func (s *Sender) Resume(ctx context.Context, desk base.Address) (lifted bool, err error) {
+	return s.events.Resume(ctx, desk)
+}
+
+// CheckGas gives ErrLowGas if a node would refuse a trade from a key with this
+// balance. Call it before a question is asked. It makes no RPC call.
+func (s *Sender) CheckGas(ctx context.Context, balance *big.Int, baseFee uint64) error {
+	return s.queue.CheckGas(ctx, txqueue.Move, balance, baseFee)
+}
+
+// Seal checkpoints the newest record if the daily seal is due, or a paper or
+// shadow trade is unsealed. Without a key, it does nothing.
+func (s *Sender) Seal(ctx context.Context, desk base.Address) error {
+	return s.sealer.IfDue(ctx, desk, seal.Daily)
+}
+
+// SealAfter is Seal with another interval than a day since the last seal.
+func (s *Sender) SealAfter(ctx context.Context, desk base.Address, interval base.Time) error {
+	return s.sealer.IfDue(ctx, desk, interval)
+}
+
+// SealNow checkpoints the newest record unless it is sealed, and gives the seal that covers it.
+func (s *Sender) SealNow(ctx context.Context, desk base.Address) (ledger.Seal, error) {
+	return s.sealer.Newest(ctx, desk)
+}
+
+// Unsealed gives the oldest record that no seal covers, or nil.
+func (s *Sender) Unsealed(ctx context.Context, desk base.Address) (*record.Record, error) {
+	return s.sealer.Unsealed(ctx, desk)
+}
+
+// Overdue gives the date of the oldest unsealed record, and whether the daily seal should have covered it by now.
+func (s *Sender) Overdue(ctx context.Context, desk base.Address) (since base.Time, overdue bool, err error) {
+	return s.sealer.Overdue(ctx, desk)
 }

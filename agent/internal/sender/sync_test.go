@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/shared/base"
@@ -17,7 +18,7 @@ func (r *rig) checkpointAs(owner bool, hash base.Hash) {
 	if owner {
 		key = r.owner
 	}
-	_, err := r.chain.Send(key, r.desk, checkpointCalldata(hash, r.Now()+lifetime))
+	_, err := r.chain.Send(key, r.desk, desk.At(r.desk).Checkpoint(hash, r.Now().Unix()+60).Data)
 	r.must(err)
 }
 
@@ -29,7 +30,7 @@ func TestTheCrossCheckCostsAtMostOneCall(t *testing.T) {
 	r.buy(10, Landed)
 	for _, want := range []int{1, 0} {
 		r.chain.Advance(time.Hour)
-		state, err := r.readLatest(r.ctx, r.desk)
+		state, err := r.events.ReadLatest(r.ctx, r.desk)
 		r.must(err)
 		r.methods()
 		_, err = r.Sync(r.ctx, r.desk, state)
@@ -55,17 +56,6 @@ func TestTheOwnersOwnTradeIsTakenIn(t *testing.T) {
 	}
 }
 
-func TestAnOldActionsSenderIsReadFromItsBlock(t *testing.T) {
-	r := newRig(t)
-	r.buyAs(r.owner, base.Hash{1})
-	events, err := r.RPC.Events(r.ctx, r.desk, 0, r.chain.Height())
-	r.must(err)
-	r.proxy.Set(devnettest.Faults{Nitro: true})
-	if sent, err := r.findSender(r.ctx, events[0]); err != nil || sent.From != devnet.AddressOf(r.owner) || sent.To != r.desk {
-		t.Errorf("got %+v, %v", sent, err)
-	}
-}
-
 func TestTheOwnerMayActJustBeforeOurTrade(t *testing.T) {
 	r := newRig(t)
 	r.proxy.Set(devnettest.Faults{Before: on(sendRaw, func(devnettest.Call) devnettest.Fault {
@@ -75,21 +65,6 @@ func TestTheOwnerMayActJustBeforeOurTrade(t *testing.T) {
 	r.buy(10, Landed)
 	r.wantStop("")
 	r.wantChain(evm.Bought, evm.Bought)
-}
-
-func TestAnOperatorsActionWithNoRecordStopsTheDesk(t *testing.T) {
-	r := newRig(t)
-	r.idle()
-	r.buyAs(r.operator, base.Hash{1})
-	r.wantStop("no record's")
-	r.must(r.Seal(r.ctx, r.desk))
-	r.chain.Advance(time.Hour)
-	r.wantStop("desk revoke")
-	if lifted, err := r.Resume(r.ctx, r.desk); !lifted || err != nil {
-		t.Fatal(lifted, err)
-	}
-	r.wantStop("")
-	r.wantChain(evm.Bought, evm.Checkpoint)
 }
 
 func TestATradeUnderARecordThatSaysOtherwiseStopsTheDesk(t *testing.T) {
@@ -117,7 +92,7 @@ func TestALaggingReplicaIsNoFault(t *testing.T) {
 func TestMissingLogsAreNoFault(t *testing.T) {
 	r := newRig(t)
 	r.buyAs(r.owner, base.Hash{1})
-	state, err := r.readLatest(r.ctx, r.desk)
+	state, err := r.events.ReadLatest(r.ctx, r.desk)
 	r.must(err)
 	r.proxy.Set(devnettest.Faults{Behind: 1})
 	if synced, err := r.Sync(r.ctx, r.desk, state); err == nil || synced.Stop != "" || r.count("seals") != 0 {

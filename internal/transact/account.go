@@ -1,0 +1,118 @@
+package transact
+
+import (
+	"cmp"
+	"context"
+	"crypto/ecdsa"
+	"errors"
+	"fmt"
+	"math/big"
+	"time"
+
+	"github.com/ethereum/go-ethereum/core/types"
+	"github.com/ethereum/go-ethereum/crypto"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+const (
+	firstPoll = 250 * time.Millisecond
+	slowPoll  = 8 * time.Second
+	// How long to wait for a transaction to be mined.
+	longestWait = 3 * time.Minute
+	// "Nonce too low" with no receipt may come from a replica that lags, so a refusal is believed only after so many.
+	refusalsToBelieve = 5
+	// An RPC may refuse to estimate for an account that cannot pay. This limit is then used to say what it lacks.
+	unestimatedGas = 3_000_000
+)
+
+// An Account sends transactions one after another while a person waits. Unlike
+// the agent's queue, it needs no database and does not outlive its process.
+type Account struct {
+	RPC     *evm.Client
+	ChainID uint64
+	Key     *ecdsa.PrivateKey
+
+	nextNonce uint64 // a replica that lags would give one that is used
+}
+
+// Sign prices and signs a message from the account, with margin added to its gas
+// limit. Its error may be a [Revert] or [ErrLowGas].
+func (a *Account) Sign(ctx context.Context, m Message, margin uint64) (*types.Transaction, error) {
+	m.From = base.Address(crypto.PubkeyToAddress(a.Key.PublicKey))
+	results, err := a.RPC.Batch(ctx,
+		evm.Request{Method: "eth_getTransactionCount", Params: []any{m.From, "pending"}},
+		evm.Request{Method: "eth_getBalance", Params: []any{m.From, evm.Latest}},
+		evm.HeaderRequest(evm.Latest),
+	)
+	if err != nil {
+		return nil, err
+	}
+	nonce, errNonce := results[0].Number()
+	balance, errBalance := results[1].Amount()
+	header, errHeader := results[2].Header()
+	if err := cmp.Or(errNonce, errBalance, errHeader); err != nil {
+		return nil, err
+	}
+	fee, err := ReadFee(ctx, a.RPC, header.BaseFee)
+	if err != nil {
+		return nil, err
+	}
+	gas, err := Estimate(ctx, a.RPC, m, evm.Latest)
+	if _, reverted := errors.AsType[Revert](err); reverted || err != nil && balance.Cmp(m.value()) > 0 {
+		return nil, err
+	} else if err != nil {
+		gas = unestimatedGas
+	}
+	limit := GasLimit(gas) + margin
+	if err := CheckBalance(m.From, a.ChainID, balance, new(big.Int).Add(fee.Required(limit), m.value())); err != nil {
+		return nil, err
+	}
+	return Sign(a.Key, a.ChainID, m, max(nonce, a.nextNonce), limit, fee)
+}
+
+// Deliver broadcasts the same bytes until they are mined, because a sequencer may
+// drop them without a trace, and a lost answer does not mean a lost transaction.
+// It then waits a little for the RPC to show that block, since its replicas lag each other.
+func (a *Account) Deliver(ctx context.Context, tx *types.Transaction) (evm.Receipt, error) {
+	hash := base.Hash(tx.Hash())
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	for wait, refusals := firstPoll, 0; ; wait = min(2*wait, slowPoll) {
+		refused := Broadcast(ctx, a.RPC, tx)
+		receipt, err := a.RPC.Receipt(ctx, hash)
+		if err == nil {
+			a.nextNonce = tx.Nonce() + 1
+			a.awaitBlock(ctx, receipt.BlockNumber)
+			return receipt, nil
+		}
+		if evm.Refusal(refused) != nil && errors.Is(err, evm.ErrNotFound) {
+			if refusals++; refusals >= refusalsToBelieve {
+				return receipt, fmt.Errorf("transaction %s was not accepted: %w. Check `sealbook desk status` before you repeat it", hash, refused)
+			}
+		}
+		if Sleep(ctx, wait) != nil {
+			return receipt, fmt.Errorf("transaction %s was sent but not seen mined, and may yet be: look it up before you repeat it", hash)
+		}
+	}
+}
+
+// awaitBlock gives no error: if the RPC fails here, the caller's next call says so.
+func (a *Account) awaitBlock(ctx context.Context, block uint64) {
+	for wait := firstPoll; wait <= slowPoll; wait *= 2 {
+		if header, err := a.RPC.Header(ctx, evm.Latest); err != nil || header.Number >= block || Sleep(ctx, wait) != nil {
+			return
+		}
+	}
+}
+
+// Sleep waits for a span, or gives the error of a context that ends first.
+func Sleep(ctx context.Context, span time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(span):
+		return nil
+	}
+}
