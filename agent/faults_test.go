@@ -145,7 +145,7 @@ func TestARefusedSealIsNotHammered(t *testing.T) {
 	for range 24 {
 		r.look()
 	}
-	if tries := strings.Count(r.log.String(), "the daily seal is not"); tries < 2 || tries > 6 {
+	if tries := strings.Count(r.log.String(), "a seal that is due is not"); tries < 2 || tries > 6 {
 		t.Errorf("%d tries in two hours:\n%s", tries, &r.log)
 	}
 }

@@ -27,6 +27,7 @@ type look struct {
 	agent *Agent
 	*desk
 	loop   loop.Look
+	lease  lease.Lease
 	view   *market.View   // the one that was read last
 	answer advisor.Answer // the last, with what only the owner may see
 	report Report
@@ -46,7 +47,8 @@ func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, 
 	l.loop = loop.Look{Market: l, Store: l, Advisor: l, Sender: l, Now: a.now, Rules: rules.Newest(), Slot: slot, Trigger: trigger}
 	err := d.sender.Settle(inFlight, d.address)
 	if err == nil {
-		err = lease.Once(inFlight, a.db, d.address, slot, func(leased context.Context) error {
+		err = lease.Once(inFlight, a.db, d.address, slot, func(leased context.Context, held lease.Lease) error {
+			l.lease = held
 			running, stop := context.WithCancel(leased)
 			defer stop()
 			defer context.AfterFunc(ctx, stop)()
@@ -57,16 +59,22 @@ func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, 
 		return l.report, err
 	}
 	a.metrics.Looked(d.address, err)
-	// A desk that is stopped or failing still seals what it has. A seal that
-	// fails takes nothing from the look, and is tried again after a later one.
-	if d.Deployed {
-		if err := d.sender.Seal(inFlight, d.address); err != nil {
-			d.log.Warn("the daily seal is not on the chain yet", "error", err)
-		}
-	}
+	// A desk that is stopped or failing still seals what it has.
+	l.seal(inFlight)
 	l.raiseAlarms(ctx, err)
 	a.outbox.Deliver(ctx, d.address)
 	return l.report, err
+}
+
+// seal sends the seal that is due, if any. One that fails takes nothing from
+// the look, and is tried again after a later one.
+func (l *look) seal(ctx context.Context) {
+	if !l.Deployed {
+		return
+	}
+	if err := l.sender.Seal(ctx, l.address); err != nil {
+		l.log.Warn("a seal that is due is not on the chain yet", "error", err)
+	}
 }
 
 func (l *look) run(ctx, inFlight context.Context) error {

@@ -195,7 +195,7 @@ func TestTheLossStopHoldsUntilItIsLifted(t *testing.T) {
 	r.audit(verify.Verified)
 }
 
-func TestAStrangersActionStopsTheDeskButNotItsSeal(t *testing.T) {
+func TestAStrangersActionStopsTheDeskAndItsSeal(t *testing.T) {
 	r := newRig(t)
 	r.look("ACTED")
 	r.look("NOTHING_TO_DO")
@@ -205,13 +205,12 @@ func TestAStrangersActionStopsTheDeskButNotItsSeal(t *testing.T) {
 	if report, err := r.try(); err != nil || !strings.Contains(report.Stopped, "no record's") || len(report.Records) > 0 {
 		t.Fatalf("after a stranger's action: %+v, %v", report, err)
 	}
-	if sealed, _ := ledger.New(r.db).SealedThrough(t.Context(), r.desk.Address); sealed != 2 {
+	if sealed, _ := ledger.New(r.db).SealedThrough(t.Context(), r.desk.Address); sealed != 1 {
 		t.Errorf("sealed through %d", sealed)
 	}
-	if _, restarted, err := r.asOwner().Resume(t.Context()); !restarted || err != nil {
+	if _, restarted, err := r.asOwner().Resume(t.Context()); restarted || err == nil || !strings.Contains(err.Error(), "past repair") {
 		t.Fatalf("resuming: %v, %v", restarted, err)
 	}
-	r.look("ACTED")
 }
 
 func TestAKeyThatCannotSendAsksNothing(t *testing.T) {

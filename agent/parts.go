@@ -2,8 +2,8 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math/big"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -18,9 +18,6 @@ import (
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/rules"
 )
-
-// About what a swap through the Desk burns.
-const gasForTrade = 300_000
 
 var actions = map[string]evm.EventKind{rules.SideBuy: evm.Bought, rules.SideSell: evm.Sold, rules.SideSweep: evm.Swept, rules.SideRedeem: evm.Redeemed}
 
@@ -44,17 +41,18 @@ func (l *look) Read(ctx context.Context, mandate *record.Mandate, last *rules.De
 	if err != nil {
 		return view, err
 	}
-	// A key that cannot send would pay for questions, and fill the journal with trades that never happen.
-	fee := new(big.Int).Mul(big.NewInt(gasForTrade), new(big.Int).SetUint64(v.Block.BaseFee))
 	switch {
 	case synced.Stop != "" || !l.trades():
 		view.Stopped = synced.Stop
 	case v.Operator != l.operator:
 		view.Stopped = fmt.Sprintf("The agent's key, %s, is not the Desk's operator. It carries on once the owner names it.", l.operator)
-	case v.Gas != nil && v.Gas.Cmp(fee) < 0:
-		view.Stopped = fmt.Sprintf("The operator, %s, has too little ETH for gas. It carries on once it has some; `sealbook doctor` says how much.", l.operator)
+	case v.Gas != nil:
+		// A key that cannot send would pay for questions, and fill the ledger with trades that never happen.
+		if err = l.sender.CheckGas(ctx, v.Gas, v.Block.BaseFee); errors.Is(err, sender.ErrLowGas) {
+			view.Stopped, err = fmt.Sprintf("The operator %s. The desk then carries on by itself.", err), nil
+		}
 	}
-	return view, nil
+	return view, err
 }
 
 func (l *look) Quote(ctx context.Context, calls []evm.Call) ([]evm.Reply, error) {
@@ -100,16 +98,21 @@ func (l *look) answerOf(draft loop.Draft) advisor.Answer {
 }
 
 func (l *look) Append(ctx context.Context, draft loop.Draft) error {
-	done, err := l.sender.Append(ctx, l.address, l.toSend(draft))
-	if err == nil {
-		l.appended(draft, done)
+	done, err := l.sender.Append(ctx, l.lease, l.address, l.toSend(draft))
+	if err != nil {
+		return err
 	}
-	return err
+	l.appended(draft, done)
+	// The rest of the look may take minutes, in which a paper trade could be made with hindsight.
+	if draft.Outcome == rules.OutcomeWouldHaveActed {
+		l.seal(ctx)
+	}
+	return nil
 }
 
 func (l *look) Act(ctx context.Context, decide func() (loop.Draft, error)) (bool, error) {
 	var draft loop.Draft
-	done, err := l.sender.Act(ctx, l.address, func(base.Time) (_ sender.Decision, err error) {
+	done, err := l.sender.Act(ctx, l.lease, l.address, func(base.Time) (_ sender.Decision, err error) {
 		draft, err = decide()
 		return l.toSend(draft), err
 	})

@@ -42,7 +42,7 @@ func TestMetrics(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := lease.Once(ctx, pool, desk, 0, func(context.Context) error { return nil }); err != nil {
+	if err := lease.Once(ctx, pool, desk, 0, func(context.Context, lease.Lease) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	w.Looked(desk, errors.New("failed"))

@@ -35,7 +35,7 @@ func TestProcessesShareDesksAndNoDeskHoldsUpAnother(t *testing.T) {
 	desk := func(n byte, work func() error) Desk {
 		address := base.Address{n}
 		return Desk{Address: address, Every: time.Second, Look: func(leased context.Context, slot base.Time) error {
-			return lease.Once(leased, pool, address, slot, func(context.Context) error {
+			return lease.Once(leased, pool, address, slot, func(context.Context, lease.Lease) error {
 				err := work()
 				if err == nil {
 					looks <- look{address, slot}

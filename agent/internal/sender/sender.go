@@ -10,6 +10,7 @@ import (
 	"context"
 	"crypto/ecdsa"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math/big"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/sender/events"
 	"github.com/sealbook/sealbook/agent/internal/sender/seal"
 	"github.com/sealbook/sealbook/agent/internal/sender/txqueue"
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -60,15 +62,15 @@ type Config struct {
 	Key     *ecdsa.PrivateKey // nil never signs
 
 	// The rest may be left out.
-	MoveEnded txqueue.MoveEnded
-	Now       func() base.Time
-	Sleep     func(context.Context, time.Duration) error
-	Log       *slog.Logger
+	Now   func() base.Time
+	Sleep func(context.Context, time.Duration) error
+	Log   *slog.Logger
 }
 
 // A Sender sends with one key on one chain. It is safe for concurrent use.
 type Sender struct {
 	*env.Env
+	key    *ecdsa.PrivateKey
 	queue  *txqueue.Queue
 	events *events.Reader
 	sealer *seal.Sealer
@@ -86,13 +88,31 @@ func New(c Config) *Sender {
 	if e.Log == nil {
 		e.Log = slog.New(slog.DiscardHandler)
 	}
-	queue := txqueue.New(e, c.Key, c.MoveEnded)
-	return &Sender{Env: e, queue: queue, events: queue.Events, sealer: &seal.Sealer{Env: e, Events: queue.Events, Queue: queue}}
+	queue := txqueue.New(e, c.Key)
+	return &Sender{Env: e, key: c.Key, queue: queue, events: queue.Events, sealer: &seal.Sealer{Env: e, Events: queue.Events, Queue: queue}}
 }
 
 // Settle brings the desk's pending action, if it has one, to its end.
 func (s *Sender) Settle(ctx context.Context, desk base.Address) error {
 	return s.queue.Settle(ctx, desk)
+}
+
+// Pause pauses the Desk with the operator's key, and waits until that is mined. It
+// carries no hash and does not wait for the key's turn: an action whose nonce it takes is signed again.
+func (s *Sender) Pause(ctx context.Context, address base.Address) error {
+	if s.key == nil {
+		return ErrNoKey
+	}
+	account := transact.Account{RPC: s.RPC, ChainID: s.ChainID, Key: s.key}
+	tx, err := account.Sign(ctx, transact.Message{To: address, Data: desk.At(address).Pause().Data}, 0)
+	if err != nil {
+		return err
+	}
+	receipt, err := account.Deliver(ctx, tx)
+	if err == nil && !receipt.OK {
+		err = fmt.Errorf("transaction %s reverted", receipt.TxHash)
+	}
+	return err
 }
 
 // Synced is the finding of a cross-check.
@@ -169,9 +189,4 @@ func (s *Sender) SealNow(ctx context.Context, desk base.Address) (ledger.Seal, e
 // Unsealed gives the oldest record that no seal covers, or nil.
 func (s *Sender) Unsealed(ctx context.Context, desk base.Address) (*record.Record, error) {
 	return s.sealer.Unsealed(ctx, desk)
-}
-
-// Overdue gives the date of the oldest unsealed record, and whether the daily seal should have covered it by now.
-func (s *Sender) Overdue(ctx context.Context, desk base.Address) (since base.Time, overdue bool, err error) {
-	return s.sealer.Overdue(ctx, desk)
 }

@@ -2,14 +2,12 @@ package events
 
 import (
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/sealbook/sealbook/agent/internal/sender/env"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/evm"
 )
 
 // replace stores a run of events in place of whatever was stored from its
@@ -32,8 +30,9 @@ func (r *Reader) replace(ctx context.Context, tx pgx.Tx, desk base.Address, stat
 	if err := r.markFork(ctx, tx, desk, old, run); err != nil {
 		return err
 	}
+	// Those that are in the run land again below, in this transaction.
 	for _, e := range old {
-		if e.standing != dropped && !slices.ContainsFunc(run, e.sameAction) {
+		if e.standing != dropped {
 			if err := r.Actions.Dropped(ctx, tx, desk, e, state.Block); err != nil {
 				return err
 			}
@@ -58,12 +57,6 @@ func (r *Reader) replace(ctx context.Context, tx pgx.Tx, desk base.Address, stat
 		}
 	}
 	return r.Ledger.In(tx).PutSeals(ctx, desk, seals...)
-}
-
-// sameAction reports whether two events are one action, perhaps in two blocks.
-// A hash pays for one move only, but may be checkpointed any number of times.
-func (e Stored) sameAction(other Stored) bool {
-	return e.Kind == other.Kind && e.DecisionHash == other.DecisionHash && (e.Kind != evm.Checkpoint || e.TxHash == other.TxHash)
 }
 
 // markDropped handles a Desk that stands at an earlier point of its stored

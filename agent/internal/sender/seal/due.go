@@ -13,8 +13,6 @@ import (
 const (
 	// Daily is the usual interval between seals.
 	Daily = 24 * base.Hour
-	// A seal is overdue an hour after the daily one was due, which is an hour before a reader is told that it is late.
-	overdueAfter = Daily + base.Hour
 
 	// After a checkpoint fails the next waits this long, doubling up to the longest.
 	firstBackOff   = 5 * base.Minute
@@ -76,15 +74,6 @@ func (s *Sealer) Unsealed(ctx context.Context, desk base.Address) (*record.Recor
 		return nil, err
 	}
 	return env.OrNil(s.Ledger.Record(ctx, desk, last.RecordSeq+1))
-}
-
-// Overdue gives the date of the oldest unsealed record, and whether the daily seal should have covered it by now.
-func (s *Sealer) Overdue(ctx context.Context, desk base.Address) (since base.Time, overdue bool, err error) {
-	oldest, err := s.Unsealed(ctx, desk)
-	if err != nil || oldest == nil {
-		return 0, false, err
-	}
-	return oldest.Date, s.Now()-oldest.Date > overdueAfter, nil
 }
 
 // backingOff reports whether checkpoints have failed too lately to try another.

@@ -15,7 +15,6 @@ import (
 	"sync/atomic"
 
 	"github.com/ethereum/go-ethereum/crypto"
-	"github.com/jackc/pgx/v5"
 
 	"github.com/sealbook/sealbook/agent/internal/sender/env"
 	"github.com/sealbook/sealbook/agent/internal/sender/events"
@@ -34,20 +33,16 @@ type Queue struct {
 	Events *events.Reader // which tells the queue what has landed
 	Signer base.Address   // zero without a key
 
-	key       *ecdsa.PrivateKey
-	moveEnded MoveEnded
+	key *ecdsa.PrivateKey
 	// waiting lines up this process's callers, so that only one of them polls.
 	// Nothing but the RPC's load depends on it.
 	waiting chan struct{}
 	gasLow  atomic.Bool // as of the last balance that was checked
 }
 
-// MoveEnded runs in the transaction that stores the end of a move, once for each change of its status.
-type MoveEnded func(ctx context.Context, tx pgx.Tx, desk base.Address, done Done) error
-
-// New makes a queue. With a nil key it only follows what was signed before. moveEnded may be nil.
-func New(e *env.Env, key *ecdsa.PrivateKey, moveEnded MoveEnded) *Queue {
-	q := &Queue{Env: e, key: key, moveEnded: moveEnded, waiting: make(chan struct{}, 1)}
+// New makes a queue. With a nil key it only follows what was signed before.
+func New(e *env.Env, key *ecdsa.PrivateKey) *Queue {
+	q := &Queue{Env: e, key: key, waiting: make(chan struct{}, 1)}
 	q.Events = &events.Reader{Env: e, Actions: q}
 	if key != nil {
 		q.Signer = base.Address(crypto.PubkeyToAddress(key.PublicKey))

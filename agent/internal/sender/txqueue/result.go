@@ -33,10 +33,6 @@ type Done struct {
 	Status      Status // "" for a record with no move
 	Reason      string // why it reverted or is dead
 	BlockNumber uint64 // at which it ended
-
-	// These are set only for [MoveEnded].
-	TxHash base.Hash  // zero unless it was mined
-	Event  *evm.Event // nil unless it landed
 }
 
 // A result is what is known of an action. A move's is published beside its record.
@@ -98,12 +94,7 @@ func (q *Queue) end(ctx context.Context, tx pgx.Tx, a *action, r result) error {
 		a.id, r.status, r.reason, r.block); err != nil {
 		return err
 	}
-	if err := q.storeResult(ctx, tx, a.Plan, r); err != nil || a.Purpose != Move || a.status == r.status || q.moveEnded == nil {
-		return err
-	}
-	return q.moveEnded(ctx, tx, a.Desk, Done{
-		Seq: a.RecordSeq, Fingerprint: a.Hash, Status: r.status, Reason: r.reason, BlockNumber: r.block, TxHash: r.tx, Event: r.event,
-	})
+	return q.storeResult(ctx, tx, a.Plan, r)
 }
 
 // storeResult writes the unhashed result beside a move's record.
