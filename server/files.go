@@ -2,19 +2,19 @@ package server
 
 import (
 	"bytes"
-	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"io/fs"
+	"maps"
 	"net/http"
 	"path"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/ethereum/go-ethereum/common/lru"
 	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/sealbook/sealbook/shared/archive"
 )
@@ -27,14 +27,16 @@ var contentTypes = map[string]string{
 	".json":  "application/json",
 	".jsonl": "text/plain; charset=utf-8",
 	".txt":   "text/plain; charset=utf-8",
+	".xml":   "application/atom+xml",
 	".svg":   "image/svg+xml",
 	".png":   "image/png",
 	".wasm":  "application/wasm",
 	".gz":    "application/gzip",
+	".br":    echo.MIMEOctetStream,
 }
 
 func (s *server) file(c echo.Context) error {
-	request, header := c.Request(), c.Response().Header()
+	request := c.Request()
 	name := strings.TrimPrefix(request.URL.Path, "/")
 	if name == "" {
 		name = "index.html"
@@ -43,41 +45,94 @@ func (s *server) file(c echo.Context) error {
 	if !fs.ValidPath(name) || strings.Contains("/"+name, "/.") && name != ".nojekyll" {
 		return fs.ErrNotExist
 	}
-	body, err := s.read(name)
+	header, content, err := s.prepare(request, name)
 	if err != nil {
 		return err
 	}
-
-	extension := path.Ext(name)
-	kind, known := contentTypes[extension]
-	if !known {
-		kind = contentTypes[".txt"]
-	}
-	header.Set("Content-Type", kind)
-	header.Set("Cache-Control", cachePolicy(name, body))
-	sum := sha256.Sum256(body)
-	tag := base64.RawURLEncoding.EncodeToString(sum[:18])
-	if len(body) >= 512 && extension != ".gz" && extension != ".png" {
-		header.Set("Vary", "Accept-Encoding")
-		// A range counts the plain file's bytes.
-		if acceptsGzip(request) && request.Header.Get("Range") == "" {
-			body, tag = s.compressed.get(tag, body), tag+".gz"
-			header.Set("Content-Encoding", "gzip")
-			header.Set("Content-Length", strconv.Itoa(len(body)))
-		}
-	}
-	header.Set("ETag", `"`+tag+`"`)
-	http.ServeContent(c.Response(), request, "", time.Time{}, bytes.NewReader(body))
+	defer content.release()
+	maps.Copy(c.Response().Header(), header)
+	http.ServeContent(smallWrites{c.Response()}, request, "", time.Time{}, content.reader())
 	return nil
 }
 
-// read takes a folder for a missing file.
+// prepare does all that takes a file's whole bytes, a few requests at a time, so that
+// a request holds no copy of its own for as long as its reader takes.
+func (s *server) prepare(request *http.Request, name string) (http.Header, *content, error) {
+	done, err := s.takeTurn(request.Context(), name)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer done()
+	body, err := s.read(name)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	header, extension := http.Header{}, path.Ext(name)
+	kind, known := contentTypes[extension]
+	if folderOf(name) == "bodies" {
+		// Anyone's bytes, which must never run as a page of this origin.
+		kind = echo.MIMEOctetStream
+		header.Set("Content-Disposition", "attachment")
+		header.Set("Content-Security-Policy", "default-src 'none'; sandbox")
+	} else if !known {
+		kind = contentTypes[".txt"]
+	}
+	header.Set("Cache-Control", "no-cache")
+	if neverChanges(name, body) || s.isThisModule(name, request.URL.Query().Get("v")) {
+		header.Set("Cache-Control", "public, max-age=31536000, immutable")
+	}
+
+	sum := sha256.Sum256(body)
+	tag, encoding := base64.RawURLEncoding.EncodeToString(sum[:18]), ""
+	switch {
+	case strings.HasSuffix(name, ".wasm.br"):
+		// The same bytes either way. With the label, a browser unpacks them by itself.
+		if header.Set("Vary", "Accept-Encoding"); accepts(request, "br") {
+			kind, tag, encoding = contentTypes[".wasm"], tag+".br", "br"
+		}
+	case len(body) >= 512 && extension != ".gz" && extension != ".png":
+		if header.Set("Vary", "Accept-Encoding"); accepts(request, "gzip") {
+			body, tag, encoding = s.compressed.get(tag, body), tag+".gz", "gzip"
+		}
+	}
+	if encoding != "" {
+		header.Set("Content-Encoding", encoding)
+		header.Set("Content-Length", strconv.Itoa(len(body)))
+	}
+	header.Set("Content-Type", kind)
+	header.Set("ETag", `"`+tag+`"`)
+	content, err := s.sending.hold(tag, body)
+	return header, content, err
+}
+
+// takeTurn keeps a queue for each kind of file, so that the pages do not wait for a
+// database, and bodies, which may be very large, are read one at a time.
+func (s *server) takeTurn(ctx context.Context, name string) (done func(), err error) {
+	turns := s.pageTurns
+	if folderOf(name) == "bodies" {
+		turns = s.bodyTurns
+	} else if strings.HasPrefix(name, "data/") {
+		turns = s.dataTurns
+	}
+	select {
+	case turns <- struct{}{}:
+		return func() { <-turns }, nil
+	case <-ctx.Done():
+		return nil, echo.ErrServiceUnavailable
+	}
+}
+
+// read takes a folder for a missing file. Its result must not be changed.
 func (s *server) read(name string) ([]byte, error) {
 	file, err := s.files.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	if inMemory, ok := file.(interface{ Bytes() []byte }); ok {
+		return inMemory.Bytes(), nil
+	}
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
@@ -90,49 +145,32 @@ func (s *server) read(name string) ([]byte, error) {
 	return body.Bytes(), err
 }
 
-// cachePolicy lets a browser keep what can never change: a file named by its
-// hash, and a full file of records. A full file of seals can, in a reorganisation.
-func cachePolicy(name string, body []byte) string {
+// folderOf gives the third part of data/<desk>/<folder>/<file>, or "".
+func folderOf(name string) string {
 	if parts := strings.Split(name, "/"); len(parts) == 4 && parts[0] == "data" {
-		if kind := parts[2]; kind == "snapshots" || kind == "mandates" || kind == "records" && bytes.Count(body, []byte("\n")) == archive.LinesPerFile {
-			return "public, max-age=31536000, immutable"
-		}
+		return parts[2]
 	}
-	return "no-cache"
+	return ""
 }
 
-func acceptsGzip(request *http.Request) bool {
-	for offer := range strings.SplitSeq(request.Header.Get("Accept-Encoding"), ",") {
-		coding, weight, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(offer, " ", "")), ";q=")
-		if coding == "gzip" {
-			return weight == "" || strings.Trim(weight, "0.") != ""
-		}
+// neverChanges is true of a file named by its hash, and of a full file of records.
+// A full file of seals can change, in a reorganisation.
+func neverChanges(name string, body []byte) bool {
+	switch folderOf(name) {
+	case "snapshots", "mandates", "bodies":
+		return true
+	case "records":
+		return bytes.Count(body, []byte("\n")) == archive.LinesPerFile
 	}
 	return false
 }
 
-// A gzipCache compresses each content once, however many ask for it at a time.
-type gzipCache struct {
-	done    *lru.SizeConstrainedCache[string, []byte]
-	working singleflight.Group
-}
-
-func newGzipCache() *gzipCache {
-	return &gzipCache{done: lru.NewSizeConstrainedCache[string, []byte](16 << 20)}
-}
-
-func (g *gzipCache) get(tag string, body []byte) []byte {
-	if packed, ok := g.done.Get(tag); ok {
-		return packed
+// isThisModule reports whether the loader's ?v= names the wasm module that the site has now.
+func (s *server) isThisModule(name, version string) bool {
+	if !strings.HasPrefix(name, "verifier/sealbook.wasm") || len(version) < 16 {
+		return false
 	}
-	packed, _, _ := g.working.Do(tag, func() (any, error) {
-		var out bytes.Buffer
-		w := gzip.NewWriter(&out)
-		_, _ = w.Write(body) // a Buffer does not fail
-		_ = w.Close()
-		packed := bytes.Clone(out.Bytes())
-		g.done.Add(tag, packed)
-		return packed, nil
-	})
-	return packed.([]byte)
+	var build struct{ SHA256 string }
+	text, _ := s.read("verifier/build.json")
+	return json.Unmarshal(text, &build) == nil && strings.HasPrefix(build.SHA256, version)
 }

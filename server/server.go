@@ -44,9 +44,13 @@ type server struct {
 	Options
 	files      fs.FS
 	compressed *gzipCache
+	sending    *sending
+
+	pageTurns, dataTurns, bodyTurns chan struct{}
 }
 
-// New gives the handler for a site's files.
+// New gives the handler for a site's files. It reads only a few at a time, and keeps what
+// slow readers have yet to take in the temporary folder, so its memory is bounded.
 func New(files fs.FS, o Options) http.Handler {
 	if o.Log == nil {
 		o.Log = slog.New(slog.DiscardHandler)
@@ -54,7 +58,10 @@ func New(files fs.FS, o Options) http.Handler {
 	if o.CSP == "" {
 		o.CSP = "default-src 'none'"
 	}
-	s := &server{o, files, newGzipCache()}
+	s := &server{
+		Options: o, files: files, compressed: newGzipCache(), sending: &sending{contents: map[string]*content{}},
+		pageTurns: make(chan struct{}, 4), dataTurns: make(chan struct{}, 4), bodyTurns: make(chan struct{}, 1),
+	}
 	measure, metrics := newMetrics(o.Metrics)
 
 	e := echo.New()
@@ -85,7 +92,7 @@ func openToAll(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		h := c.Response().Header()
 		h.Set("Access-Control-Allow-Origin", "*")
-		h.Set("Access-Control-Expose-Headers", "ETag, Content-Range")
+		h.Set("Access-Control-Expose-Headers", "ETag, Content-Range, Content-Encoding")
 		h.Set("Cross-Origin-Resource-Policy", "cross-origin")
 		return next(c)
 	}
@@ -100,7 +107,12 @@ func preflight(c echo.Context) error {
 }
 
 func (s *server) health(c echo.Context) error {
-	if _, err := fs.ReadFile(s.files, archive.IndexPath); err != nil {
+	done, err := s.takeTurn(c.Request().Context(), archive.IndexPath)
+	if err != nil {
+		return err
+	}
+	defer done()
+	if _, err := s.read(archive.IndexPath); err != nil {
 		return err
 	}
 	return c.String(http.StatusOK, "ok\n")
@@ -144,7 +156,7 @@ func (s *server) fail(err error, c echo.Context) {
 		s.Log.Error("cannot serve a file", "path", c.Request().URL.Path, "error", err)
 	}
 	if status == http.StatusNotFound && strings.Contains(c.Request().Header.Get("Accept"), "text/html") {
-		if page, err := fs.ReadFile(s.files, "404.html"); err == nil {
+		if page, err := s.read("404.html"); err == nil {
 			_ = c.HTMLBlob(status, page)
 			return
 		}

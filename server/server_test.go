@@ -26,6 +26,9 @@ var (
 		"404.html":                           {Data: []byte("lost")},
 		".git/config":                        {Data: []byte("mine")},
 		"verifier/sealbook.wasm.gz":          {Data: []byte(full)},
+		"verifier/sealbook.wasm.br":          {Data: []byte("packed")},
+		"verifier/build.json":                {Data: []byte(`{"sha256":"0123456789abcdef0123"}`)},
+		"data/" + desk + "/bodies/ab":        {Data: []byte("<html><script>")},
 		"data/index.json":                    {Data: []byte("{}")},
 		"data/" + desk + "/records/0.jsonl":  {Data: []byte(full)},
 		"data/" + desk + "/records/1.jsonl":  {Data: []byte(full[8:])},
@@ -68,6 +71,9 @@ func TestRoutes(t *testing.T) {
 		{"GET /data/DESK/records/0.jsonl", []string{"Range", "bytes=8-14", "Accept-Encoding", "gzip"}, 206, `{"a":1}`, forever, "*"},
 		{"GET /data/DESK/records/0.jsonl", []string{"Accept-Encoding", "br, gzip;q=0"}, 200, full, forever, "*"},
 		{"GET /verifier/sealbook.wasm.gz", []string{"Accept-Encoding", "gzip"}, 200, full, "no-cache", "*"},
+		{"GET /verifier/sealbook.wasm.gz?v=0123456789abcdef", []string{"Accept-Encoding", "br"}, 200, full, forever, "*"},
+		{"GET /verifier/sealbook.wasm.br?v=0123456789abcdef", nil, 200, "packed", forever, "*"},
+		{"GET /verifier/sealbook.wasm.br?v=1123456789abcdef", nil, 200, "packed", "no-cache", "*"},
 		{"GET /data/DESK/snapshots/b.json", nil, 404, "Not Found\n", "no-store", "*"},
 		{"GET /nowhere", []string{"Accept", "text/html"}, 404, "lost", "no-store", "*"},
 		{"GET /data", nil, 404, "Not Found\n", "no-store", "*"},
@@ -122,6 +128,23 @@ func TestCompressionAndETags(t *testing.T) {
 		if got := ask(h, request, "If-None-Match", c.tag, "Accept-Encoding", c.encoding); got.Code != c.status {
 			t.Errorf("%v: %d", c, got.Code)
 		}
+	}
+}
+
+func TestTheModuleIsLabelledBrotliOnlyForThoseWhoTakeIt(t *testing.T) {
+	for offer, want := range map[string]string{"gzip, br": "application/wasm br", "gzip, br;q=0": "application/octet-stream ", "": "application/octet-stream "} {
+		got := ask(New(files, Options{}), "GET /verifier/sealbook.wasm.br", "Accept-Encoding", offer)
+		if h := got.Header(); h.Get("Content-Type")+" "+h.Get("Content-Encoding") != want || h.Get("Vary") != "Accept-Encoding" || got.Body.String() != "packed" {
+			t.Errorf("%q: %v", offer, h)
+		}
+	}
+}
+
+func TestABodyIsNeverAPage(t *testing.T) {
+	got := ask(New(files, Options{CSP: "script-src 'self'"}), "GET /data/DESK/bodies/ab", "Accept", "text/html")
+	if h := got.Header(); got.Body.String() != "<html><script>" || h.Get("Content-Type") != "application/octet-stream" || h.Get("Content-Disposition") != "attachment" ||
+		h.Get("X-Content-Type-Options") != "nosniff" || h.Get("Content-Security-Policy") != "default-src 'none'; sandbox" {
+		t.Errorf("%q %v", got.Body, h)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sealbook/sealbook/internal/publish/view"
+	"github.com/sealbook/sealbook/internal/saltfile"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
@@ -27,8 +28,7 @@ type update struct {
 func (u update) run(ctx context.Context, r *ledger.View, was cursor) error {
 	// A first export has too many small files to wait for each; the next one's survey would find them cut short.
 	u.folder.durable = was.Records > 0
-	err := r.Files(ctx, was.Records, was.Revision, func(name string, body []byte) error { return u.folder.put(u.inFolder(name), body) })
-	if err != nil {
+	if err := u.putHashed(ctx, r, was); err != nil {
 		return err
 	}
 	if err := u.putNew(ctx, was.Records, r.Desk.Records, archive.RecordsPath, view.ResultsPath, view.JournalPath); err != nil {
@@ -44,6 +44,25 @@ func (u update) run(ctx context.Context, r *ledger.View, was cursor) error {
 	// Seals that a reorganisation dropped go once head.json no longer counts them.
 	for k := (r.Desk.Seals + archive.LinesPerFile - 1) / archive.LinesPerFile; err == nil && u.folder.has(u.inFolder(archive.SealsPath(k))); k++ {
 		err = u.put(ctx, archive.SealsPath(k))
+	}
+	return err
+}
+
+// putHashed writes the files that are named by their hash. Salt files come last,
+// since one tells a check that its content is no longer withheld.
+func (u update) putHashed(ctx context.Context, r *ledger.View, was cursor) error {
+	saltFiles := map[string][]byte{}
+	err := r.Files(ctx, was.Records, was.Revision, func(name string, body []byte) error {
+		if _, ok := saltfile.Content(body); ok {
+			saltFiles[name] = body
+			return nil
+		}
+		return u.folder.put(u.inFolder(name), body)
+	})
+	for name, body := range saltFiles {
+		if err == nil {
+			err = u.folder.put(u.inFolder(name), body)
+		}
 	}
 	return err
 }

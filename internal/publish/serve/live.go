@@ -25,7 +25,7 @@ import (
 func FS(ctx context.Context, pool *pgxpool.Pool) fs.FS {
 	return &live{
 		ctx: ctx, ledger: ledger.New(pool), prompts: view.PromptFiles(),
-		made: lru.NewSizeConstrainedCache[version, []byte](32 << 20), turns: make(chan struct{}, 4),
+		made: lru.NewSizeConstrainedCache[version, []byte](12 << 20),
 	}
 }
 
@@ -35,8 +35,6 @@ type live struct {
 	prompts map[string][]byte
 	digests sync.Map // of *view.Digest, by address
 	made    *lru.SizeConstrainedCache[version, []byte]
-	// turns bounds the connections and the memory that readers can take from an agent in the same process.
-	turns chan struct{}
 }
 
 // A version is a file as of one state of its desk.
@@ -55,7 +53,7 @@ func (l *live) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	return &madeFile{bytes.NewReader(body), path.Base(name)}, nil
+	return &madeFile{bytes.NewReader(body), body, path.Base(name)}, nil
 }
 
 func (l *live) read(ctx context.Context, name string) (body []byte, err error) {
@@ -64,12 +62,6 @@ func (l *live) read(ctx context.Context, name string) (body []byte, err error) {
 	}
 	if name == view.SitePath {
 		return view.SiteFile(0), nil
-	}
-	select {
-	case l.turns <- struct{}{}:
-		defer func() { <-l.turns }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 	if name == archive.IndexPath {
 		return l.index(ctx)
@@ -123,8 +115,12 @@ func (l *live) index(ctx context.Context) ([]byte, error) {
 // A madeFile is an fs.File in memory, and its own fs.FileInfo.
 type madeFile struct {
 	*bytes.Reader
+	body []byte
 	name string
 }
+
+// Bytes spares the server a copy.
+func (f *madeFile) Bytes() []byte { return f.body }
 
 func (f *madeFile) Stat() (fs.FileInfo, error) { return f, nil }
 func (f *madeFile) Close() error               { return nil }

@@ -26,21 +26,26 @@ type Options struct {
 	Log     *slog.Logger
 }
 
+// Handler answers for the live site. It reads the database until ctx ends.
+func Handler(ctx context.Context, pool *pgxpool.Pool, o Options) http.Handler {
+	return server.New(FS(ctx, pool), server.Options{
+		CSP: site.CSP, Token: o.Token, Metrics: o.Metrics, Log: o.Log,
+		Private: func(ctx context.Context, desk base.Address, seq int64) ([]byte, error) {
+			body, err := ledger.New(pool).Private(ctx, desk, seq)
+			if errors.Is(err, ledger.ErrNotFound) {
+				err = fs.ErrNotExist
+			}
+			return body, err
+		},
+	})
+}
+
 // Run serves the live site until ctx ends, then lets the requests in flight finish.
 func Run(ctx context.Context, listener net.Listener, pool *pgxpool.Pool, o Options) error {
 	reading, stopReading := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopReading()
 	s := &http.Server{
-		Handler: server.New(FS(reading, pool), server.Options{
-			CSP: site.CSP, Token: o.Token, Metrics: o.Metrics, Log: o.Log,
-			Private: func(ctx context.Context, desk base.Address, seq int64) ([]byte, error) {
-				body, err := ledger.New(pool).Private(ctx, desk, seq)
-				if errors.Is(err, ledger.ErrNotFound) {
-					err = fs.ErrNotExist
-				}
-				return body, err
-			},
-		}),
+		Handler:           Handler(reading, pool, o),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      2 * time.Minute,
