@@ -4,186 +4,138 @@ import (
 	"context"
 	"errors"
 
+	"github.com/sealbook/sealbook/internal/target"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
+	"github.com/sealbook/sealbook/shared/verify/internal/explain"
+	"github.com/sealbook/sealbook/shared/verify/internal/judge"
 )
 
-// An audit's steps that many records bear on, in the order in which they are reported.
-const (
-	tallyFiles = iota
-	tallyRecords
-	tallyExpected
-	tallyLinks
-	tallySeals
-	tallyHeads
-	tallyTrades
-	tallyComplete
-	tallyDate // and from here on, for a deep audit only
-	tallySnapshot
-	tallyMandate
-	tallyReplay
-	tallyCarried
-	tallyBlock
-	tallyPrices
-	tallyState
-)
-
-var tallyIDs = [...]string{
-	"files", "records", "expected", "links", "seals", "heads", "trades", "complete",
-	"date", "snapshot", "mandate", "replay", "carried", "block", "prices", "state",
-}
-
-// An auditor is the state of one audit. It grows with the desk's actions, and
-// not with its records.
+// An auditor is the state of one audit.
 type auditor struct {
 	*run
-	report  *AuditReport
-	folder  archive.Folder
-	head    archive.Head
-	seals   []archive.Seal
-	tallies [len(tallyIDs)]finding
-
-	// What the chain says. It is evidence only if chainRead.
-	chainRead bool
-	contract  contract
-	events    []evm.Event // by seq, from 1
-	times     []base.Time // of each event, for a deep audit
-	recorded  []bool      // whether each event's hash is a record's
-
-	merger
-	deep deepState
+	report    *AuditReport
+	published evidence.Published
+	history   judge.History
+	statement auditedStatement
 }
 
-// Audit judges a desk's whole history. location is the URL or the path, with
-// forward slashes, of its folder data/<desk>, or the URL of its agent page. The
-// error is an *InputError, the context's, or that of Options.Scan: all else is
-// a verdict.
+// Audit judges a desk's whole history. location is a URL, or a path with forward
+// slashes: that of the desk's folder data/<desk>, of its agent page, or of a site
+// that has one desk or has o.Desk. The error is an *InputError, the context's, or
+// that of Options.Scan: all else is a verdict.
 func Audit(ctx context.Context, location string, o Options) (*AuditReport, error) {
 	report := &AuditReport{Deep: o.Deep}
 	r, err := newRun(o, &report.Findings)
 	if err != nil {
 		return nil, err
+	} else if o.Files == nil {
+		return nil, errNoFiles
 	}
-	place, err := r.visit(location)
-	if err != nil {
-		return nil, err
+	var want base.Address
+	if len(r.expected) > 0 {
+		want = r.expected[0]
 	}
-	a := &auditor{run: r, report: report, folder: archive.Folder{Files: o.Files, Location: place.Folder}}
-	a.head, err = a.folder.Head(ctx)
-	if err = classify(ctx, err); isMissing(err) {
-		a.step("files", missing(err))
+	found, err := target.Open(ctx, o.Files, location, want)
+	r.expect(found.Place)
+	a := &auditor{run: r, report: report, published: evidence.Published{Folder: found.Folder, Head: found.Head}}
+	if err = classify(ctx, err); evidence.IsMissing(err) {
+		a.step(judge.Files, missing(err))
 	} else if err != nil {
 		return nil, err
 	} else if err := a.audit(ctx); err != nil {
 		return nil, err
 	}
-	if err := a.conclude(ctx, report.SealedThrough > 0); err != nil {
-		return nil, err
-	}
-	a.explain()
+	a.finish()
 	return report, nil
+}
+
+// Scan does the part of an audit that needs no other file: it fetches one file
+// of records, and validates and hashes its first lines. Its result, failures
+// included, is only for [Options.Scan] in the same build of this package. It
+// keeps nothing of the file.
+func Scan(ctx context.Context, files archive.Fetcher, location string, lines int) []byte {
+	return evidence.Scan(ctx, files, location, lines)
 }
 
 func (a *auditor) audit(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	a.report.ChainID, a.report.Desk = a.head.ChainID, a.head.Desk
-	a.offer(a.head.RPC)
+	p, h := &a.published, &a.history
+	a.report.ChainID, a.report.Desk = p.Head.ChainID, p.Head.Desk
+	a.offer(p.Head.RPC)
 
-	contracts := a.readContracts(ctx)
-	files := a.scanAhead(ctx)
-	if err := a.readSeals(ctx); err != nil {
+	contract := a.readContract(ctx)
+	scanner := evidence.Scanner{Parallel: a.Parallel, KeepLines: a.Deep, Delegate: a.Scan}
+	if a.Parallel < 1 {
+		scanner.Parallel = 4
+	}
+	files := scanner.Start(ctx, p.Folder, p.Head.Records)
+	seals, err := p.AllSeals(ctx)
+	if err = classify(ctx, err); evidence.IsMissing(err) {
+		h.Note(judge.Files, 0, missing(err))
+	} else if err != nil {
 		return err
 	}
-	if contracts != nil {
-		a.readEvents(ctx, contracts)
+	if h.Head, h.Seals, h.Expected = p.Head, seals, a.expected; a.Deep {
+		h.Deep = new(judge.Deep)
 	}
-	if err := a.merge(ctx, files); err != nil {
+	if contract != nil {
+		a.readActions(ctx, contract)
+	}
+	if a.Deep && h.Actions != nil {
+		a.readStatement(ctx)
+	}
+	h.Start()
+	if err := a.addFiles(ctx, files); err != nil {
 		return err
 	}
-	a.settle(ctx)
-	for i, id := range tallyIDs {
-		if (i < tallyDate || a.Deep) && (i != tallyExpected || a.tallies[i].grade != skipped) {
-			a.step(id, a.outcome(i))
+	a.addUnrecorded(ctx, h.End())
+	a.report.ChainID, a.report.Desk = h.ChainID, h.Desk
+
+	// The summary speaks of the first bad record.
+	a.outcome.Worst.Worsen(h.FirstFault)
+	for step := judge.Files; step < judge.StepCount; step++ {
+		if found, ok := h.Outcome(step); ok {
+			a.step(step, found)
 		}
 	}
 	return ctx.Err()
 }
 
-// readContracts is step 3, and reads each RPC's view of the contract. It gives
-// nil unless they all agree.
-//
-// A live desk may act between the reading of head.json and of the chain, so
-// head.json is read again until the two stand still.
-func (a *auditor) readContracts(ctx context.Context) []contract {
+// readContract gives nil unless every RPC answers and agrees. A live desk may act
+// between the reading of head.json and of the chain, so both are read again until
+// they stand still.
+func (a *auditor) readContract(ctx context.Context) (contract *evidence.Contract) {
 	const rounds = 3
-	if problem := a.connect(a.head.ChainID); problem != "" {
-		a.step("chain", finding{stuck, problem})
-		return nil
-	}
-	contracts, offChain := make([]contract, len(a.clients)), make([]string, len(a.clients))
-	for round := 1; ; round++ {
-		problem := a.agree("the contract's state", func(i int, client *evm.Client) (digest, problem string) {
-			problem, off := a.readContract(ctx, client, &contracts[i])
-			if off {
-				offChain[i] = problem
-			}
-			return contracts[i].digest(), problem
-		})
-		for _, problem := range offChain {
-			if problem != "" {
-				a.step("chain", finding{stuck, problem})
-				return nil
-			}
-		}
-		if problem != "" {
-			a.step("chain", a.onChain())
-			a.step("events", finding{stuck, problem})
-			return nil
-		}
-		if seq := int64(contracts[0].seq); round == rounds || seq <= a.head.Seals || !a.rereadHead(ctx, seq) || a.head.Seals <= seq {
-			a.step("chain", a.onChain())
-			a.reachable = true
-			return contracts
-		}
-	}
-}
-
-// rereadHead reports whether head.json has caught up with the contract's seq.
-func (a *auditor) rereadHead(ctx context.Context, seq int64) bool {
-	for try := range 2 {
-		// A live site takes a moment to learn of an action.
-		if try > 0 && (!archive.IsURL(a.folder.Location) || a.Transport.Wait(ctx, base.Second) != nil) {
+	p, err := &a.published, a.connect(true)
+	for round := 1; err == nil; round++ {
+		if contract, err = a.chain.Contract(ctx, p.Head.Desk); err != nil {
 			break
 		}
-		head, err := a.folder.Head(ctx)
-		if err == nil && head.Desk == a.head.Desk && head.ChainID == a.head.ChainID && head.Records >= a.head.Records && head.Seals >= a.head.Seals {
-			a.head = head
-		}
-		if a.head.Seals >= seq {
-			return true
+		if seq := int64(contract.Seq); round == rounds || seq <= p.Head.Seals || !p.CatchUp(ctx, seq, a.Transport.Wait) || p.Head.Seals <= seq {
+			break
 		}
 	}
-	return false
+	a.stepChain(judge.Events, err)
+	return contract
 }
 
-// maxMissing is how many files in a row may be missing before the rest are given up.
-const maxMissing = 4
-
-func (a *auditor) readSeals(ctx context.Context) error {
-	for file, absent := int64(0), 0; file*archive.LinesPerFile < a.head.Seals && absent < maxMissing; file++ {
-		seals, err := a.folder.Seals(ctx, file, a.head.Seals)
-		if err = classify(ctx, err); isMissing(err) {
-			a.tallies[tallyFiles].worsen(stuck, missing(err).detail)
-		} else if err != nil {
-			return err
-		}
-		if a.seals, absent = append(a.seals, seals...), absent+1; err == nil {
-			absent = 0
-		}
+func (a *auditor) readActions(ctx context.Context, contract *evidence.Contract) {
+	a.report.Actions = int64(contract.Seq)
+	actions, err := a.chain.Actions(ctx, contract, a.history.Seals, a.Deep, func(found int64) { a.progress("chain", found, a.report.Actions) })
+	switch a.history.Actions = actions; {
+	case err != nil:
+		a.step(judge.Events, judge.Inconclusive.With(err))
+		a.reachable = !errors.Is(err, evm.ErrUnreachable)
+	case !contract.Exists:
+		a.step(judge.Events, judge.Skipped.With(judge.AllActions{Contract: contract}))
+	default:
+		a.step(judge.Events, judge.Passed.With(judge.AllActions{Contract: contract}))
+		a.step(judge.Code, judge.Recognition(actions.Recognition))
 	}
-	return nil
 }
 
 func (a *auditor) progress(phase string, done, total int64) {
@@ -192,74 +144,83 @@ func (a *auditor) progress(phase string, done, total int64) {
 	}
 }
 
-// readEvents reads every action from every RPC, and judges the code behind them.
-func (a *auditor) readEvents(ctx context.Context, contracts []contract) {
-	a.contract = contracts[0]
-	k := &a.contract
-	a.report.Actions = int64(k.seq)
-	if !k.exists {
-		a.chainRead = true
-		a.step("events", finding{skipped, "There is no contract at " + a.head.Desk.String() + "."})
-		return
-	}
-	codes := make([]finding, len(contracts))
-	problem := a.agree("the desk's events", func(i int, client *evm.Client) (digest, problem string) {
-		reader := eventReader{client: client, desk: a.head.Desk, contract: &contracts[i], hints: a.seals, progress: func(found int64) {
-			if i == 0 {
-				a.progress("chain", found, int64(k.seq))
-			}
-		}}
-		if problem := reader.read(ctx); problem != "" {
-			return "", problem
+// addFiles adds the records to the history, in order.
+func (a *auditor) addFiles(ctx context.Context, files <-chan chan evidence.ScannedFile) error {
+	total := a.history.Head.Records
+	a.progress("records", 0, total)
+	file, absent := int64(0), 0
+	for result := range files {
+		scanned := <-result
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if scanned.Err != nil {
+			return scanned.Err
 		}
-		var times []base.Time
-		var err error
-		if codes[i], err = a.readCode(ctx, &reader); err == nil && a.Deep {
-			times, err = readTimes(ctx, client, reader.events)
+		first := file*archive.LinesPerFile + 1
+		whole, err := a.addScan(scanned.Scan, first, archive.LinesIn(file, total))
+		// What was read from the chain is about the desk that head.json names.
+		a.reachable = a.reachable && a.history.IsHeadsDesk()
+		if a.resolvePending(ctx); err == nil && a.Deep {
+			err = a.addDecisions(ctx, scanned.Lines, first, whole)
 		}
 		if err != nil {
-			return "", sentence(err.Error())
+			return err
 		}
-		if i == 0 {
-			a.events, a.times = reader.events, times
+		file, absent = file+1, absent+1
+		a.progress("records", min(file*archive.LinesPerFile, total), total)
+		if whole {
+			absent = 0
+		} else if absent == evidence.MaxMissing {
+			break
 		}
-		var sum base.Hash
-		for j := 0; j < len(reader.events) && len(contracts) > 1; j++ {
-			if sum = base.Keccak(sum[:], []byte(eventDigest(&reader.events[j]))); a.Deep {
-				sum = evm.NextHead(sum, uint64(times[j]), sum)
-			}
-		}
-		return sum.String(), ""
-	})
-	if problem != "" {
-		a.events = nil
-		a.step("events", finding{stuck, problem})
-		return
 	}
-	a.chainRead = true
-	a.step("events", finding{held, "The contract has made " + count(int64(k.seq), "action") + ", and their events rebuild its head(), " + k.head.String() + "."})
-	var code finding
-	for _, found := range codes {
-		code.worsen(found.grade, found.detail)
-	}
-	if a.step("code", code); code.grade == held {
-		a.report.Code = codeRecognised
-	}
+	return ctx.Err()
 }
 
-func (a *auditor) readCode(ctx context.Context, r *eventReader) (finding, error) {
-	probe := a.probeCode(r.desk, r.contract.code, 0, r.desk)
-	if probe.whose != "" && len(r.events) > 0 {
-		first := &r.events[0]
-		receipt, err := r.client.Receipt(ctx, first.TxHash)
-		if err != nil && evm.Refusal(err) == nil && !errors.Is(err, evm.ErrNotFound) && !errors.Is(err, evm.ErrMalformed) {
-			return finding{}, err
+var errScan = errors.New("Options.Scan gave something other than what Scan gives")
+
+func (a *auditor) addScan(scan []byte, first int64, lines int) (whole bool, err error) {
+	seq := first
+	for entry := range evidence.Entries(scan) {
+		switch entry.Kind {
+		case evidence.EntryDamaged:
+			return false, errScan
+		case evidence.EntryTooLarge:
+			return false, inputError(entry.Message)
 		}
-		probe = a.probeCode(r.desk, r.contract.code, first.BlockNumber, receipt.To)
+		if a.history.Add(entry, seq); entry.Kind == evidence.EntryMissing {
+			return false, nil
+		}
+		seq++
 	}
-	answers, err := r.client.Batch(ctx, probe.requests...)
-	if err != nil {
-		return finding{}, err
+	if seq-first != int64(lines) {
+		return false, errScan
 	}
-	return probe.judge(answers, r.events), nil
+	return true, nil
+}
+
+// resolvePending looks for the block of each record that gives a false account of the contract.
+func (a *auditor) resolvePending(ctx context.Context) {
+	h := &a.history
+	for _, pending := range h.Pending {
+		// After a fault in an earlier record, nothing rests on the answer.
+		canonical := h.FirstBad != 0 && h.FirstBad <= pending.Seq
+		if !canonical {
+			r := a.published.Record(ctx, pending.Seq, pending.Fingerprint)
+			canonical = r != nil && a.hasBlock(ctx, judge.QuotedBlock(r))
+		}
+		h.Resolve(pending, canonical)
+	}
+	h.Pending = nil
+}
+
+func (a *auditor) finish() {
+	r, h := a.report, &a.history
+	r.Records, r.SealedThrough, r.SealedFingerprint, r.FirstBad = h.Records, h.SealedThrough, h.SealedFingerprint, h.FirstBad
+	r.Unsealed, r.Unrecorded, r.NotShown = h.Unsealed, h.Unrecorded, h.NotShown
+	a.outcome.Sealed, a.outcome.Recognised = h.SealedThrough > 0, h.Actions != nil && h.Actions.Recognition.Recognised()
+	conclusion := explain.Audit(a.outcome, h)
+	a.concludeStatement(&conclusion)
+	a.conclude(conclusion)
+	r.BalancesChecked = r.Verdict == Verified && h.BalancesChecked()
 }

@@ -213,7 +213,12 @@ func TestAuditThroughFaultyRPCs(t *testing.T) {
 			if bytes.Contains(report.JSON(), []byte(rpcKey)) {
 				t.Errorf("the RPC's key is in the report: %s", report.JSON())
 			}
-			if rpc := o.Transport.(*nodes); rpc.elapsed >= 18*base.Second {
+			// An RPC that has answered once is waited for.
+			least, most := base.Time(0), 18*base.Second
+			if behaviours == "dies" {
+				least, most = 110*base.Second, 130*base.Second
+			}
+			if rpc := o.Transport.(*nodes); rpc.elapsed < least || rpc.elapsed >= most {
 				t.Errorf("it waited %d ms", rpc.elapsed)
 			}
 		})

@@ -4,6 +4,7 @@ import (
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/verify/internal/explain"
 )
 
 // A Verdict is the outcome of a check or an audit.
@@ -201,7 +202,4 @@ func only(known bool, value any) any {
 	return value
 }
 
-func blockTime(t base.Time) any { return only(t != 0, toSecond(t)) }
-
-// toSecond writes a time without a fraction, which blocks do not have.
-func toSecond(t base.Time) string { return t.String()[:len("2026-09-22T06:00:03")] + "Z" }
+func blockTime(t base.Time) any { return only(t != 0, explain.ToSecond(t)) }

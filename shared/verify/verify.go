@@ -26,6 +26,7 @@ package verify
 import (
 	"context"
 
+	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -58,7 +59,7 @@ type Options struct {
 	// place of what the target holds.
 	Shown archive.Shown
 
-	// Deep adds steps 6 and 7 to an audit.
+	// Deep makes an audit check each record's date, files, rules and prices too.
 	Deep bool
 	// OnProgress is told how far an audit has come.
 	OnProgress func(Progress)
@@ -77,6 +78,4 @@ type Progress struct {
 
 // An InputError is bad usage, or input that cannot be read. There is no verdict.
 // It is never wrapped, so a type assertion finds it.
-type InputError struct{ Message string }
-
-func (e *InputError) Error() string { return e.Message }
+type InputError = rpcs.InputError

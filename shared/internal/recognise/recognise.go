@@ -77,7 +77,8 @@ func Read(ctx context.Context, client *evm.Client, d Desk, events []evm.Event) (
 	probe := NewProbe(d, 0, d.Address)
 	if probe.result.doubt == none && len(events) > 0 {
 		receipt, err := client.Receipt(ctx, events[0].TxHash)
-		if err != nil && evm.Refusal(err) == nil && !errors.Is(err, evm.ErrNotFound) && !errors.Is(err, evm.ErrMalformed) {
+		// Without the receipt, the probe asks for the whole block's.
+		if errors.Is(err, evm.ErrUnreachable) {
 			return Result{}, err
 		}
 		probe = NewProbe(d, events[0].BlockNumber, receipt.To)

@@ -1,4 +1,4 @@
-package verify
+package evidence
 
 import (
 	"context"
@@ -6,47 +6,34 @@ import (
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/record"
 )
 
 var swapTopic = base.Keccak([]byte("Swap(address,address,int256,int256,uint160,uint128,int24)"))
 
-// holdToSwaps finds each pool's price in its last Swap log, since only a swap moves it.
-func (w *witness) holdToSwaps(ctx context.Context, d *decision, usdg base.Address) finding {
-	source := "its pool's last swap up to block " + utoa(d.block.Number)
-	actual := w.lastSwaps(ctx, d)
-	if found := comparePrices(d, usdg, actual, source); found.grade != broken {
-		return found
-	}
-	// A replica may have left the newest swap out. Evidence must show twice.
-	for i, again := range w.lastSwaps(ctx, d) {
-		if again == nil || actual[i] == nil || again.Cmp(actual[i]) != 0 {
-			actual[i] = nil
-		}
-	}
-	return comparePrices(d, usdg, actual, source)
-}
-
-// lastSwaps searches back from the block, in windows that widen until the RPC refuses one.
-func (w *witness) lastSwaps(ctx context.Context, d *decision) []*big.Int {
+// LastSwaps gives each pool's sqrtPriceX96 at a block from its last Swap log, since
+// only a swap moves it, or nil where it finds none. It searches back from the
+// block, in windows that widen until the RPC refuses one.
+func (n *Node) LastSwaps(ctx context.Context, block uint64, assets []record.Asset) []*big.Int {
 	const rounds, firstWidth = 12, 500
 	type search struct {
 		next, width uint64 // next is one past the newest block not yet seen
 		narrowed    bool
 	}
-	prices, searches := make([]*big.Int, len(d.claims)), make([]search, len(d.claims))
+	prices, searches := make([]*big.Int, len(assets)), make([]search, len(assets))
 	for i := range searches {
-		searches[i] = search{next: d.block.Number + 1, width: firstWidth}
+		searches[i] = search{next: block + 1, width: firstWidth}
 	}
 	for range rounds {
 		var open []int
 		var requests []evm.Request
 		for i, s := range searches {
 			if prices[i] == nil && s.next > 0 && s.width > 0 {
-				filter := evm.Filter{Address: d.claims[i].Pool, Topics: []base.Hash{swapTopic}, From: s.next - min(s.width, s.next), To: s.next - 1}
+				filter := evm.Filter{Address: assets[i].Pool, Topics: []base.Hash{swapTopic}, From: s.next - min(s.width, s.next), To: s.next - 1}
 				open, requests = append(open, i), append(requests, evm.LogsRequest(filter))
 			}
 		}
-		answers, err := w.batch(ctx, requests...)
+		answers, err := n.batch(ctx, requests...)
 		if err != nil {
 			break
 		}
@@ -57,7 +44,7 @@ func (w *witness) lastSwaps(ctx context.Context, d *decision) []*big.Int {
 				s.width, s.narrowed = min(s.width, s.next)/8, true
 				continue
 			}
-			prices[i] = lastSwap(logs, d.claims[i].Pool, d.block.Number)
+			prices[i] = lastSwap(logs, assets[i].Pool, block)
 			if s.next -= min(s.width, s.next); !s.narrowed {
 				s.width *= 8
 			}

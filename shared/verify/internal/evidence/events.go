@@ -1,4 +1,4 @@
-package verify
+package evidence
 
 import (
 	"context"
@@ -8,58 +8,6 @@ import (
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
-
-// A contract is what one RPC says of a desk, as of one block.
-type contract struct {
-	block           uint64
-	code            evm.Result
-	exists          bool
-	seq             uint64
-	head            base.Hash
-	owner, operator base.Address
-}
-
-// readContract pins the RPC's newest block and reads the desk there. offChain
-// says that the problem is with the RPC itself.
-func (a *auditor) readContract(ctx context.Context, client *evm.Client, k *contract) (problem string, offChain bool) {
-	answers, err := client.Batch(ctx, chainIDRequest, evm.HeaderRequest(evm.Latest))
-	if err != nil {
-		return sentence(err.Error()), true
-	}
-	if problem := otherChain(client, answers[0], a.head.ChainID); problem != "" {
-		return problem, true
-	}
-	header, err := answers[1].Header()
-	if err != nil {
-		return sentence(err.Error()), false
-	}
-	desk, at := a.head.Desk, evm.At(header.Number)
-	requests := []evm.Request{evm.CodeRequest(desk, at)}
-	for _, view := range [...]string{"seq()", "head()", "owner()", "operator()"} {
-		requests = append(requests, evm.CallRequest(evm.NewCall(desk, view), at))
-	}
-	if answers, err = client.Batch(ctx, requests...); err != nil {
-		return sentence(err.Error()), false
-	}
-	code, err := answers[0].Bytes()
-	var views [4]evm.Reply
-	for i := 0; i < len(views) && err == nil && len(code) > 0; i++ {
-		views[i], err = answers[1+i].Reply()
-	}
-	if err != nil {
-		return sentence(err.Error()), false
-	}
-	seq := views[0].Uint(0)
-	if len(code) > 0 && (!views[0].Has(1) || !views[1].Has(1) || seq.BitLen() > 53) {
-		return "The contract at " + desk.String() + " does not answer seq() and head() as a desk does.", false
-	}
-	*k = contract{header.Number, answers[0], len(code) > 0, seq.Uint64(), views[1].Word(0), views[2].Address(0), views[3].Address(0)}
-	return "", false
-}
-
-func (k *contract) digest() string {
-	return k.code.Value.Str() + utoa(k.seq) + k.head.String() + k.owner.String() + k.operator.String()
-}
 
 const (
 	// maxUnpublished bounds the actions that are read past those published, so
@@ -77,8 +25,8 @@ var errEnough = errors.New("enough")
 // only say where to look: what is found counts once it rebuilds head().
 type eventReader struct {
 	client   *evm.Client
-	desk     base.Address
-	contract *contract
+	contract *Contract
+	block    uint64 // as of which this RPC gave the contract's state
 	hints    []archive.Seal
 	progress func(found int64)
 
@@ -88,32 +36,31 @@ type eventReader struct {
 	refusal  error
 }
 
-// read gives why the events cannot be had, or "".
-func (r *eventReader) read(ctx context.Context) string {
+func (r *eventReader) read(ctx context.Context) error {
 	k := r.contract
-	if k.seq > uint64(len(r.hints))+maxUnpublished {
-		return "The contract has made " + utoa(k.seq) + " actions, far more than are published."
+	if k.Seq > uint64(len(r.hints))+maxUnpublished {
+		return errors.New("the contract has made " + utoa(k.Seq) + " actions, far more than are published")
 	}
-	r.events = make([]evm.Event, k.seq)
+	r.events = make([]evm.Event, k.Seq)
 	for _, search := range [...]func(context.Context) error{r.searchWide, r.searchBlocks, r.searchReceipts, r.searchGaps} {
-		if r.found == int64(k.seq) {
+		if r.found == int64(k.Seq) {
 			break
 		}
 		// An RPC that refuses one way of asking may allow the next.
-		if err := search(ctx); evm.Refusal(err) != nil {
-			r.refusal = err
+		if err := search(ctx); errors.Is(err, evm.ErrUnreachable) || ctx.Err() != nil && err != nil {
+			return err
 		} else if err != nil && !errors.Is(err, errEnough) {
-			return sentence(err.Error())
+			r.refusal = err
 		}
 	}
-	if r.found < int64(k.seq) && r.refusal != nil {
-		return sentence(r.refusal.Error())
+	if r.found < int64(k.Seq) && r.refusal != nil {
+		return r.refusal
 	}
 	var head base.Hash
 	for i := range r.events {
 		e := &r.events[i]
 		if e.Kind == 0 {
-			return "The RPC at " + r.client.Name() + " shows no event for action " + itoa(int64(i+1)) + " of the contract's " + utoa(k.seq) + "."
+			return rpcError(r.client, "shows no event for action "+utoa(uint64(i+1))+" of the contract's "+utoa(k.Seq))
 		}
 		// Only in the chain's own order does the first event's code vouch for the rest.
 		if before := &r.events[max(i-1, 0)]; i > 0 && (e.BlockNumber < before.BlockNumber || e.BlockNumber == before.BlockNumber && e.LogIndex <= before.LogIndex) {
@@ -121,17 +68,17 @@ func (r *eventReader) read(ctx context.Context) string {
 		}
 		head = evm.NextHead(head, e.Seq, e.DecisionHash)
 	}
-	if head != k.head || r.conflict {
-		return "The events from the RPC at " + r.client.Name() + " do not rebuild the contract's head(), " + k.head.String() + "."
+	if head != k.Head || r.conflict {
+		return errors.New("the events from the RPC at " + r.client.Name() + " do not rebuild the contract's head(), " + k.Head.String())
 	}
-	return ""
+	return nil
 }
 
 func (r *eventReader) take(logs []evm.Log) {
-	for _, e := range evm.DeskEvents(r.desk, logs) {
+	for _, e := range evm.DeskEvents(r.contract.Address, logs) {
 		switch {
-		case e.BlockNumber > r.contract.block:
-		case e.Seq == 0 || e.Seq > r.contract.seq:
+		case e.BlockNumber > r.block:
+		case e.Seq == 0 || e.Seq > r.contract.Seq:
 			r.conflict = true
 		case r.events[e.Seq-1].Kind == 0:
 			r.events[e.Seq-1] = e
@@ -146,13 +93,13 @@ func (r *eventReader) take(logs []evm.Log) {
 // searchWide reads the whole range of blocks, unless the RPC's windows are so
 // narrow that asking for each seal apart takes fewer requests.
 func (r *eventReader) searchWide(ctx context.Context) error {
-	filter := evm.Filter{Address: r.desk, To: r.contract.block}
+	filter := evm.Filter{Address: r.contract.Address, To: r.block}
 	if len(r.hints) > 0 && r.hints[0].BlockNumber <= filter.To {
 		filter.From = r.hints[0].BlockNumber
 	}
 	return r.client.ScanLogs(ctx, filter, func(window evm.Filter, logs []evm.Log) error {
 		r.take(logs)
-		missing := r.contract.seq - uint64(r.found)
+		missing := r.contract.Seq - uint64(r.found)
 		if missing == 0 || (filter.To-window.To)/(window.To-window.From+1) > missing {
 			return errEnough
 		}
@@ -162,8 +109,8 @@ func (r *eventReader) searchWide(ctx context.Context) error {
 
 func (r *eventReader) searchBlocks(ctx context.Context) error {
 	return r.followHints(ctx, func(hint archive.Seal) evm.Request {
-		block := min(hint.BlockNumber, r.contract.block)
-		return evm.LogsRequest(evm.Filter{Address: r.desk, From: block, To: block})
+		block := min(hint.BlockNumber, r.block)
+		return evm.LogsRequest(evm.Filter{Address: r.contract.Address, From: block, To: block})
 	}, evm.Result.Logs)
 }
 
@@ -195,7 +142,7 @@ func (r *eventReader) followHints(ctx context.Context, ask func(archive.Seal) ev
 		for _, answer := range answers {
 			if logs, err := read(answer); err == nil {
 				r.take(logs)
-			} else if evm.Refusal(err) != nil {
+			} else if answer.Err != nil {
 				if refused++; refused == len(answers) {
 					return err
 				}
@@ -212,7 +159,7 @@ func (r *eventReader) searchGaps(ctx context.Context) error {
 		if r.events[start].Kind != 0 {
 			continue
 		}
-		end, filter := start, evm.Filter{Address: r.desk, To: r.contract.block}
+		end, filter := start, evm.Filter{Address: r.contract.Address, To: r.block}
 		for end < len(r.events) && r.events[end].Kind == 0 {
 			end++
 		}
@@ -238,31 +185,4 @@ func (r *eventReader) searchGaps(ctx context.Context) error {
 		start = end
 	}
 	return nil
-}
-
-// readTimes gives the time of each event's block.
-func readTimes(ctx context.Context, client *evm.Client, events []evm.Event) ([]base.Time, error) {
-	times := make([]base.Time, 0, len(events))
-	for len(times) < len(events) {
-		part := events[len(times):min(len(times)+hintsAtOnce, len(events))]
-		requests := make([]evm.Request, len(part))
-		for i := range part {
-			requests[i] = evm.HeaderRequest(evm.At(part[i].BlockNumber))
-		}
-		answers, err := client.Batch(ctx, requests...)
-		if err != nil {
-			return nil, err
-		}
-		for i, answer := range answers {
-			header, err := answer.Header()
-			if err != nil {
-				return nil, err
-			}
-			if header.Hash != part[i].BlockHash {
-				return nil, errors.New("the chain reorganised at block " + utoa(header.Number) + " during the audit")
-			}
-			times = append(times, header.Time)
-		}
-	}
-	return times, nil
 }

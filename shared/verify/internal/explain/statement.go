@@ -1,0 +1,5 @@
+package explain
+
+import "github.com/sealbook/sealbook/shared/verify/internal/judge"
+
+func aboutStatement(judge.Cause) string { return "" }

@@ -1,0 +1,150 @@
+package judge
+
+import (
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/rules"
+)
+
+// Deep is what a deep audit carries from one record to the next.
+type Deep struct {
+	// How many records each step passed for, and how many it could not be checked for.
+	Passed, Unchecked [StepCount]int64
+	Late              int64 // seals
+	Real              int64 // records that value a real Desk
+	Trusted           Trusted
+
+	// waiting holds each record since the last seal that is dated after all those before it.
+	waiting   []dated
+	oldest    base.Time       // of the dates since the last seal
+	last      *rules.Decision // the newest that the rules made
+	lostTrack bool            // a record since then could not be replayed
+}
+
+type dated struct {
+	seq  int64
+	date base.Time
+}
+
+// The causes that are about a deep audit.
+type (
+	// NotCarried is a record whose state does not follow from the records before it, or from the desk's Actions.
+	NotCarried struct {
+		Seq         int64
+		Actions     bool
+		Differences []rules.Difference
+	}
+	// CutShort is an RPC that stopped answering before the audit was done.
+	CutShort struct{ Err error }
+	// Partly is a step that could not be checked for some records, the first of which is Seq.
+	Partly struct {
+		Passed, Unchecked int64
+		Seq               int64
+		Why               Cause
+	}
+)
+
+func (d *Deep) awaitSeal(seq int64, date base.Time, linked bool) {
+	if !linked {
+		d.waiting = d.waiting[:0]
+	}
+	if len(d.waiting) == 0 || date < d.oldest {
+		d.oldest = date
+	}
+	if len(d.waiting) == 0 || date > d.waiting[len(d.waiting)-1].date {
+		d.waiting = append(d.waiting, dated{seq, date})
+	}
+}
+
+// compareDates judges the dates of the records that one block seals.
+func (h *History) compareDates(sealedAt base.Time) {
+	d := h.Deep
+	for _, r := range d.waiting {
+		if sealedAt == 0 {
+			h.Count(Date, r.seq, Unchecked.With(NoSealTime))
+		} else {
+			h.Count(Date, r.seq, CompareDate(r.seq, r.date, sealedAt))
+		}
+	}
+	if sealedAt > d.oldest+LateAfter {
+		d.Late++
+	}
+	d.waiting = d.waiting[:0]
+}
+
+// Count takes in what one of a deep audit's steps found of record seq.
+func (h *History) Count(step Step, seq int64, found Finding) {
+	switch d := h.Deep; found.Grade {
+	case Passed:
+		d.Passed[step]++
+	case Unchecked:
+		if d.Unchecked[step]++; d.Unchecked[step] == 1 {
+			h.Note(step, seq, Unchecked.With(Partly{Seq: seq, Why: found.Cause}))
+		}
+	default:
+		h.Note(step, seq, found)
+	}
+}
+
+// SkipDecision notes a record that could not be read, so that the next cannot be shown to follow from it.
+func (h *History) SkipDecision() { h.Deep.lostTrack = true }
+
+// Follow compares the state that a decision carries in with the records before
+// it, and with the desk's actions. A fault of the second kind is evidence only
+// if the chain has the decision's block. Decisions must come in order.
+func (h *History) Follow(d *Decision) (records, actions Finding) {
+	if d.Replay.Grade == Skipped {
+		return records, actions
+	}
+	deep, now := h.Deep, d.Rerun
+	last, lostTrack := deep.last, deep.lostTrack
+	deep.last, deep.lostTrack = now, now == nil
+	if now == nil || lostTrack {
+		return Unchecked.With(NoReplayToFollow), actions
+	}
+	if differences := now.Follows(last); len(differences) > 0 {
+		return Failed.With(NotCarried{d.Record.Seq, false, differences}), actions
+	}
+	// Only the actions since the book was last valued matter, and going through all of them for each record would be quadratic.
+	events := h.events()
+	events = events[:min(now.ChainSeq, uint64(len(events)))]
+	if last != nil {
+		events = events[min(last.ActionsAfter(), uint64(len(events))):]
+	}
+	switch differences, err := now.CompareActions(events); {
+	case err != nil:
+		actions = Unchecked.With(err)
+	case len(differences) > 0:
+		actions = Failed.With(NotCarried{d.Record.Seq, true, differences})
+	}
+	return Finding{Grade: Passed}, actions
+}
+
+// AddDecision takes in the findings about the record in place seq.
+func (h *History) AddDecision(d *Decision, seq int64) {
+	h.Count(Snapshot, seq, d.SnapshotFile)
+	h.Count(Mandate, seq, d.MandateFile)
+	h.Count(Replay, seq, d.Replay)
+	h.Count(Block, seq, d.Facts.Block)
+	h.Count(Prices, seq, d.Facts.Prices)
+	h.Count(State, seq, d.Facts.State)
+	if d.Mandate != nil && d.Mandate.Paper == nil {
+		h.Deep.Real++
+	}
+	h.Deep.Trusted |= d.Trusted()
+}
+
+func (d *Deep) outcome(step Step, found Finding) (_ Finding, reported bool) {
+	switch partly, _ := found.Cause.(Partly); {
+	case found.Grade > Unchecked:
+	case found.Grade == Unchecked:
+		partly.Passed, partly.Unchecked = d.Passed[step], d.Unchecked[step]
+		found.Cause = partly
+	case d.Passed[step] == 0:
+		return Skipped.With(NothingToCheck), step != Bodies && step != Balances && step != Feeds
+	case step == Date:
+		found = Passed.With(DatesHold)
+	default:
+		found = Passed.With(Counted{Step: step, Count: d.Passed[step]})
+	}
+	return found, true
+}
