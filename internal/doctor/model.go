@@ -32,6 +32,9 @@ func (e *exam) checkModels(ctx context.Context) {
 	desks := map[use][]*config.Desk{}
 	for i := range e.Desks {
 		d := &e.Desks[i]
+		if d.OwnAgent {
+			continue
+		}
 		u := use{d.Model, d.Strategy}
 		if d.Model.Builtin() {
 			u = use{}

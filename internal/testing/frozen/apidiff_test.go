@@ -2,6 +2,7 @@ package frozen_test
 
 import (
 	"go/types"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,10 +14,22 @@ import (
 	"github.com/sealbook/sealbook/internal/testing/release1"
 )
 
-func TestGoProgramsOfRelease1StillCompile(t *testing.T) {
-	before, now := publicPackages(t, release1.Source(t)), publicPackages(t, doctest.Root(t))
+func TestGoProgramsStillCompile(t *testing.T) {
+	now := publicPackages(t, doctest.Root(t))
+	eachRelease(t, func(t *testing.T, release string) { compareAPIs(t, publicPackages(t, sourceOf(t, release)), now) })
+}
+
+// sourceOf is a folder with a release's Go module. Release 1's is kept apart, since tests run its binary too.
+func sourceOf(t *testing.T, release string) string {
+	if filepath.Base(release) == "release-1" {
+		return release1.Source(t)
+	}
+	return unzip(t, release+"/source.zip")
+}
+
+func compareAPIs(t *testing.T, before, now map[string]*types.Package) {
 	if len(before) < 10 {
-		t.Fatalf("only %d of release 1's packages were found", len(before))
+		t.Fatalf("only %d of the release's packages were found", len(before))
 	}
 	for path, old := range before {
 		if now[path] == nil {
@@ -32,22 +45,26 @@ func TestGoProgramsOfRelease1StillCompile(t *testing.T) {
 	}
 }
 
-func publicPackages(t *testing.T, dir string) map[string]*types.Package {
-	load := func(mode packages.LoadMode, patterns ...string) []*packages.Package {
-		loaded := must(packages.Load(&packages.Config{Context: t.Context(), Dir: dir, Mode: mode}, patterns...))
-		if packages.PrintErrors(loaded) > 0 {
-			t.Fatalf("%s does not compile", dir)
-		}
-		return loaded
+func load(t *testing.T, dir string, mode packages.LoadMode, patterns ...string) []*packages.Package {
+	loaded := must(packages.Load(&packages.Config{Context: t.Context(), Dir: dir, Mode: mode}, patterns...))
+	if packages.PrintErrors(loaded) > 0 {
+		t.Fatalf("%s does not compile", dir)
 	}
-	var paths []string
-	for _, p := range load(packages.NeedName|packages.NeedFiles, "./...") {
+	return loaded
+}
+
+func publicPaths(t *testing.T, dir string) (paths []string) {
+	for _, p := range load(t, dir, packages.NeedName|packages.NeedFiles, "./...") {
 		if p.Name != "main" && len(p.GoFiles) > 0 && !slices.Contains(strings.Split(p.PkgPath, "/"), "internal") {
 			paths = append(paths, p.PkgPath)
 		}
 	}
+	return paths
+}
+
+func publicPackages(t *testing.T, dir string) map[string]*types.Package {
 	public := map[string]*types.Package{}
-	for _, p := range load(packages.NeedName|packages.NeedTypes, paths...) {
+	for _, p := range load(t, dir, packages.NeedName|packages.NeedTypes, publicPaths(t, dir)...) {
 		public[p.PkgPath] = p.Types
 	}
 	return public

@@ -7,14 +7,21 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
+
+	"golang.org/x/tools/go/packages"
 
 	"github.com/sealbook/sealbook/internal/backup"
 	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -51,11 +58,8 @@ func TestFreeze(t *testing.T) {
 	exported := t.TempDir()
 	must(publish.Export(ctx, d.DB.Pool, exported))
 	check(t, os.Rename(exported+"/data", site+"/data"))
-	file := must(os.Create(dir + "/published.zip"))
-	zipped := zip.NewWriter(file)
-	check(t, zipped.AddFS(os.DirFS(site)))
-	check(t, zipped.Close())
-	check(t, file.Close())
+	writeZip(t, dir+"/published.zip", os.DirFS(site))
+	writeZip(t, dir+"/source.zip", publicSource(t))
 
 	found := judge(t, o, site, site+"/proofs")
 	for name, words := range found {
@@ -67,4 +71,34 @@ func TestFreeze(t *testing.T) {
 	check(t, chain.save(dir+"/chain.json.gz"))
 	must(backup.Save(ctx, d.DB.Pool, dir+"/backup.zip"))
 	check(t, os.WriteFile(dir+"/surface.txt", []byte(strings.Join(surface(t), "\n")+"\n"), 0o644))
+}
+
+func writeZip(t *testing.T, name string, files fs.FS) {
+	file := must(os.Create(name))
+	zipped := zip.NewWriter(file)
+	check(t, zipped.AddFS(files))
+	check(t, zipped.Close())
+	check(t, file.Close())
+}
+
+// publicSource is enough of the module to compile its public packages. Embedded files are left empty.
+func publicSource(t *testing.T) fs.FS {
+	root, files := doctest.Root(t), fstest.MapFS{}
+	add := func(path string, data []byte) {
+		files[filepath.ToSlash(must(filepath.Rel(root, path)))] = &fstest.MapFile{Data: data, Mode: 0o644}
+	}
+	const mode = packages.NeedFiles | packages.NeedEmbedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule
+	sources := []string{root + "/go.mod", root + "/go.sum"}
+	for p := range packages.Postorder(load(t, root, mode, publicPaths(t, root)...)) {
+		if p.Module != nil && p.Module.Main {
+			sources = slices.Concat(sources, p.GoFiles, p.OtherFiles)
+			for _, path := range p.EmbedFiles {
+				add(path, nil)
+			}
+		}
+	}
+	for _, path := range sources {
+		add(path, must(os.ReadFile(path)))
+	}
+	return files
 }
