@@ -135,6 +135,20 @@ func (p phone) RequestPause(ctx context.Context, d telegram.Desk) error {
 	return p.state(d).RequestPause(ctx)
 }
 
-func (p phone) Pause(context.Context, telegram.Desk) (string, error) {
-	return "The agent has stopped this desk, until `sealbook agent resume`.", nil
+// Pause hands the owner's request over to the contract where it can, since a
+// paused contract also binds whoever else may hold the operator's key.
+func (p phone) Pause(ctx context.Context, d telegram.Desk) (string, error) {
+	const untilResumed = "The agent has stopped this desk, until `sealbook agent resume`."
+	own := p.agent.desks[d.Address]
+	switch {
+	case d.Mode == "paper":
+		return untilResumed, nil
+	case own == nil || own.Key == nil:
+		return untilResumed + " Its contract is not paused, since this process has no key for it; `sealbook desk pause` does that.", nil
+	}
+	if err := own.sender.Pause(ctx, d.Address); err != nil {
+		return untilResumed + " Its contract could not be paused: " + err.Error(), nil
+	}
+	_, err := p.state(d).EndPauseRequest(ctx)
+	return "The contract is paused. Only the owner's key can end that, with `sealbook desk resume`.", err
 }

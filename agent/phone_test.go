@@ -97,3 +97,22 @@ func TestPaperFromAPhone(t *testing.T) {
 	}
 	r.look("WOULD_HAVE_ACTED")
 }
+
+func TestMoneyFromAPhone(t *testing.T) {
+	r := newRig(t)
+	p := r.phone()
+	r.look("ACTED")
+	r.serve(p, func() {
+		p.say("/pause")
+		p.Await("The contract is paused")
+		p.say("/status")
+		p.Await("Its contract is paused")
+	})
+	r.aim(20, 20)
+	if r.look(); r.cash() != 800 {
+		t.Errorf("after /pause, cash is %v", r.cash())
+	}
+	r.send(r.owner, "resume")
+	r.look("ACTED")
+	r.audit(verify.Verified)
+}
