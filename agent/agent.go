@@ -221,6 +221,8 @@ type Report struct {
 	Records []string
 	// Stopped says why the desk does not trade, and what to do; "" if it runs.
 	Stopped string
+	// RetryAt is when a model that has failed is asked again; zero if it need not be waited for.
+	RetryAt base.Time
 }
 
 // Once makes a look now, outside the schedule.

@@ -85,8 +85,13 @@ func (l *look) run(ctx, inFlight context.Context) error {
 		return err
 	}
 	l.report.Stopped = l.loop.Stopped
-	if last := l.loop.Tip.Decision; l.report.Stopped == "" && last != nil && last.LossStopped {
-		l.report.Stopped = lossStopped
+	if last := l.loop.Tip.Decision; last != nil {
+		if l.report.Stopped == "" && last.LossStopped {
+			l.report.Stopped = lossStopped
+		}
+		if at := last.Summary().RetryAt; at > l.agent.now() {
+			l.report.RetryAt = at
+		}
 	}
 	return l.ended(inFlight)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/sender"
 	"github.com/sealbook/sealbook/internal/loop"
 	"github.com/sealbook/sealbook/internal/notify"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -144,11 +145,30 @@ func (l *look) raiseAlarms(ctx context.Context, failed error) {
 				return err
 			}
 		}
+		if err := l.checkGas(ctx, tx); err != nil {
+			return err
+		}
 		return l.checkSeal(ctx, tx)
 	})
 	if err != nil && failed == nil && ctx.Err() == nil {
 		l.log.Warn("could not tell the owner", "error", err)
 	}
+}
+
+// checkGas tells of an operator once, however many desks share its key.
+func (l *look) checkGas(ctx context.Context, tx pgx.Tx) error {
+	if l.view == nil || l.view.Gas == nil || !l.Deployed || l.operator.IsZero() {
+		return nil
+	}
+	balance, fee := l.view.Gas, l.view.Block.BaseFee
+	switch {
+	case transact.IsLow(balance, fee):
+		return l.agent.outbox.SetAlarm(ctx, tx, notify.LowGas, l.operator, true, l.notice(notify.LowGas, 0,
+			"is low on gas: its operator, %s, has %s. Add some with `sealbook desk deposit --gas`; `sealbook doctor` says how much.", l.operator, transact.ETH(balance)))
+	case transact.IsLow(balance, 2*fee):
+		return nil // so that a fee which goes up and down does not repeat the notice
+	}
+	return l.agent.outbox.SetAlarm(ctx, tx, notify.LowGas, l.operator, false, notify.Notice{Desk: l.address})
 }
 
 func (l *look) checkSeal(ctx context.Context, tx pgx.Tx) error {

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"encoding/json"
+	"math/big"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -116,7 +117,9 @@ func TestAFailingModelIsToldOnceAndSoIsItsRecovery(t *testing.T) {
 	h.expect("model_failing the answer was refused")
 	r.chain.Advance(2 * time.Hour)
 	r.look("FAILED_NO_DECISION")
-	r.look()
+	if report, err := r.try(); err != nil || report.RetryAt <= r.now() {
+		t.Errorf("while the model is left alone: %+v, %v", report, err)
+	}
 	h.expect()
 	r.desk.Model = config.Model{}
 	r.chain.Advance(2 * time.Hour)
@@ -170,6 +173,27 @@ func TestAStopIsToldOnceUnlessItHasEnded(t *testing.T) {
 	r.operator = operator
 	r.look()
 	h.expect("running again")
+}
+
+func TestLowGasIsToldOnceForEachTimeThatItRunsLow(t *testing.T) {
+	r := newRig(t)
+	h := r.hook("low_gas")
+	r.aim()
+	r.look()
+	h.expect()
+	r.operator = devnet.Key("successor")
+	successor := devnet.AddressOf(r.operator)
+	r.send(r.owner, "setOperator", successor)
+	r.look()
+	r.look()
+	h.expect("low_gas " + successor.String() + ", has 0 ETH.")
+	r.chain.SendETH(successor, big.NewInt(1e17))
+	r.look()
+	h.expect()
+	var alarms int
+	if r.must(r.db.QueryRow(t.Context(), `SELECT count(*) FROM alarms`).Scan(&alarms)); alarms > 0 {
+		t.Error("the next shortage would not be told")
+	}
 }
 
 func TestTheDailySummary(t *testing.T) {
