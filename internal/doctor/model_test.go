@@ -75,7 +75,11 @@ var providers = map[string]provider{
 		}
 		return http.StatusOK, object{"model": "the-real-one", "choices": []any{object{"message": object{"content": right}}}}
 	},
-	"localhost:11434": func(_ chatRequest, right string) (int, any) {
+	"localhost:11434": func(r chatRequest, right string) (int, any) {
+		if r.MaxTokens == 0 {
+			// With no limit that it knows, it thinks for as long as it likes.
+			right = "<think>" + strings.Repeat("Wait. ", 10_000) + "</think>" + right
+		}
 		return says(object{"content": "<think>\nLet me see.\n</think>\n\n" + right})
 	},
 }

@@ -56,7 +56,7 @@ func TestADeskOfRelease1CarriesOnUnderRules2(t *testing.T) {
 		"OLD=" + release1.Binary(t), "SEALBOOK_RPC_URL=" + chain.URL, "DATABASE_URL=" + pgtest.Empty(t),
 		"SEALBOOK_OWNER_KEY=" + devnettest.KeyText("owner"),
 	}}
-	t.Log(shell.Run(t, upgrade))
+	shell.Run(t, upgrade)
 
 	var old, crossed []canon.Value
 	for line := range bytes.Lines(must(os.ReadFile(must(filepath.Glob(shell.Dir + "/public/data/0x*/records/0.jsonl"))[0]))) {
