@@ -192,3 +192,14 @@ func TestSetAddressChangesOneLine(t *testing.T) {
 		t.Errorf("other lines changed:\n%s", after)
 	}
 }
+
+func TestTheOwnerChoosesNotices(t *testing.T) {
+	for text, want := range map[string]int{"": 8, "notices = []": 0, `notices = ["trade"]`: 1} {
+		if got := load(t, write(t, text)).Notices; len(got) != want || got == nil {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+	if _, err := Load(write(t, `notices = ["trades"]`)); err == nil || !strings.Contains(err.Error(), `:1: notices: "trades" is not one of`) {
+		t.Error(err)
+	}
+}
