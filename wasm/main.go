@@ -11,6 +11,7 @@ import (
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/record"
+	"github.com/sealbook/sealbook/shared/statement"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -62,6 +63,10 @@ func work(ctx context.Context, job js.Value, h host) ([]byte, error) {
 		o := options(job, h)
 		o.Scan, o.Parallel = spread(h, job.Get("threads").Int())
 		return reported(verify.Audit(ctx, url, o))
+	case "statement":
+		return reported(statement.Read(ctx, url, statementOptions(job, h)))
+	case "statementCsv":
+		return statement.CSV(ctx, data, statementOptions(job, h))
 	case "scan":
 		return scan(ctx, h, url, job.Get("lines").Int()), nil
 	case "proof":
@@ -104,6 +109,14 @@ func options(job js.Value, h host) verify.Options {
 		OnProgress: func(p verify.Progress) {
 			h.js.Call("emit", "progress", string(canon.Object("phase", p.Phase, "done", p.Done, "total", p.Total).Bytes()))
 		},
+	}
+}
+
+func statementOptions(job js.Value, h host) statement.Options {
+	common := options(job, h)
+	return statement.Options{
+		Transport: h, Files: h, RPC: common.RPC, OfferedRPC: common.OfferedRPC, Desk: common.Desk, ChainID: uint64(job.Get("chainId").Float()),
+		OnProgress: func(p statement.Progress) { common.OnProgress(verify.Progress(p)) },
 	}
 }
 

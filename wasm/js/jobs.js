@@ -1,6 +1,6 @@
 // Turns a caller's arguments into a job for main.go. It checks only JavaScript's types; Go judges the values.
 
-/** @import { AuditOptions, VerifyOptions } from "./sealbook.js" */
+/** @import { AuditOptions, StatementOptions, VerifyOptions } from "./sealbook.js" */
 /** @import { Job } from "./engine.js" */
 
 const MAX_BYTES = 64 << 20;
@@ -53,6 +53,29 @@ export function auditJob(desk, options) {
 }
 
 /**
+ * @param {unknown} target
+ * @param {StatementOptions} options
+ * @returns {Job}
+ */
+export function statementJob(target, options) {
+  const chainId = options.chainId ?? 0;
+  if (!Number.isSafeInteger(chainId) || chainId < 0) throw inputError("chainId must be a whole number");
+  const isAddress = typeof target === "string" && /^0x[^/]*$/i.test(target);
+  if (isAddress && !/^0x[0-9a-f]{40}$/i.test(target)) throw inputError("an address is 0x and 40 hex digits");
+  return { op: "statement", url: isAddress ? target : address(target), ...common(options), chainId };
+}
+
+/**
+ * @param {unknown} statement
+ * @param {StatementOptions} options
+ * @returns {Job}
+ */
+export function csvJob(statement, options) {
+  const json = bytes(JSON.stringify(statement ?? null), "the statement");
+  return { op: "statementCsv", bytes: json, ...common(options), chainId: 0 };
+}
+
+/**
  * @param {"canon" | "hash"} op
  * @param {unknown} json
  * @returns {Job}
@@ -61,7 +84,7 @@ export function bytesJob(op, json) {
   return { op, bytes: bytes(json, "the input") };
 }
 
-/** @param {VerifyOptions | AuditOptions} options */
+/** @param {VerifyOptions | AuditOptions | StatementOptions} options */
 function common({ rpc, offeredRpc, desk }) {
   return { rpc: urls(rpc, "rpc"), offeredRpc: urls(offeredRpc, "offeredRpc"), desk: optional(desk, "desk") };
 }

@@ -18,6 +18,10 @@ export interface Sealbook {
   verify(target: Json | URL, options?: VerifyOptions): Promise<Report>;
   /** Checks a whole history, from the URL of data/<desk>. */
   audit(desk: URL | string, options?: AuditOptions): Promise<AuditReport>;
+  /** Works out a Desk's value and return from the chain alone. The target is its address, or a URL that `audit` takes. */
+  statement(target: URL | string, options?: StatementOptions): Promise<Statement>;
+  /** Writes a verified statement's entries as CSV. It reads each transaction's gas, and rejects if the RPC is down. */
+  statementCsv(statement: Statement, options?: Omit<StatementOptions, "chainId" | "desk">): Promise<string>;
   /** Gives the proof file of a decision page, unchecked. */
   proof(page: URL | string, options?: Pick<VerifyOptions, "shown" | "signal">): Promise<Uint8Array<ArrayBuffer>>;
   /** Gives the RFC 8785 bytes of any JSON value. */
@@ -152,4 +156,95 @@ export interface AuditReport extends Findings {
   notShown: number;
   /** A deep audit held every record's balances against the chain. */
   balancesChecked: boolean;
+}
+
+export interface StatementOptions extends Pick<CommonOptions, "rpc" | "offeredRpc" | "signal"> {
+  /** The chain of a target that is an address. The default is that of `rpc`, or else Robinhood Chain. */
+  chainId?: number;
+  /** Picks one of a site's desks. */
+  desk?: string;
+  onProgress?: (progress: { phase: "logs" | "prices" | "times" | "gas"; done: number; total: number }) => void;
+}
+
+/**
+ * As `sealbook statement --json` prints it. Amounts are decimals in whole units, and returns are in basis points.
+ * When the verdict is "inconclusive", the figures are null and the lists are empty.
+ */
+export interface Statement extends Pick<Findings, "summary" | "caveats" | "chainId" | "desk" | "rpcs" | "explorer"> {
+  verdict: "verified" | "inconclusive";
+  /** The block that it is as of, and that block's time. */
+  block: number | null;
+  time: string | null;
+  owner: string | null;
+  operator: string | null;
+  /** A closed desk holds under 1 USDG, and is paused or has no operator. */
+  state: "live" | "paused" | "no_operator" | "seal_only" | "closed" | null;
+  /** "known" if every feed is built in. */
+  prices: "known" | "owner" | null;
+  /** The time of the oldest answer behind the value. */
+  pricesAt: string | null;
+  since: string | null;
+  valueUsdg: string | null;
+  depositedUsdg: string | null;
+  withdrawnUsdg: string | null;
+  /** Show the gain and the average value wherever the return is shown: 100% on 2 USDG is easy. */
+  gainUsdg: string | null;
+  averageValueUsdg: string | null;
+  /** Time-weighted. This and the next three are null if the desk never held anything. */
+  returnBps: number | null;
+  /** Of SPY's feed; also null where there is none. */
+  benchmarkReturnBps: number | null;
+  /** Never negative. */
+  maxDrawdownBps: number | null;
+  /** What fills gained against the feeds' next answers. */
+  fillGainBps: number | null;
+  holdings: Holding[];
+  /** Each New York close, with returns since the start. */
+  days: (Period & { date: string })[];
+  /** Each month, such as "2026-09", with its own returns. */
+  months: (Period & { month: string })[];
+  entries: Entry[];
+}
+
+export interface Amount {
+  token: string;
+  /** The token's address, unless it has a plain name of its own. */
+  symbol: string;
+  amount: string;
+}
+
+export interface Holding extends Amount {
+  kind: "cash" | "vault" | "token";
+  priceUsdg: string | null;
+  priceAt: string | null;
+  valueUsdg: string;
+  weightBps: number;
+}
+
+export interface Period {
+  time: string;
+  valueUsdg: string;
+  returnBps: number;
+  benchmarkReturnBps: number | null;
+}
+
+export interface Entry {
+  /** A "loss" left the desk with no withdrawal. "dust" is tiny flows taken together. */
+  kind: "deposit" | "withdrawal" | "buy" | "sell" | "sweep" | "redeem" | "loss" | "dust";
+  time: string;
+  block: number;
+  txHash: string | null;
+  /** The contract's, of a trade or a vault move. */
+  seq: number | null;
+  by: "owner" | "operator" | null;
+  sent: Amount | null;
+  received: Amount | null;
+  /** A fill's own price, or the feed's for a flow. */
+  priceUsdg: string | null;
+  valueUsdg: string;
+  /** How much counts as paid in, or as taken out if negative. For a fill outside the built-in pool, that is its gain. */
+  depositUsdg: string;
+  /** These two are as of just after the entry. */
+  deskValueUsdg: string;
+  returnBps: number;
 }

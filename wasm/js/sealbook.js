@@ -4,7 +4,7 @@
 
 import { wasmSha256 } from "./build.js";
 import { Engine } from "./engine.js";
-import { auditJob, bytesJob, targetJob } from "./jobs.js";
+import { auditJob, bytesJob, csvJob, statementJob, targetJob } from "./jobs.js";
 import { fetchModule } from "./module.js";
 import { Thread } from "./thread.js";
 
@@ -71,6 +71,8 @@ async function start(options) {
     sha256: wasmSha256,
     verify: async (target, options = {}) => JSON.parse(text(await run(targetJob("verify", target, options), options))),
     audit: async (desk, options = {}) => JSON.parse(text(await run(auditJob(desk, options), options))),
+    statement: async (target, options = {}) => JSON.parse(text(await run(statementJob(target, options), options))),
+    statementCsv: async (statement, options = {}) => text(await run(csvJob(statement, options), options)),
     proof: async (target, options = {}) => run(targetJob("proof", target, options), options),
     canon: async (json) => run(bytesJob("canon", json), {}),
     hash: async (record) => text(await run(bytesJob("hash", record), {})),

@@ -15,7 +15,7 @@ const module = "github.com/sealbook/sealbook/"
 var mayImport = map[string][]string{
 	"shared/base":       {},
 	"shared/canon":      {"shared/internal"},
-	"shared/internal":   {"shared/canon", "shared/evm", "shared/archive", "internal/desk"},
+	"shared/internal":   {"shared/canon", "shared/evm", "shared/archive", "internal/desk", "internal/rpcs"},
 	"shared/record":     {"shared/internal", "shared/canon"},
 	"shared/snapshot":   {"shared/internal", "shared/canon", "shared/record"},
 	"shared/evm":        {"shared/internal", "shared/canon", "internal/pace"},
@@ -24,7 +24,9 @@ var mayImport = map[string][]string{
 	"internal/download": {"shared/archive"},
 	"shared/rules":      {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm", "internal/desk"},
 	"shared/archive":    {"shared/internal", "shared/canon", "shared/record"},
-	"shared/verify":     {"shared", "internal/link", "internal/desk", "internal/saltfile", "internal/rpcs", "internal/target"},
+	"shared/verify":     {"shared", "internal/figure", "internal/link", "internal/desk", "internal/saltfile", "internal/rpcs", "internal/target"},
+	"shared/statement":  {"shared/internal", "shared/canon", "shared/evm", "shared/archive", "internal/desk", "internal/figure", "internal/rpcs", "internal/target"},
+	"internal/figure":   {},
 	"internal/target":   {"shared/archive", "shared/canon"},
 	"internal/rpcs":     {"shared/archive", "shared/evm"},
 	"internal/saltfile": {},
@@ -49,7 +51,7 @@ var notInShared = []string{
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 // sharedFolders are shared/ and the packages that it has in common with the rest of the module.
-var sharedFolders = []string{"shared", "internal/download", "internal/pace", "internal/desk", "internal/link", "internal/rpcs", "internal/target"}
+var sharedFolders = []string{"shared", "internal/figure", "internal/download", "internal/pace", "internal/desk", "internal/link", "internal/rpcs", "internal/target"}
 
 func isShared(path string) bool {
 	return slices.ContainsFunc(sharedFolders, func(folder string) bool { return within(path, folder) })

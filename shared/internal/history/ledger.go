@@ -1,0 +1,114 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"math/big"
+	"slices"
+	"sort"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+// A Transfer moves some of a token into the desk or out of it.
+type Transfer struct {
+	Position
+	TxHash base.Hash
+	Party  base.Address // the other side
+	Amount *big.Int     // negative if it left the desk; never zero
+	// Balance is what the desk held afterwards.
+	Balance *big.Int
+}
+
+// A Ledger is every transfer of one token to or from the desk. They rebuild the
+// desk's balance at the block Through.
+type Ledger struct {
+	Transfers []Transfer
+	Through   evm.Header
+}
+
+// BalanceAt is the desk's balance at the end of a block, up to Through.
+func (l *Ledger) BalanceAt(block uint64) *big.Int {
+	n := sort.Search(len(l.Transfers), func(i int) bool { return l.Transfers[i].Block > block })
+	if n == 0 {
+		return new(big.Int)
+	}
+	return l.Transfers[n-1].Balance
+}
+
+var transferTopic = base.Keccak([]byte("Transfer(address,address,uint256)"))
+
+// BalanceCall asks what the desk holds of a token.
+func (r *Reader) BalanceCall(token base.Address) evm.Call {
+	return evm.NewCall(token, "balanceOf(address)", evm.AddressWord(r.Desk))
+}
+
+// ReadLedger reads a token's transfers from the chain's start, and requires that
+// they rebuild balance, the reply to [Reader.BalanceCall] at a block. It tells
+// progress how many blocks it has searched, of twice the block's number.
+func (r *Reader) ReadLedger(ctx context.Context, token base.Address, at evm.Header, balance evm.Reply, progress func(blocks uint64)) (*Ledger, error) {
+	if !balance.Has(1) {
+		return nil, errors.New("the token " + token.String() + " does not say what the desk holds of it")
+	}
+	desk := evm.AddressWord(r.Desk)
+	transfers, err := Scan(ctx, r, evm.Filter{Address: token, Topics: []base.Hash{transferTopic, {}, desk}, To: at.Number}, r.parseTransfer, progress)
+	// Nothing can leave before something has come.
+	if err == nil && len(transfers) > 0 {
+		var sent []Transfer
+		filter := evm.Filter{Address: token, Topics: []base.Hash{transferTopic, desk}, From: transfers[0].Block, To: at.Number}
+		sent, err = Scan(ctx, r, filter, r.parseTransfer, func(block uint64) { progress(at.Number + block) })
+		transfers = append(transfers, sent...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	progress(2 * at.Number)
+	slices.SortFunc(transfers, func(a, b Transfer) int { return a.Compare(b.Position) })
+	held := new(big.Int)
+	for i := 0; i < len(transfers) && held.Sign() >= 0; i++ {
+		held = new(big.Int).Add(held, transfers[i].Amount)
+		transfers[i].Balance = held
+	}
+	if held.Cmp(balance.Uint(0)) != 0 {
+		return nil, errors.New("the Transfer logs of the token " + token.String() + " do not add up to the desk's balance at block " + utoa(at.Number) + ". The RPC may have left one out")
+	}
+	ledger := &Ledger{transfers, at}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ledgers[token] = ledger
+	return ledger, nil
+}
+
+// parseTransfer passes over what moves nothing, which anyone can make a token log.
+func (r *Reader) parseTransfer(log evm.Log) (Transfer, bool) {
+	if len(log.Topics) != 3 || len(log.Data) != 32 {
+		return Transfer{}, false
+	}
+	from, to := base.Address(log.Topics[1][12:]), base.Address(log.Topics[2][12:])
+	t := Transfer{Position: PositionOf(log), TxHash: log.TxHash, Party: from, Amount: new(big.Int).SetBytes(log.Data)}
+	if from == r.Desk {
+		t.Party = to
+		t.Amount.Neg(t.Amount)
+	}
+	return t, from != to && t.Amount.Sign() != 0
+}
+
+// Ledger gives a token's ledger, and reads it up to the newest block unless it has been read.
+func (r *Reader) Ledger(ctx context.Context, token base.Address) (*Ledger, error) {
+	r.mu.Lock()
+	ledger := r.ledgers[token]
+	r.mu.Unlock()
+	if ledger != nil {
+		return ledger, nil
+	}
+	at, err := r.Pin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	replies, err := r.Calls(ctx, evm.At(at.Number), r.BalanceCall(token))
+	if err != nil {
+		return nil, err
+	}
+	return r.ReadLedger(ctx, token, at, replies[0], func(uint64) {})
+}

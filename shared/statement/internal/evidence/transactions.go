@@ -1,0 +1,150 @@
+package evidence
+
+import (
+	"context"
+	"math/big"
+
+	"github.com/sealbook/sealbook/internal/desk"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/internal/history"
+	"github.com/sealbook/sealbook/shared/internal/recognise"
+)
+
+// A Transaction names one, with its block.
+type Transaction struct {
+	Hash  base.Hash
+	Block uint64
+}
+
+// receipts gives each transaction's receipt, or null where the RPC does not have it.
+// Old transactions drop out of an RPC's index, but stay in their blocks.
+func receipts(ctx context.Context, client *evm.Client, txs []Transaction) ([]canon.Value, error) {
+	found := make([]canon.Value, len(txs))
+	for _, byBlock := range [...]bool{false, true} {
+		var open []int
+		var requests []evm.Request
+		for i, tx := range txs {
+			if found[i].IsNull() && byBlock {
+				open, requests = append(open, i), append(requests, desk.BlockReceiptsRequest(tx.Block))
+			} else if found[i].IsNull() {
+				open, requests = append(open, i), append(requests, evm.ReceiptRequest(tx.Hash))
+			}
+		}
+		answers, err := client.Batch(ctx, requests...)
+		if err != nil {
+			return nil, err
+		}
+		for j, i := range open {
+			for _, receipt := range append(answers[j].Value.Items(), answers[j].Value) {
+				if hash, _ := base.ParseHash(receipt.Get("transactionHash").Str()); hash == txs[i].Hash {
+					found[i] = receipt
+				}
+			}
+		}
+	}
+	return found, nil
+}
+
+// recognise requires that the desk's actions come from a genuine Desk.
+func (r *reader) recognise(ctx context.Context) error {
+	subject := recognise.Desk{Address: r.contract.Address, Chain: r.RPCs.Known, Code: r.code, AnyToken: true}
+	result, err := history.Agreed(r.Reader, "the desk's code", func(_ bool, client *evm.Client, digest *history.Digest) (result recognise.Result, err error) {
+		older, err := r.createdEarlier(ctx, client)
+		if older {
+			probe := recognise.NewProbe(subject, 0, subject.Address)
+			var answers []evm.Result
+			if answers, err = client.Batch(ctx, probe.Requests...); err == nil {
+				result = probe.Judge(answers, r.Actions)
+			}
+		} else if err == nil {
+			result, err = recognise.Read(ctx, client, subject, r.Actions)
+		}
+		if result.Recognised() {
+			digest.Add(1)
+		}
+		return result, err
+	})
+	if err == nil && !result.Recognised() {
+		r.Unrecognised = &result
+	}
+	return err
+}
+
+// createdEarlier reports whether the desk's first log is from a transaction that
+// created it directly, and that made no action. Such an address is created only
+// once, so no old state is needed even if the first action came through a wallet.
+func (r *reader) createdEarlier(ctx context.Context, client *evm.Client) (bool, error) {
+	at, tx := r.FirstLog()
+	if len(r.Actions) == 0 || r.Actions[0].TxHash == tx {
+		return false, nil
+	}
+	found, err := receipts(ctx, client, []Transaction{{tx, at.Block}})
+	if err != nil {
+		return false, err
+	}
+	created, _ := base.ParseAddress(found[0].Get("contractAddress").Str())
+	return created == r.contract.Address, nil
+}
+
+// readSenders finds who made each trade and vault move. A trade's own event says so.
+func (r *reader) readSenders(ctx context.Context) error {
+	roles := desk.Roles{Contract: r.contract, Owner: r.Owner, Operator: r.Operator}
+	var asked []evm.Event
+	for _, step := range r.History.Steps {
+		if step.Action != nil && roles.NeedsParties(step.Action) {
+			asked = append(asked, *step.Action)
+		}
+	}
+	parties, err := history.Agreed(r.Reader, "who sent a vault move", func(_ bool, client *evm.Client, digest *history.Digest) ([]desk.Parties, error) {
+		parties, err := desk.ReadParties(ctx, client, asked)
+		for _, p := range parties {
+			digest.Add(0, p.From[:], p.To[:])
+		}
+		return parties, err
+	})
+	if err != nil {
+		return err
+	}
+	for i := range r.History.Steps {
+		if step := &r.History.Steps[i]; step.Action != nil && roles.NeedsParties(step.Action) {
+			step.By, parties = roles.SentBy(step.Action, parties[0]), parties[1:]
+		} else if step.Action != nil {
+			step.By = roles.SentBy(step.Action, desk.Parties{})
+		}
+	}
+	return nil
+}
+
+// receiptsAtOnce is how many receipts are read between two reports of progress.
+const receiptsAtOnce = 100
+
+// ReadGas gives the wei that each transaction's sender paid, or nil where the RPCs have no receipt.
+func ReadGas(ctx context.Context, r *history.Reader, txs []Transaction, progress func(done int)) (all []*big.Int, err error) {
+	if _, err := r.Pin(ctx); err != nil {
+		return nil, err
+	}
+	for len(all) < len(txs) {
+		part := txs[len(all):min(len(all)+receiptsAtOnce, len(txs))]
+		paid, err := history.Agreed(r, "a receipt", func(_ bool, client *evm.Client, digest *history.Digest) ([]*big.Int, error) {
+			found, err := receipts(ctx, client, part)
+			paid := make([]*big.Int, len(found))
+			for i, receipt := range found {
+				gas, noGas := evm.Result{Value: receipt.Get("gasUsed")}.Amount()
+				price, noPrice := evm.Result{Value: receipt.Get("effectiveGasPrice")}.Amount()
+				if noGas == nil && noPrice == nil {
+					paid[i] = gas.Mul(gas, price)
+					digest.Add(uint64(i), paid[i].Bytes())
+				}
+			}
+			return paid, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, paid...)
+		progress(len(all))
+	}
+	return all, nil
+}

@@ -1,0 +1,117 @@
+package judge
+
+import (
+	"math/big"
+	"slices"
+	"sort"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/internal/history"
+)
+
+// A Price is a feed's answer, or the vault's share price at one of its events.
+type Price struct {
+	At       base.Time
+	Value    *big.Int
+	Position history.Position // of a vault event
+}
+
+// Prices are one asset's, oldest first.
+type Prices []Price
+
+var (
+	// Robinhood Chain's feeds began with answers that are 10^8 too large.
+	misscaledOver, misscale = big.NewInt(1e15), big.NewInt(1e8)
+	feedScale               = big.NewInt(1e10)
+	oneUSDG                 = big.NewInt(1e6)
+)
+
+// FeedPrices makes prices of a feed's rounds. It leaves out answers that are not
+// positive, and those that an old phase gave after the next had begun.
+func FeedPrices(rounds []history.Round) (prices Prices) {
+	for i, round := range rounds {
+		if i > 0 && round.Phase != rounds[i-1].Phase {
+			prices = prices[:prices.through(round.At)]
+		}
+		answer := round.Answer
+		if answer.Cmp(misscaledOver) > 0 {
+			answer = quo(answer, misscale)
+		}
+		if answer.Sign() <= 0 {
+			continue
+		}
+		// No answer was given before the one that it followed, whatever its date.
+		if len(prices) > 0 {
+			round.At = max(round.At, prices[len(prices)-1].At)
+		}
+		prices = append(prices, Price{At: round.At, Value: mul(answer, feedScale)})
+	}
+	return prices
+}
+
+// SharePrice is the price that a vault event shows. It reports false for under 1 USDG, which rounds badly.
+func SharePrice(at history.Position, usdg, shares *big.Int) (Price, bool) {
+	if usdg.Cmp(oneUSDG) < 0 || shares.Sign() <= 0 {
+		return Price{}, false
+	}
+	return Price{Value: exchangeRate(usdg, shares), Position: at}, true
+}
+
+// MovePrices are the share prices that the desk's own vault moves show. They have no times yet.
+func MovePrices(steps []Step) (prices Prices) {
+	for _, step := range steps {
+		usdg, shares := step.Sent.Units, step.Received.Units
+		if step.Kind == Redeem {
+			usdg, shares = shares, usdg
+		} else if step.Kind != Sweep {
+			continue
+		}
+		if price, ok := SharePrice(step.Position, usdg, shares); ok {
+			prices = append(prices, price)
+		}
+	}
+	return prices
+}
+
+// through is how many prices were given by a time.
+func (p Prices) through(t base.Time) int {
+	return sort.Search(len(p), func(i int) bool { return p[i].At > t })
+}
+
+// next is the index of the first price after a time, or of the newest while there is none.
+func (p Prices) next(t base.Time) int { return min(p.through(t), len(p)-1) }
+
+// last is the index of the newest price at a time, or of the first if there was none yet.
+func (p Prices) last(t base.Time) int { return max(p.through(t)-1, 0) }
+
+// Before is how many share prices stand at or before a position.
+func (p Prices) Before(at history.Position) int {
+	return sort.Search(len(p), func(i int) bool { return p[i].Position.Compare(at) > 0 })
+}
+
+// With gives the share prices with one more, in its place.
+func (p Prices) With(price Price) Prices {
+	at := p.Before(price.Position)
+	if at > 0 && p[at-1].Position == price.Position {
+		return p
+	}
+	return slices.Insert(p, at, price)
+}
+
+// Nearby is how long a share price is carried forward to a flow without question.
+// A day's yield is one or two basis points.
+const Nearby = base.Day
+
+// nearby is the index of the share price for a step: the last before it, unless
+// that is stale and the next is nearer. Otherwise shares that were paid in at an
+// old price would show the yield since then as a gain.
+func (p Prices) nearby(at history.Position, t base.Time) int {
+	after := p.Before(at)
+	if after == 0 || after < len(p) && t-p[after-1].At > max(Nearby, p[after].At-t) {
+		return after
+	}
+	return after - 1
+}
+
+// Until gives the prices that were known at a time, or else the first.
+func (p Prices) Until(t base.Time) Prices { return p[:min(p.last(t)+1, len(p))] }
