@@ -157,6 +157,8 @@ func (s *server) fail(err error, c echo.Context) {
 	}
 	if status == http.StatusNotFound && strings.Contains(c.Request().Header.Get("Accept"), "text/html") {
 		if page, err := s.read("404.html"); err == nil {
+			// The page carries its own policy, which allows the script that finds the site's root.
+			c.Response().Header().Set("Content-Security-Policy", "frame-ancestors 'none'")
 			_ = c.HTMLBlob(status, page)
 			return
 		}

@@ -87,9 +87,12 @@ func TestRoutes(t *testing.T) {
 		{"GET /private/DESK/1.json", []string{"Authorization", "Bearer token"}, 200, "hush", "no-store", ""},
 		{"GET /private/DESK/2.json", []string{"Authorization", "Bearer token"}, 404, "Not Found\n", "no-store", ""},
 	} {
-		got := ask(h, c.request, c.header...)
+		got, policy := ask(h, c.request, c.header...), "default-src 'self'; frame-ancestors 'none'"
+		if c.body == "lost" {
+			policy = "frame-ancestors 'none'"
+		}
 		if h := got.Header(); got.Code != c.status || got.Body.String() != c.body || h.Get("Cache-Control") != c.cache || h.Get("Access-Control-Allow-Origin") != c.origin ||
-			h.Get("Content-Security-Policy") != "default-src 'self'; frame-ancestors 'none'" || h.Get("X-Content-Type-Options") != "nosniff" {
+			h.Get("Content-Security-Policy") != policy || h.Get("X-Content-Type-Options") != "nosniff" {
 			t.Errorf("%s %v: %d %.20q %v", c.request, c.header, got.Code, got.Body, h)
 		}
 	}

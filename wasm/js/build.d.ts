@@ -3,3 +3,4 @@
 export const wasmSha256: string;
 export const wasmBytes: number;
 export const gzipBytes: number;
+export const brotliBytes: number;

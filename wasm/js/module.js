@@ -1,39 +1,79 @@
-// Gets the wasm module from beside this file. It is stored gzipped, since many hosts compress nothing.
+// Gets the wasm module from beside this file. It is stored compressed, since many hosts compress nothing:
+// with brotli, and with gzip for a browser that cannot unpack brotli by itself on a host that does not label it.
 
-import { gzipBytes, wasmBytes, wasmSha256 } from "./build.js";
+import { brotliBytes, gzipBytes, wasmBytes, wasmSha256 } from "./build.js";
 import { get } from "./io.js";
 
+/** @import { LoadOptions } from "./sealbook.js" */
+/** @typedef {{ url: URL, format: string, size: number }} Copy */
+
+const PROBE_MS = 5_000;
+
 /**
- * @param {import("./sealbook.js").LoadOptions} options
+ * @param {LoadOptions} options
  * @returns {Promise<WebAssembly.Module>}
  */
-export async function fetchModule({ signal, onProgress }) {
-  const from = new URL("./sealbook.wasm.gz", import.meta.url);
+export async function fetchModule(options) {
+  // Each URL is spelt out in one expression, which bundlers look for.
+  const brotli = { url: new URL("./sealbook.wasm.br", import.meta.url), format: "brotli", size: brotliBytes };
+  const gzip = { url: new URL("./sealbook.wasm.gz", import.meta.url), format: "gzip", size: gzipBytes };
   // So that no cache pairs these scripts with another release's module.
-  from.searchParams.set("v", wasmSha256.slice(0, 16));
+  for (const { url } of [brotli, gzip]) url.searchParams.set("v", wasmSha256.slice(0, 16));
 
-  let zipped = false;
-  const answer = await get(from.href, wasmBytes, {
+  const best = brotli.url.protocol !== "file:" && (unpacksBrotli() || (await isLabelled(brotli.url))) ? brotli : gzip;
+  // The bytes are checked against their hash, so a cached copy of any age will do, whatever the host says.
+  const bytes = await download(best, "force-cache", options).catch(() => download(gzip, "reload", options));
+  return WebAssembly.compile(bytes);
+}
+
+function unpacksBrotli() {
+  try {
+    new DecompressionStream(/** @type {CompressionFormat} */ ("brotli"));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Tells whether the host sends a file with the header that has the browser unpack it.
+ * @param {URL} url
+ */
+async function isLabelled(url) {
+  const asking = fetch(url, { method: "HEAD", cache: "force-cache", signal: AbortSignal.timeout(PROBE_MS) });
+  const response = await asking.catch(() => null);
+  return response?.ok && response.headers.get("content-encoding") === "br";
+}
+
+/**
+ * @param {Copy} copy
+ * @param {RequestCache} cache
+ * @param {LoadOptions} options
+ */
+async function download({ url, format, size }, cache, { signal, onProgress }) {
+  let packed = false;
+  const answer = await get(url.href, wasmBytes, {
     signal,
-    cached: true,
+    cache,
     onBytes(loaded, first) {
-      // A host that adds Content-Encoding has the browser unzip it for us.
-      zipped = first === 0x1f;
-      const total = zipped ? gzipBytes : wasmBytes;
-      onProgress?.(Math.min(loaded, total), total);
+      // Under Content-Encoding the browser has unpacked it already, and a module starts with a zero.
+      packed = first !== 0;
+      // Progress is in bytes as they travel.
+      onProgress?.(Math.min(size, packed ? loaded : Math.floor((loaded * size) / wasmBytes)), size);
     },
   });
   signal?.throwIfAborted();
-  const refuse = (/** @type {string} */ why) => new Error(`cannot load the verifier from ${from.pathname}: ${why}`);
+  const refuse = (/** @type {string} */ why) => new Error(`cannot load the verifier from ${url.pathname}: ${why}`);
   const stranger = "it is not the module that these scripts were built with";
   if (answer.error) throw refuse(answer.error);
   if (answer.status !== 200) throw refuse(`HTTP ${answer.status}`);
   if (answer.tooLarge) throw refuse(stranger);
 
-  const stream = new Blob(answer.chunks).stream();
-  const bytes = await fill(wasmBytes, zipped ? stream.pipeThrough(new DecompressionStream("gzip")) : stream);
+  let stream = new Blob(answer.chunks).stream();
+  if (packed) stream = stream.pipeThrough(new DecompressionStream(/** @type {CompressionFormat} */ (format)));
+  const bytes = await fill(wasmBytes, stream);
   if (!bytes || !(await isOurs(bytes))) throw refuse(stranger);
-  return WebAssembly.compile(bytes);
+  return bytes;
 }
 
 /**

@@ -1,6 +1,12 @@
 /** Loads the verifier, once however often it is called. In a page, it runs in a Web Worker. */
 export function load(options?: LoadOptions | WebAssembly.Module): Promise<Sealbook>;
 
+/**
+ * Fetches and starts the verifier ahead of load(), unless the reader has asked their browser to save data.
+ * It never rejects.
+ */
+export function preload(): Promise<void>;
+
 export interface LoadOptions {
   /** sealbook.wasm, compiled already, for a host such as Cloudflare Workers that compiles nothing at run time. */
   module?: WebAssembly.Module;

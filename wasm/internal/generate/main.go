@@ -1,4 +1,4 @@
-// Command generate builds the verifier into site/verifier: the gzipped wasm
+// Command generate builds the verifier into site/verifier: the compressed wasm
 // module, the wasm_exec.js of the toolchain that built it, and wasm/js. With
 // -check it changes nothing, and fails if what is there is out of date.
 //
@@ -108,7 +108,7 @@ func verifierFiles(have map[string][]byte) (map[string][]byte, error) {
 		}
 		return files, nil
 	}
-	return files, addModule(files, now)
+	return files, addModule(files, have, now)
 }
 
 func readDir(dir string) (map[string][]byte, error) {

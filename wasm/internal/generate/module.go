@@ -6,11 +6,14 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/andybalholm/brotli"
 )
 
 // buildFlags are also in docs/install.md, whose test holds the two together.
@@ -21,7 +24,7 @@ var buildFlags = []string{
 }
 
 // moduleFiles depend on the toolchain.
-var moduleFiles = []string{"sealbook.wasm.gz", "wasm_exec.js", "build.js", "build.json"}
+var moduleFiles = []string{"sealbook.wasm.gz", "sealbook.wasm.br", "wasm_exec.js", "build.js", "build.json"}
 
 // goTool runs the go command for the wasm target, free of settings that would change its output.
 func goTool(args ...string) (string, error) {
@@ -65,7 +68,7 @@ func hashSources() (string, error) {
 }
 
 // addModule builds moduleFiles.
-func addModule(files map[string][]byte, s stamp) error {
+func addModule(files, have map[string][]byte, s stamp) error {
 	path := filepath.Join(".cache", "sealbook.wasm")
 	if _, err := goTool(slices.Concat([]string{"build", "-o", path}, buildFlags, []string{"./wasm"})...); err != nil {
 		return err
@@ -83,13 +86,28 @@ func addModule(files map[string][]byte, s stamp) error {
 		return err
 	}
 	files["sealbook.wasm.gz"] = packed.Bytes()
-	files["build.js"] = fmt.Appendf(nil, "%sexport const wasmSha256 = %q;\nexport const wasmBytes = %d;\nexport const gzipBytes = %d;\n",
-		banner, s.SHA256, len(module), packed.Len())
+	if files["sealbook.wasm.br"], err = withBrotli(module, have["sealbook.wasm.br"]); err != nil {
+		return err
+	}
+	files["build.js"] = fmt.Appendf(nil, "%sexport const wasmSha256 = %q;\nexport const wasmBytes = %d;\nexport const gzipBytes = %d;\nexport const brotliBytes = %d;\n",
+		banner, s.SHA256, len(module), packed.Len(), len(files["sealbook.wasm.br"]))
 	if files["build.json"], err = json.MarshalIndent(s, "", "  "); err != nil {
 		return err
 	}
 	files["wasm_exec.js"], err = wrappedRuntime()
 	return err
+}
+
+// withBrotli keeps an earlier copy that holds the same module, since compressing is slow.
+func withBrotli(module, earlier []byte) ([]byte, error) {
+	if held, err := io.ReadAll(brotli.NewReader(bytes.NewReader(earlier))); err == nil && bytes.Equal(held, module) {
+		return earlier, nil
+	}
+	var packed bytes.Buffer
+	w := brotli.NewWriterOptions(&packed, brotli.WriterOptions{Quality: brotli.BestCompression, LGWin: 23})
+	_, _ = w.Write(module)
+	err := w.Close()
+	return packed.Bytes(), err
 }
 
 // wrappedRuntime is the toolchain's wasm_exec.js, word for word, inside a
