@@ -19,7 +19,7 @@ import (
 func init() { register(backupCommand, restoreCommand) }
 
 func backupCommand() *cobra.Command {
-	var force bool
+	var force, discard bool
 	cmd := &cobra.Command{
 		Use:     "backup [FILE]",
 		Short:   "Save the whole database to one file",
@@ -28,7 +28,9 @@ func backupCommand() *cobra.Command {
 running. FILE defaults to a name with the time in it, and may be - for standard output.
 
 A backup holds private parts and unpublished desks, so keep it to yourself. It holds
-no key and no config: keep copies of those too.`,
+no key and no config: keep copies of those too.
+
+--force does not replace a backup that has records which the database lacks.`,
 		Example: "  sealbook backup\n  sealbook backup nightly.zip --force",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,9 +41,11 @@ no key and no config: keep copies of those too.`,
 			if name == "-" && term.IsTerminal(int(os.Stdout.Fd())) {
 				return exit(exitUsage, errors.New("a backup is not text: send it to a file or a pipe"))
 			}
-			if there, err := os.Lstat(name); name != "-" && err == nil && !there.Mode().IsRegular() {
+			there, err := os.Lstat(name)
+			exists := name != "-" && err == nil
+			if exists && !there.Mode().IsRegular() {
 				return exit(exitUsage, fmt.Errorf("%s is not a plain file: give the backup's own name", name))
-			} else if name != "-" && err == nil && !force {
+			} else if exists && !force && !discard {
 				return exit(exitUsage, fmt.Errorf("%s exists: choose another name, or replace it with --force", name))
 			}
 			db, err := openDBWith(cmd, pg.AsItIs)
@@ -53,6 +57,13 @@ no key and no config: keep copies of those too.`,
 				_, err := backup.Write(cmd.Context(), db.Pool, cmd.OutOrStdout())
 				return err
 			}
+			if exists && !discard {
+				if err := backup.CheckReplace(cmd.Context(), db.Pool, name); errors.Is(err, backup.ErrOnlyCopy) {
+					return fmt.Errorf("%w. Restore it, choose another name, or give --discard-records", err)
+				} else if err != nil {
+					return err
+				}
+			}
 			m, err := backup.Save(cmd.Context(), db.Pool, name)
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "Saved %s to %s\n", backupContents(m), name)
@@ -62,6 +73,7 @@ no key and no config: keep copies of those too.`,
 	}
 	addDBFlags(cmd)
 	cmd.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
+	cmd.Flags().BoolVar(&discard, "discard-records", false, "replace FILE even if it has records that the database lacks, which are then lost")
 	return cmd
 }
 
@@ -78,9 +90,9 @@ func restoreCommand() *cobra.Command {
 		Long: `Restore a backup FILE into a database that holds nothing yet.
 
 Given the FOLDER or URL of a published site, or of one desk (data/<desk>), take in its
-records, seals, results, snapshots and mandates instead. The database may hold the
-start of the same history, as it does after an older backup. Private parts were never
-published, so only a backup has them. This checks the links, not the chain: run
+records, seals, results, snapshots, mandates and bodies instead. The database may hold
+the start of the same history, as it does after an older backup. Only a backup has
+private parts and withheld bodies. This checks the links, not the chain: run
 'sealbook audit --deep' on the files first.
 
 Restore the backup and then the published files before you start the agent, or it will
@@ -88,16 +100,14 @@ go on from an older record than its readers have seen.`,
 		Example: "  sealbook restore nightly.zip\n  sealbook restore public",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if from := args[0]; !archive.IsURL(from) {
-				info, err := os.Stat(from)
-				if err != nil {
-					return unreadable(from, err)
-				}
-				if !info.IsDir() && filepath.Base(from) != archive.HeadPath {
-					return restoreBackup(cmd, from)
-				}
+			location, err := locate(args[0])
+			if err != nil {
+				return err
 			}
-			return restorePublished(cmd, args[0])
+			if info, err := os.Stat(location); err == nil && !info.IsDir() && filepath.Base(location) != archive.HeadPath {
+				return restoreBackup(cmd, args[0])
+			}
+			return restorePublished(cmd, location)
 		},
 	}
 	addDBFlags(cmd)

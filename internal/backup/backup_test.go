@@ -3,7 +3,9 @@ package backup
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -22,6 +24,7 @@ import (
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/migrations"
 	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -199,5 +202,100 @@ func TestChangedFilesRebuildNothing(t *testing.T) {
 	ok(os.WriteFile(must(filepath.Glob(dir + "/snapshots/*"))[0], []byte(`{"n":0}`), 0o644))
 	if r := must(rebuildFrom(t, to, dir)); r.New != 258 || len(r.Lacking) != 1 || contents(t, to)["snapshots"] != "0 " {
 		t.Errorf("a changed snapshot: %+v", r)
+	}
+}
+
+func TestABackupIsNotReplacedByOneThatHasLess(t *testing.T) {
+	from, ctx := pgtest.New(t).Pool, t.Context()
+	grow(t, from, 3)
+	older := save(t, from)
+	grow(t, from, 2)
+	withPart := save(t, from)
+	l := ledger.New(from)
+	must(l.Append(ctx, ledgertest.ChainID, desk, ledgertest.Entry(desk, "secret", true)))
+	newest, site := save(t, from), export(t, from)
+
+	to := empty(t)
+	expect := func(name, lacks string) {
+		t.Helper()
+		if err := CheckReplace(ctx, to, name); lacks == "" && err != nil || lacks != "" && (!errors.Is(err, ErrOnlyCopy) || !strings.Contains(err.Error(), lacks)) {
+			t.Errorf("got %v, want %q", err, lacks)
+		}
+	}
+	expect(newest, "has record 6 ")
+	must(Restore(ctx, to, older))
+	expect(older, "")
+	expect(newest, "has record 6 ")
+	must(rebuildFrom(t, to, site))
+	expect(withPart, "private part of record 5 ")
+	ok(ledger.New(to).SetPrivate(ctx, desk, 5, []byte("1")))
+	expect(newest, "withheld files of record 6 ")
+
+	to = pgtest.New(t).Pool
+	grow(t, to, 9) // a longer history, but another
+	expect(older, "has record 3 ")
+	expect(filepath.Join(site, "index.html"), "")
+
+	to = from
+	expect(newest, "")
+	must(l.Reveal(ctx, desk, 6))
+	expect(newest, "")
+}
+
+func TestAFolderGivesWhatItsIndexAndHeadLeaveOut(t *testing.T) {
+	from := pgtest.New(t).Pool
+	grow(t, from, 250)
+	head := "/" + archive.DeskPath(desk) + "/" + archive.HeadPath
+	stale := must(os.ReadFile(export(t, from) + head))
+	grow(t, from, 10)
+	dir := export(t, from)
+	ok(os.WriteFile(filepath.Join(dir, archive.IndexPath), []byte(`{"v":1,"desks":[]}`), 0o644))
+	for location, harm := range map[string]func(){
+		dir:           func() { ok(os.WriteFile(dir+head, stale, 0o644)) },
+		dir + "/data": func() { ok(os.Remove(dir + head)) },
+	} {
+		harm()
+		to := pgtest.New(t).Pool
+		if r := must(rebuildFrom(t, to, location)); r.New != 260 || r.Lacking != nil {
+			t.Errorf("%s: %+v", location, r)
+		}
+		must(publish.Export(t.Context(), to, dir))
+		ok(os.WriteFile(filepath.Join(dir, archive.IndexPath), []byte(`{"v":1,"desks":[]}`), 0o644))
+	}
+}
+
+func TestBodiesComeBackAsTheyWerePublished(t *testing.T) {
+	from, ctx := pgtest.New(t).Pool, t.Context()
+	l := ledger.New(from)
+	for i, content := range []string{"<html>public", "", "revealed", "withheld", "lost"} {
+		must(l.Append(ctx, ledgertest.ChainID, desk, ledgertest.Entry(desk, content, i == 2 || i == 3)))
+	}
+	afterBackup := empty(t)
+	must(Restore(ctx, afterBackup, save(t, from)))
+	must(l.Reveal(ctx, desk, 3))
+	dir := export(t, from)
+	lost := archive.BodyPath(base.SHA256([]byte("lost")))
+	ok(os.Remove(filepath.Join(dir, archive.DeskPath(desk), lost)))
+
+	for to, want := range map[*pgxpool.Pool]string{pgtest.New(t).Pool: "[" + lost + "] []", afterBackup: "[] [4]"} {
+		r, restored := must(rebuildFrom(t, to, dir)), ledger.New(to)
+		if got := fmt.Sprint(r.Lacking, must(restored.Withheld(ctx, desk, math.MaxInt64))); got != want {
+			t.Errorf("lacking and withheld: got %s, want %s", got, want)
+		}
+		for content, published := range map[string]bool{"<html>public": true, "": true, "revealed": true, "withheld": false} {
+			if _, err := restored.Body(ctx, desk, base.SHA256([]byte(content))); (err == nil) != published {
+				t.Errorf("%q: %v", content, err)
+			}
+		}
+	}
+}
+
+func TestABackupOfReleaseOneGoesIntoADatabaseThatIsSetUp(t *testing.T) {
+	const name = "../testing/frozen/testdata/release-1/backup.zip"
+	blank, setUp := empty(t), pgtest.New(t).Pool
+	must(Restore(t.Context(), blank, name))
+	must(Restore(t.Context(), setUp, name))
+	if got, want := contents(t, setUp), contents(t, blank); !maps.Equal(got, want) {
+		t.Errorf("a migration does more than add, so Restore must allow for it:\ngot  %v\nwant %v", got, want)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"iter"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,48 +19,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sealbook/sealbook/internal/publish/view"
+	"github.com/sealbook/sealbook/internal/saltfile"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/record"
 )
-
-// Folders gives the desks' folders at a location: a desk's own, its page, or a whole site.
-func Folders(ctx context.Context, files archive.Fetcher, location string) ([]archive.Folder, error) {
-	if !archive.IsURL(location) {
-		location = filepath.ToSlash(location)
-	}
-	place, err := archive.ParsePlace(location)
-	if err != nil {
-		return nil, err
-	}
-	folder := archive.Folder{Files: files, Location: place.Folder}
-	_, noDesk := folder.Head(ctx)
-	if place.HasDesk || !errors.Is(noDesk, archive.ErrMissing) {
-		return []archive.Folder{folder}, noDesk
-	}
-
-	root := strings.TrimSuffix(place.Folder, "/index.html") + "/"
-	index, err := readJSON(ctx, files, root+archive.IndexPath, archive.IndexPath, archive.MaxFileSize)
-	if errors.Is(err, archive.ErrMissing) {
-		return nil, errors.New("it is no backup, no desk's folder (with head.json) and no site (with data/index.json)")
-	} else if err != nil {
-		return nil, err
-	}
-	var folders []archive.Folder
-	for _, listed := range index.Get("desks").All {
-		desk, err := base.ParseAddress(listed.Get("desk").Str())
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", archive.IndexPath, err)
-		}
-		folders = append(folders, archive.Folder{Files: files, Location: root + archive.DeskPath(desk)})
-	}
-	if len(folders) == 0 {
-		return nil, errors.New("the site lists no desk")
-	}
-	return folders, nil
-}
 
 func readJSON(ctx context.Context, files archive.Fetcher, location, name string, limit int) (canon.Value, error) {
 	data, err := archive.ReadFile(ctx, files, location, name, limit)
@@ -89,14 +53,11 @@ type Rebuilt struct {
 // of the same history already. The records and seals go in all or not at all, since
 // a false record could never be taken out. It does not ask the chain.
 func Rebuild(ctx context.Context, pool *pgxpool.Pool, folder archive.Folder) (Rebuilt, error) {
-	head, err := folder.Head(ctx)
+	head, err := readHead(ctx, folder)
 	if err != nil {
 		return Rebuilt{}, err
 	}
 	r := &rebuild{Rebuilt: Rebuilt{Head: head}, folder: folder}
-	if place, _ := archive.ParsePlace(folder.Location); place.HasDesk && place.Desk != head.Desk {
-		return r.Rebuilt, fmt.Errorf("the folder of desk %s holds the head.json of %s", place.Desk, head.Desk)
-	}
 	l := ledger.New(pool)
 	// As in an append of the ledger's own, no plan made while the tables were empty may scan them.
 	begin := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off"}
@@ -110,7 +71,7 @@ func Rebuild(ctx context.Context, pool *pgxpool.Pool, folder archive.Folder) (Re
 		return r.Rebuilt, fmt.Errorf("nothing was restored: %w", err)
 	}
 	if err := r.takeNamed(ctx, l); err != nil {
-		return r.Rebuilt, fmt.Errorf("the records are restored, but not every snapshot, so run this again: %w", err)
+		return r.Rebuilt, fmt.Errorf("the records are restored, but not every file that they name, so run this again: %w", err)
 	}
 	if head.RPC != "" && r.New == head.Records {
 		_ = l.SetPublicRPC(ctx, head.Desk, head.RPC) // one that it would not publish is dropped
@@ -201,7 +162,7 @@ type shelf struct {
 	put  func(context.Context, base.Address, []byte) (base.Hash, error)
 }
 
-// takeNamed fetches the snapshots and mandates that the records name, and any others in a local folder.
+// takeNamed fetches the files that the records name, and any other snapshots and mandates in a local folder.
 func (r *rebuild) takeNamed(ctx context.Context, l *ledger.Ledger) error {
 	snapshots := shelf{archive.SnapshotPath, func(b []byte) base.Hash { return sha256.Sum256(b) }, l.Snapshot, l.PutSnapshot}
 	mandates := shelf{archive.MandatePath, func(b []byte) base.Hash { return base.Keccak(b) }, l.Mandate, l.PutMandate}
@@ -218,6 +179,9 @@ func (r *rebuild) takeNamed(ctx context.Context, l *ledger.Ledger) error {
 		for _, each := range records {
 			if each.HasSnapshot {
 				take(snapshots, each.Snapshot)
+			}
+			if each.Version >= 4 {
+				fetches.Go(func() error { return r.takeBodies(fetching, l, each) })
 			}
 			if each.HasMandate && each.Mandate != mandate {
 				mandate = each.Mandate
@@ -270,8 +234,60 @@ func (r *rebuild) take(ctx context.Context, s shelf, hash base.Hash) error {
 		_, err := s.put(ctx, r.Desk, body)
 		return err
 	}
+	r.lacks(name)
+	return nil
+}
+
+func (r *rebuild) lacks(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.Lacking = append(r.Lacking, name)
-	return nil
+}
+
+// takeBodies publishes those of a version 4 record's files that the folder does.
+// A private one with no salt file is withheld, and only a backup has it.
+func (r *rebuild) takeBodies(ctx context.Context, l *ledger.Ledger, of *record.Record) error {
+	entry, revealed := ledger.Entry{Record: of.Bytes}, false
+	for _, file := range of.Files() {
+		if _, err := l.Body(ctx, r.Desk, file.SHA256); err == nil {
+			continue
+		} else if !errors.Is(err, ledger.ErrNotFound) {
+			return err
+		}
+		var body ledger.Body
+		hash := file.SHA256
+		content, found, err := r.fetchBody(ctx, hash)
+		if err == nil && file.Salted {
+			if hash, found = saltfile.Content(content); !found {
+				continue
+			}
+			body.SaltFile = content
+			content, found, err = r.fetchBody(ctx, hash)
+		}
+		if err != nil {
+			return err
+		} else if !found {
+			r.lacks(archive.BodyPath(hash))
+			continue
+		}
+		body.Content = content
+		entry.Bodies, revealed = append(entry.Bodies, body), revealed || file.Salted
+	}
+	if entry.Bodies == nil {
+		return nil
+	}
+	_, err := l.Append(ctx, r.ChainID, r.Desk, entry)
+	if err == nil && revealed {
+		_, err = l.Reveal(ctx, r.Desk, of.Seq)
+	}
+	return err
+}
+
+// fetchBody takes a file with other bytes for one that is not there, as many hosts answer with their home page.
+func (r *rebuild) fetchBody(ctx context.Context, hash base.Hash) (body []byte, found bool, err error) {
+	body, err = r.folder.Files.Fetch(ctx, r.folder.Locate(archive.BodyPath(hash)), archive.MaxBodySize)
+	if errors.Is(err, archive.ErrMissing) || errors.Is(err, archive.ErrTooLarge) || err == nil && base.SHA256(body) != hash {
+		return nil, false, nil
+	}
+	return body, err == nil, err
 }

@@ -61,7 +61,7 @@ func Open(ctx context.Context, folder archive.Folder, head archive.Head) (*Desk,
 		}
 		for _, r := range records {
 			d.listings = append(d.listings, view.ListingOf(r))
-			for _, hash := range append(view.Hashes(r), d.revealed(r)...) {
+			for _, hash := range d.HashesOf(r) {
 				d.hashes[hash[0]] = append(d.hashes[hash[0]], hashOf{hash, r.Seq})
 			}
 			for _, i := range carrying[r.Fingerprint] {
@@ -72,8 +72,9 @@ func Open(ctx context.Context, folder archive.Folder, head archive.Head) (*Desk,
 	return d, nil
 }
 
-// revealed gives the hashes of those of a record's private files that the folder has the salt files for.
-func (d *Desk) revealed(r *record.Record) (hashes []base.Hash) {
+// HashesOf is [view.Hashes], and those of the record's private files that the folder has the salt files for.
+func (d *Desk) HashesOf(r *record.Record) []base.Hash {
+	hashes := view.Hashes(r)
 	for _, file := range r.Files() {
 		if file.Salted {
 			text, _ := d.read(archive.BodyPath(file.SHA256))

@@ -3,6 +3,7 @@ package ondisk
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -73,4 +74,27 @@ func Newest(dir string) (newest *record.Record, before []byte, err error) {
 		}
 	}
 	return nil, nil, nil
+}
+
+// Extend raises a head's count to take in the linked records that follow in its folder. The head may be zero.
+func Extend(ctx context.Context, folder archive.Folder, head archive.Head) archive.Head {
+	var last base.Hash
+	for seq := max(1, head.Records); ; {
+		k := archive.FileOf(seq)
+		lines, _ := archive.ReadLines(ctx, folder.Files, folder.Locate(archive.RecordsPath(k)), archive.LinesPerFile)
+		for ; archive.FileOf(seq) == k; seq++ {
+			at := int((seq - 1) % archive.LinesPerFile)
+			if at >= len(lines) {
+				return head
+			}
+			r, err := record.Parse(lines[at])
+			if err != nil || r.Seq != seq || seq > head.Records && r.HasPrevHash && r.PrevHash != last {
+				return head
+			}
+			if head.Records == 0 {
+				head.ChainID, head.Desk = uint64(r.ChainID), r.Desk
+			}
+			head.Records, last = seq, r.Fingerprint
+		}
+	}
 }
