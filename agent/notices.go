@@ -106,7 +106,14 @@ func (l *look) ended(ctx context.Context) error {
 	case err == nil && changed:
 		l.log.Info("desk running again")
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	// Readers are told the cause, without the advice to the owner that follows it.
+	if end := strings.Index(stop, ". "); end >= 0 {
+		stop = stop[:end+1]
+	}
+	return l.agent.ledger.SetStopped(ctx, l.address, stop)
 }
 
 // summariseDay adds the daily summary, at the first look of each day in UTC.

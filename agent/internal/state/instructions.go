@@ -11,7 +11,7 @@ import (
 )
 
 // PauseReason is why a desk is stopped while its owner's request for a pause stands.
-const PauseReason = "You paused it from Telegram. It carries on after `sealbook agent resume`."
+const PauseReason = "The owner paused it from Telegram. It carries on after `sealbook agent resume`."
 
 // Instructions reads what the owner has said.
 func (d Desk) Instructions(ctx context.Context) (loop.Instructions, error) {

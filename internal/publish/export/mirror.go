@@ -61,7 +61,7 @@ func (f *folder) mirrorDesk(ctx context.Context, desk base.Address) error {
 		return err
 	}
 	u := update{View: source.View(), desk: desk, folder: f}
-	if err := u.putNew(ctx, was.Records, head.Records, view.JournalPath); err != nil {
+	if err := u.putNew(ctx, was.Records, head.Records, source.HashesOf, view.JournalPath); err != nil {
 		return err
 	}
 	seals, err := source.Seals(ctx, desk, was.Revision+1, head.Seals)

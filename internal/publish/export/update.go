@@ -11,6 +11,7 @@ import (
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/record"
 )
 
 // overviews are the files that any change of a desk may bear on.
@@ -31,7 +32,7 @@ func (u update) run(ctx context.Context, r *ledger.View, was cursor) error {
 	if err := u.putHashed(ctx, r, was); err != nil {
 		return err
 	}
-	if err := u.putNew(ctx, was.Records, r.Desk.Records, archive.RecordsPath, view.ResultsPath, view.JournalPath); err != nil {
+	if err := u.putNew(ctx, was.Records, r.Desk.Records, view.Hashes, archive.RecordsPath, view.ResultsPath, view.JournalPath); err != nil {
 		return err
 	}
 	changes, err := r.Changed(ctx, was.Records, was.Revision)
@@ -93,7 +94,7 @@ func (u update) put(ctx context.Context, names ...string) error {
 }
 
 // putNew writes the files of each kind, and those to find by, that the records after one seq go into.
-func (u update) putNew(ctx context.Context, after, last int64, kinds ...func(file int64) string) error {
+func (u update) putNew(ctx context.Context, after, last int64, hashes func(*record.Record) []base.Hash, kinds ...func(file int64) string) error {
 	var prefixes [256]bool
 	for k := archive.FileOf(after + 1); after < last && k <= archive.FileOf(last); k++ {
 		records, err := u.Records(ctx, k)
@@ -106,7 +107,7 @@ func (u update) putNew(ctx context.Context, after, last int64, kinds ...func(fil
 			}
 		}
 		for _, r := range records {
-			for _, hash := range view.Hashes(r) {
+			for _, hash := range hashes(r) {
 				prefixes[hash[0]] = prefixes[hash[0]] || r.Seq > after
 			}
 		}
