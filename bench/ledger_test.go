@@ -78,26 +78,32 @@ func BenchmarkAppends(b *testing.B) {
 func pgbench(b *testing.B, db *pg.DB) func() float64 {
 	_, err := db.Pool.Exec(b.Context(), "CREATE TABLE peer (LIKE records INCLUDING ALL); CREATE SEQUENCE peer_seq CACHE 1000")
 	must(b, err)
-	var bin, columns, values string
+	var columns, values string
 	must(b, db.Pool.QueryRow(b.Context(), `
-		SELECT (SELECT setting FROM pg_config WHERE name = 'BINDIR'), string_agg(quote_ident(c.key), ', '), string_agg(quote_nullable(c.value), ', ')
-		FROM (SELECT * FROM records LIMIT 1) r, jsonb_each_text(to_jsonb(r) - 'seq' - 'fingerprint') c`).Scan(&bin, &columns, &values))
-	script := filepath.Join(b.TempDir(), "insert.sql")
-	must(b, os.WriteFile(script, fmt.Appendf(nil,
-		"INSERT INTO peer (seq, fingerprint, %s) SELECT n, sha256(int8send(n)), %s FROM nextval('peer_seq') n;\n", columns, values), 0o644))
-
-	to := db.Pool.Config().ConnConfig
+		SELECT string_agg(quote_ident(c.key), ', '), string_agg(quote_nullable(c.value), ', ')
+		FROM (SELECT * FROM records LIMIT 1) r, jsonb_each_text(to_jsonb(r) - 'seq' - 'fingerprint') c`).Scan(&columns, &values))
+	insert := fmt.Sprintf("INSERT INTO peer (seq, fingerprint, %s) SELECT n, sha256(int8send(n)), %s FROM nextval('peer_seq') n", columns, values)
 	return func() float64 {
-		cmd := exec.Command(filepath.Join(bin, "pgbench"), "--no-vacuum", "--protocol=prepared", "--file", script,
-			fmt.Sprint("--client=", clients), fmt.Sprint("--jobs=", runtime.NumCPU()), fmt.Sprint("--time=", span.Seconds()),
-			"--host", to.Host, fmt.Sprint("--port=", to.Port), "--username", to.User, to.Database)
-		cmd.Env = append(os.Environ(), "PGPASSWORD="+to.Password)
-		out, err := cmd.CombinedOutput()
-		found := regexp.MustCompile(`tps = ([0-9.]+)`).FindSubmatch(out)
-		if err != nil || found == nil {
-			b.Fatalf("pgbench, which comes with Postgres: %v\n%s", err, out)
-		}
-		rate, _ := strconv.ParseFloat(string(found[1]), 64)
+		out := runPgbench(b, db, insert, fmt.Sprint("--client=", clients), fmt.Sprint("--jobs=", runtime.NumCPU()), fmt.Sprint("--time=", span.Seconds()))
+		rate, err := strconv.ParseFloat(regexp.MustCompile(`tps = ([0-9.]+)`).FindStringSubmatch(out)[1], 64)
+		must(b, err)
 		return rate
 	}
+}
+
+// runPgbench has pgbench commit one prepared statement again and again, and gives its output.
+func runPgbench(b *testing.B, db *pg.DB, statement string, options ...string) string {
+	var bin string
+	must(b, db.Pool.QueryRow(b.Context(), "SELECT setting FROM pg_config WHERE name = 'BINDIR'").Scan(&bin))
+	script := filepath.Join(b.TempDir(), "script.sql")
+	must(b, os.WriteFile(script, []byte(statement+";\n"), 0o644))
+	to := db.Pool.Config().ConnConfig
+	cmd := exec.Command(filepath.Join(bin, "pgbench"), append(options, "--no-vacuum", "--protocol=prepared", "--file", script,
+		"--host", to.Host, fmt.Sprint("--port=", to.Port), "--username", to.User, to.Database)...)
+	cmd.Env = append(os.Environ(), "PGPASSWORD="+to.Password)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		b.Fatalf("pgbench, which comes with Postgres: %v\n%s", err, out)
+	}
+	return string(out)
 }

@@ -42,8 +42,24 @@ func ledgerDesk(cmd *cobra.Command) (base.Address, error) {
 	return desk.Address, nil
 }
 
+func addChainIDFlag(cmd *cobra.Command) {
+	cmd.Flags().Uint64("chain-id", 0, "the `id` of the desk's chain (default the config's)")
+}
+
+func ledgerChainID(cmd *cobra.Command) (uint64, error) {
+	if cmd.Flags().Changed("chain-id") {
+		return cmd.Flags().GetUint64("chain-id")
+	}
+	cfg, err := loadConfig(cmd)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, exit(exitUsage, errors.New("--chain-id is required when there is no config"))
+	} else if err != nil {
+		return 0, err
+	}
+	return cfg.Chain.ID, nil
+}
+
 func appendCommand() *cobra.Command {
-	var chainID uint64
 	cmd := &cobra.Command{
 		Use:     "append FILE --desk ADDR --chain-id N",
 		Short:   "Append records from JSON Lines",
@@ -67,14 +83,9 @@ record is invalid or does not fit the ledger, 2 if the line cannot be read.`,
 			if err != nil {
 				return err
 			}
-			if !cmd.Flags().Changed("chain-id") {
-				cfg, err := loadConfig(cmd)
-				if errors.Is(err, fs.ErrNotExist) {
-					return exit(exitUsage, errors.New("--chain-id is required when there is no config"))
-				} else if err != nil {
-					return err
-				}
-				chainID = cfg.Chain.ID
+			chainID, err := ledgerChainID(cmd)
+			if err != nil {
+				return err
 			}
 			input, err := openInput(cmd, args[0])
 			if err != nil {
@@ -99,7 +110,7 @@ record is invalid or does not fit the ledger, 2 if the line cannot be read.`,
 	}
 	addDBFlags(cmd)
 	addLedgerDeskFlag(cmd)
-	cmd.Flags().Uint64Var(&chainID, "chain-id", 0, "the `id` of the desk's chain (default the config's)")
+	addChainIDFlag(cmd)
 	return cmd
 }
 

@@ -30,6 +30,9 @@ const (
 // CallHeader is the header of a reply that holds the call's id.
 const CallHeader = "Sealbook-Call"
 
+// DefaultSealEvery is the longest that a gateway's record waits for its seal, unless its owner says otherwise.
+const DefaultSealEvery = 10 * time.Minute
+
 // maxBody is the limit of a request, a response and an entry.
 const maxBody = archive.MaxBodySize
 
