@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -65,7 +66,7 @@ func verifyCommand() *cobra.Command {
 		Short: "Check one decision against the chain",
 		Long: `Check one decision against the chain.
 
-TARGET is a proof file, a bare record (with --tx), a snapshot named <sha256>.json,
+TARGET is a proof file, a bare record (with --tx or --site), a snapshot named <sha256>.json,
 the URL of any of these or of a decision page, or - for standard input.
 
 ` + verdictsHelp,
@@ -76,15 +77,22 @@ the URL of any of these or of a decision page, or - for standard input.
 	}
 	f := addCheckFlags(cmd)
 	cmd.Flags().StringVar(&f.Tx, "tx", "", "the `hash` of the transaction that seals the record")
+	cmd.Flags().StringVar(&f.Site, "site", "", "the `URL` or folder of the site that publishes the record, where its seal and its files are looked up")
 	cmd.Flags().StringVar(&f.Finality, "finality", "", "require that the seal's block has reached this `level`: safe or finalized")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target, location := args[0], ""
 		var report *verify.Report
 		var err error
-		if _, missing := os.Stat(target); missing != nil && target != "-" {
-			if location, err = locate(target); err != nil {
-				return err
-			}
+		if info, missing := os.Stat(target); missing != nil && target != "-" {
+			location, err = locate(target)
+		} else if missing == nil && info.IsDir() {
+			err = exit(exitUsage, fmt.Errorf("%s is a folder, and verify checks one decision. To check a whole history, give the folder to 'sealbook audit'", target))
+		}
+		if err == nil && f.Site != "" {
+			f.Site, err = locate(f.Site)
+		}
+		if err != nil {
+			return err
 		}
 		if archive.IsURL(location) {
 			report, err = verify.CheckAt(cmd.Context(), location, f.Options)
@@ -117,18 +125,25 @@ TARGET is the URL of the agent's page, or the URL or folder of a site or of its
 data/<desk>. On a site with several desks, --desk picks one.
 
 ` + verdictsHelp,
-		Example: `  sealbook audit 'https://agent.example/agent.html?desk=0x…' --deep`,
+		Example: `  sealbook audit 'https://agent.example/agent.html?desk=0x…' --deep --sample 500`,
 		GroupID: groupCheck,
 		Args:    cobra.ExactArgs(1),
 	}
 	f := addCheckFlags(cmd)
 	cmd.Flags().BoolVar(&f.Deep, "deep", false, "also run the rules again on every record, and check its dates, prices and balances")
+	cmd.Flags().IntVar(&f.Sample, "sample", 0, "a deep audit that reads blocks, pool prices and old state only for every trade and `N` records drawn at random")
+	cmd.Flags().StringVar(&f.Expect, "expect", "", "fail unless a record has this `fingerprint`, kept from an earlier audit")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		location, err := locate(args[0])
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case cmd.Flags().Changed("sample") && f.Sample < 1:
+			return exit(exitUsage, errors.New("--sample: want a number of records, from 1"))
+		case cmd.Flags().Changed("expect") && f.Expect == "":
+			return exit(exitUsage, errors.New("--expect: the fingerprint is empty"))
 		}
-		f.Parallel = max(runtime.GOMAXPROCS(0), 4)
+		f.Parallel, f.Random = max(runtime.GOMAXPROCS(0), 4), rand.Reader
 		erase := showProgress(cmd, &f.Options)
 		report, err := verify.Audit(cmd.Context(), location, f.Options)
 		if erase(); err != nil {

@@ -4,7 +4,6 @@ package download
 
 import (
 	"context"
-	"errors"
 	"strconv"
 
 	"github.com/sealbook/sealbook/shared/archive"
@@ -19,9 +18,14 @@ type Passing struct{ Cause error }
 func (p Passing) Error() string { return p.Cause.Error() }
 func (p Passing) Unwrap() error { return p.Cause }
 
+// A statusError is equal to any other of the same status.
+type statusError int
+
+func (e statusError) Error() string { return "the host answered HTTP " + strconv.Itoa(int(e)) }
+
 // StatusError says why an answer with this HTTP status is not the file, or gives nil.
 func StatusError(status int) error {
-	refused := errors.New("the host answered HTTP " + strconv.Itoa(status))
+	refused := statusError(status)
 	switch {
 	case status == 200:
 		return nil

@@ -19,6 +19,9 @@ func Check(w io.Writer, r *verify.Report) error {
 	if r.Finality != "" {
 		facts = append(facts, "Finality: "+r.Finality)
 	}
+	for _, file := range r.Files {
+		facts = append(facts, fmt.Sprintf("File %q: %s", file.Name, strings.ReplaceAll(file.Status, "_", " ")))
+	}
 	if r.Verdict == verify.Unsealed && r.SealDue != 0 {
 		facts = append(facts, "Seal due by: "+r.SealDue.String())
 	}
@@ -29,13 +32,32 @@ func Check(w io.Writer, r *verify.Report) error {
 func Audit(w io.Writer, r *verify.AuditReport) error {
 	facts := []string{fmt.Sprintf("Records: %d, sealed through %d; unsealed: %d; owner's actions with no record: %d; trades not shown: %d",
 		r.Records, r.SealedThrough, r.Unsealed, r.Unrecorded, r.NotShown)}
-	if r.FirstBad != 0 {
+	if r.Suspect != r.FirstBad {
+		facts = append(facts, fmt.Sprintf("First bad record: %d; the one that was changed is most likely %d", r.FirstBad, r.Suspect))
+	} else if r.FirstBad != 0 {
 		facts = append(facts, fmt.Sprint("First bad record: ", r.FirstBad))
+	}
+	if r.Claim != nil {
+		facts = append(facts, claim(r.Claim))
 	}
 	if r.SealedThrough != 0 && r.Verdict == verify.Verified {
 		facts = append(facts, "Newest sealed fingerprint: "+r.SealedFingerprint.String())
 	}
 	return write(w, &r.Findings, facts)
+}
+
+func claim(c *verify.Claim) string {
+	parts := []string{"mode " + c.Mode}
+	if c.Paper {
+		parts[0] = "paper, with no real money"
+	}
+	if c.Value != "" {
+		parts = append(parts, "value "+c.Value+" USDG")
+	}
+	if c.ReturnBps != nil {
+		parts = append(parts, fmt.Sprintf("return %+.2f%%", float64(*c.ReturnBps)/100))
+	}
+	return fmt.Sprintf("The operator's claim, in record %d: %s", c.Seq, strings.Join(parts, "; "))
 }
 
 var choosers = map[string]string{"reader": "your choice", "built-in": "built in", "publisher": "the publisher's choice"}

@@ -122,7 +122,11 @@ func (p *Proof) Encode() ([]byte, error) {
 
 // Shown holds the bytes that a page has drawn, so that a verdict can be about
 // those very bytes. Each that is not nil stands in for what was published.
-type Shown struct{ Record, Snapshot, Mandate []byte }
+type Shown struct {
+	Record, Snapshot, Mandate []byte
+	// Files are the contents of those that a version 4 record names, in its order.
+	Files [][]byte
+}
 
 // Show puts the shown bytes into the proof.
 func (p *Proof) Show(shown Shown) {

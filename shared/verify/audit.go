@@ -20,6 +20,8 @@ type auditor struct {
 	published evidence.Published
 	history   judge.History
 	statement auditedStatement
+	sampler   *sampler // nil unless there is a sample
+	claim     *judge.Claim
 }
 
 // Audit judges a desk's whole history. location is a URL, or a path with forward
@@ -27,20 +29,17 @@ type auditor struct {
 // that has one desk or has o.Desk. The error is an *InputError, the context's, or
 // that of Options.Scan: all else is a verdict.
 func Audit(ctx context.Context, location string, o Options) (*AuditReport, error) {
-	report := &AuditReport{Deep: o.Deep}
-	r, err := newRun(o, &report.Findings)
+	a, err := newAuditor(o)
 	if err != nil {
 		return nil, err
-	} else if o.Files == nil {
-		return nil, errNoFiles
 	}
 	var want base.Address
-	if len(r.expected) > 0 {
-		want = r.expected[0]
+	if len(a.expected) > 0 {
+		want = a.expected[0]
 	}
 	found, err := target.Open(ctx, o.Files, location, want)
-	r.expect(found.Place)
-	a := &auditor{run: r, report: report, published: evidence.Published{Folder: found.Folder, Head: found.Head}}
+	a.expect(found.Place)
+	a.published = evidence.Published{Folder: found.Folder, Head: found.Head}
 	if err = classify(ctx, err); evidence.IsMissing(err) {
 		a.step(judge.Files, missing(err))
 	} else if err != nil {
@@ -49,7 +48,27 @@ func Audit(ctx context.Context, location string, o Options) (*AuditReport, error
 		return nil, err
 	}
 	a.finish()
-	return report, nil
+	return a.report, nil
+}
+
+func newAuditor(o Options) (a *auditor, err error) {
+	o.Deep = o.Deep || o.Sample > 0
+	a = &auditor{report: &AuditReport{Deep: o.Deep}}
+	if a.run, err = newRun(o, &a.report.Findings); err != nil {
+		return nil, err
+	}
+	if o.Files == nil {
+		return nil, errNoFiles
+	}
+	if o.Expect != "" {
+		kept, err := parseHash(o.Expect)
+		if err != nil {
+			return nil, inputError("expect: " + err.Error())
+		}
+		a.history.Kept = &kept
+	}
+	a.sampler, err = newSampler(o.Sample, o.Random)
+	return a, err
 }
 
 // Scan does the part of an audit that needs no other file: it fetches one file
@@ -93,7 +112,9 @@ func (a *auditor) audit(ctx context.Context) error {
 		return err
 	}
 	a.addUnrecorded(ctx, h.End())
-	a.report.ChainID, a.report.Desk = h.ChainID, h.Desk
+	if a.report.ChainID, a.report.Desk = h.ChainID, h.Desk; h.SealedThrough > 0 {
+		a.claim = judge.ClaimOf(p.Record(ctx, h.SealedThrough, h.SealedFingerprint))
+	}
 
 	// The summary speaks of the first bad record.
 	a.outcome.Worst.Worsen(h.FirstFault)
@@ -217,9 +238,14 @@ func (a *auditor) resolvePending(ctx context.Context) {
 func (a *auditor) finish() {
 	r, h := a.report, &a.history
 	r.Records, r.SealedThrough, r.SealedFingerprint, r.FirstBad = h.Records, h.SealedThrough, h.SealedFingerprint, h.FirstBad
-	r.Unsealed, r.Unrecorded, r.NotShown = h.Unsealed, h.Unrecorded, h.NotShown
+	r.Unsealed, r.Unrecorded, r.NotShown, r.Suspect, r.Claim = h.Unsealed, h.Unrecorded, h.NotShown, h.Suspect, (*Claim)(a.claim)
+	if deep := h.Deep; deep != nil {
+		if r.Withheld = deep.Withheld; a.Sample > 0 {
+			r.Sample = &Sample{int64(a.Sample), deep.Compared}
+		}
+	}
 	a.outcome.Sealed, a.outcome.Recognised = h.SealedThrough > 0, h.Actions != nil && h.Actions.Recognition.Recognised()
-	conclusion := explain.Audit(a.outcome, h)
+	conclusion := explain.Audit(a.outcome, h, a.claim)
 	a.concludeStatement(&conclusion)
 	a.conclude(conclusion)
 	r.BalancesChecked = r.Verdict == Verified && h.BalancesChecked()

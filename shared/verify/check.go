@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sealbook/sealbook/internal/target"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -26,7 +27,8 @@ type checker struct {
 	report  *Report
 	checked judge.Checked
 	tx      *archive.Transaction // the reader's, if any
-	// expectedSeq is set when the records come from a site, where one that cannot be read is a fault.
+	// These are set when the records come from a site, where one that cannot be read is a fault.
+	folder      *archive.Folder
 	expectedSeq int64
 }
 
@@ -41,7 +43,7 @@ func newChecker(o Options) (*checker, error) {
 		return nil, inputError("finality: want safe or finalized")
 	}
 	if o.Tx != "" {
-		hash, err := base.ParseHash(o.Tx)
+		hash, err := parseHash(o.Tx)
 		if err != nil {
 			return nil, inputError("tx: " + err.Error())
 		}
@@ -85,6 +87,9 @@ func CheckAt(ctx context.Context, location string, o Options) (*Report, error) {
 	}
 	if place.Seq != 0 {
 		return c.page(ctx, place)
+	}
+	if page := strings.TrimSuffix(place.Name, ".html"); page == "agent" || place.HasDesk && strings.HasSuffix(place.Folder, page) || page == archive.HeadPath {
+		return nil, inputError("this is an agent's whole history, and verify checks one decision. Give the same address to 'sealbook audit'")
 	}
 	limit := archive.MaxFileSize
 	_, isSnapshot := snapshotName(place.Name)
@@ -142,7 +147,7 @@ func (c *checker) draw(ctx context.Context, place archive.Place) (proof *archive
 }
 
 func (c *checker) page(ctx context.Context, place archive.Place) (*Report, error) {
-	c.expectedSeq = place.Seq
+	c.folder, c.expectedSeq, c.checked.FromSite = &archive.Folder{Files: c.Files, Location: place.Folder}, place.Seq, true
 	proof, err := c.draw(ctx, place)
 	if evidence.IsMissing(err) {
 		c.step(judge.Files, missing(err))
@@ -166,8 +171,37 @@ func (c *checker) file(ctx context.Context, data []byte, name string) (*Report, 
 	} else if err != nil {
 		return nil, inputError(err.Error())
 	}
-	proof.Show(c.Shown)
+	if proof.Show(c.Shown); c.Site != "" {
+		return c.withSite(ctx, proof)
+	}
 	return c.proof(ctx, proof)
+}
+
+// withSite checks a proof with what its site publishes: the record's files, and
+// its seal if the proof names none. A site that lacks the record adds nothing.
+func (c *checker) withSite(ctx context.Context, proof *archive.Proof) (*Report, error) {
+	if c.Files == nil {
+		return nil, errNoFiles
+	}
+	r, err := record.Parse(proof.Records[0])
+	if err != nil {
+		return c.proof(ctx, proof)
+	}
+	site, err := target.Open(ctx, c.Files, c.Site, r.Desk)
+	if err = classify(ctx, err); err != nil && !evidence.IsMissing(err) {
+		return nil, err
+	}
+	if err != nil || site.Head.Desk != r.Desk || site.Head.Records < r.Seq {
+		c.step(judge.Files, judge.Unchecked.With(judge.NotOnSite{Seq: r.Seq, Err: err}))
+		return c.proof(ctx, proof)
+	}
+	c.offer(site.Place.RPC...)
+	if c.folder = &site.Folder; proof.Seal != nil || len(proof.Records) > 1 {
+		c.offer(site.Head.RPC)
+		return c.proof(ctx, proof)
+	}
+	c.Shown.Record, c.Shown.Snapshot, c.Shown.Mandate = proof.Records[0], proof.Snapshot, proof.Mandate
+	return c.page(ctx, archive.Place{Folder: site.Folder.Location, Seq: r.Seq})
 }
 
 // snapshotName reads a file name of the form <sha256>.json.

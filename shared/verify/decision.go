@@ -13,12 +13,15 @@ import (
 
 // decision reports on the content of the record in question.
 func (c *checker) decision(ctx context.Context, d *judge.Decision) {
-	c.checked.Decision = d
+	if c.checked.Decision = d; d.Record.Version >= 4 {
+		c.entry(ctx, d)
+		return
+	}
 	c.step(judge.Snapshot, d.SnapshotFile)
 	c.step(judge.Mandate, d.MandateFile)
 	c.step(judge.Replay, d.Replay)
 	switch {
-	case d.Record.Version != 3:
+	case d.Record.Version < 3:
 		return
 	case d.Block == nil:
 		c.step(judge.Prices, judge.Skipped.With(judge.NoBlock))
@@ -37,6 +40,27 @@ func (c *checker) decision(ctx context.Context, d *judge.Decision) {
 	c.step(judge.State, d.Facts.State)
 	if d.Facts.Canonical {
 		c.report.NotBefore = d.Block.Time
+	}
+}
+
+var fileStatuses = [...]string{
+	judge.BodyMatched: "matched", judge.BodyWithheld: "withheld", judge.BodyNotSupplied: "not_supplied", judge.BodyMissing: "missing", judge.BodyChanged: "changed",
+}
+
+// entry reports on the files of a version 4 record, which has no rules and no prices.
+func (c *checker) entry(ctx context.Context, d *judge.Decision) {
+	if d.SnapshotFile.Grade != judge.Skipped {
+		c.step(judge.Snapshot, d.SnapshotFile)
+	}
+	if d.MandateFile.Grade != judge.Skipped {
+		c.step(judge.Mandate, d.MandateFile)
+	}
+	d.CompareBodies(evidence.Bodies(ctx, c.folder, d.Record, c.Shown.Files))
+	for _, b := range d.Bodies {
+		c.report.Files = append(c.report.Files, File{b.Name, b.Want, fileStatuses[b.State]})
+	}
+	if len(d.Bodies) > 0 {
+		c.step(judge.Bodies, d.BodyFiles)
 	}
 }
 
@@ -116,12 +140,12 @@ func compareInputs(ctx context.Context, node *evidence.Node, d *judge.Decision, 
 		f.Prices, f.State = d.CompareState(usdg, replies)
 		return
 	}
-	roots := node.LastSwaps(ctx, d.Block.Number, d.Assets)
+	roots := node.LastSwaps(ctx, d.Block.Number, d.Assets, false)
 	if f.Prices, f.State = d.CompareSwaps(usdg, roots); !f.HasFault() {
 		return
 	}
 	// A replica may have left the newest swap out.
-	for i, again := range node.LastSwaps(ctx, d.Block.Number, d.Assets) {
+	for i, again := range node.LastSwaps(ctx, d.Block.Number, d.Assets, true) {
 		if again == nil || roots[i] == nil || again.Cmp(roots[i]) != 0 {
 			roots[i] = nil
 		}

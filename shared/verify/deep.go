@@ -17,6 +17,7 @@ const deepAtOnce = 4
 type deepRecord struct {
 	record   *record.Record // nil if it cannot be read, which the history has noted already
 	mandate  []byte
+	sampled  bool // its block, prices and state are to be compared with the chain
 	decision *judge.Decision
 	err      error // of reading its files
 }
@@ -27,8 +28,9 @@ func (a *auditor) addDecisions(ctx context.Context, lines [][]byte, seq int64, w
 	for part := range slices.Chunk(lines, 4*deepAtOnce) {
 		records := make([]deepRecord, len(part))
 		for i, line := range part {
+			drawn := a.sampler.draws(seq+int64(i), h.Head.Records)
 			if r, err := record.Parse(line); err == nil {
-				records[i].record = r
+				records[i].record, records[i].sampled = r, drawn || judge.IsTrade(r)
 				records[i].mandate, records[i].err = a.published.MandateOf(ctx, r)
 			}
 		}
@@ -42,7 +44,7 @@ func (a *auditor) addDecisions(ctx context.Context, lines [][]byte, seq int64, w
 			if r.record == nil {
 				h.SkipDecision()
 			} else {
-				a.addDecision(ctx, r.decision, seq)
+				a.addDecision(ctx, r.decision, seq, r.sampled)
 			}
 			seq++
 		}
@@ -66,16 +68,18 @@ func (a *auditor) decide(ctx context.Context, r *deepRecord) {
 			r.err = err
 		}
 	}
-	if r.decision = judge.Decide(r.record, r.mandate, snapshot); r.decision.Block != nil {
+	r.decision = judge.Decide(r.record, r.mandate, snapshot)
+	bodies := evidence.Bodies(ctx, &a.published.Folder, r.record, nil)
+	if r.decision.CompareBodies(bodies); r.sampled && r.decision.Block != nil {
 		a.compareFacts(ctx, r.decision)
 	}
 }
 
-func (a *auditor) addDecision(ctx context.Context, d *judge.Decision, seq int64) {
+func (a *auditor) addDecision(ctx context.Context, d *judge.Decision, seq int64, sampled bool) {
 	h := &a.history
 	carried, actions := h.Follow(d)
-	balances, feeds := a.compareWithStatement(d)
-	for _, found := range [...]*judge.Finding{&actions, &balances, &feeds} {
+	d.Balances, d.Feeds = a.compareWithStatement(d)
+	for _, found := range [...]*judge.Finding{&actions, &d.Balances, &d.Feeds} {
 		// A record that was left out of the sample has not had its block looked for yet.
 		if found.Grade == judge.Failed && (h.Actions == nil || !d.Facts.Canonical && !a.hasBlock(ctx, d.Block)) {
 			found.Excuse(false)
@@ -83,9 +87,7 @@ func (a *auditor) addDecision(ctx context.Context, d *judge.Decision, seq int64)
 	}
 	carried.Worsen(actions)
 	h.Count(judge.Carried, seq, carried)
-	h.Count(judge.Balances, seq, balances)
-	h.Count(judge.Feeds, seq, feeds)
-	h.AddDecision(d, seq)
+	h.AddDecision(d, seq, !sampled && d.Block != nil)
 }
 
 // noteOutage keeps an audit that an RPC cut short from passing for a whole one.

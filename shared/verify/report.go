@@ -84,6 +84,10 @@ type Report struct {
 	Trade string
 	// Walk runs from the first record to the one that is sealed.
 	Walk []Link
+	// TxHash is the transaction in which the seal was looked for, whatever was found there.
+	TxHash base.Hash
+	// Files are those that a version 4 record names, in its order.
+	Files []File
 	// Seal is the event that carries the last fingerprint of the Walk.
 	Seal *evm.Event
 	// The record came to be between NotBefore, the time of a block whose hash it
@@ -95,6 +99,15 @@ type Report struct {
 	Finality string
 	// SealDue is when a running agent will have sealed an unsealed record.
 	SealDue base.Time
+}
+
+// A File is one that a record names by its hash.
+type File struct {
+	Name string
+	// SHA256 is that of the content. It is zero for a private file that has not been revealed.
+	SHA256 base.Hash
+	// Status is "matched", "withheld", "not_supplied", "missing" or "changed".
+	Status string
 }
 
 // A Link is one record of a walk.
@@ -113,13 +126,37 @@ type AuditReport struct {
 	SealedThrough     int64
 	SealedFingerprint base.Hash
 	// FirstBad is the lowest seq at which a check fails.
-	FirstBad   int64
+	FirstBad int64
+	// Suspect is the record that was most likely changed: FirstBad, or the one before it.
+	Suspect    int64
 	Unsealed   int64 // records that the verdict does not vouch for
 	Unrecorded int64 // trades and vault moves that the owner made by hand
 	NotShown   int64 // ACTED… records with no trade or vault move of their own
 	// BalancesChecked is set when a deep audit held the balances of every
 	// record that values a real Desk against the chain.
 	BalancesChecked bool
+	Withheld        int64 // private files that a deep audit found not to be revealed
+	// Claim is the newest sealed record's, or nil if that has no trading words.
+	Claim *Claim
+	// Sample is nil unless one was asked for.
+	Sample *Sample
+}
+
+// A Claim is what the operator's record says of the desk's money. No verdict vouches for it.
+type Claim struct {
+	Seq   int64
+	Date  base.Time
+	Mode  string
+	Paper bool   // no money is behind it
+	Value string // in USDG, as a decimal; "" if the record has none
+	// ReturnBps is nil if the record has none.
+	ReturnBps *int64
+}
+
+// A Sample is the part of a history whose blocks, pool prices and old state were compared with the chain.
+type Sample struct {
+	Size    int64 // records drawn at random
+	Checked int64 // those and the trades, where they quote a block
 }
 
 // JSON is the step as it stands in a report.
@@ -154,7 +191,12 @@ func (r *Report) JSON() []byte {
 	for i, link := range r.Walk {
 		walk[i] = canon.Object("seq", link.Seq, "fingerprint", link.Fingerprint)
 	}
+	files := make([]canon.Value, len(r.Files))
+	for i, file := range r.Files {
+		files[i] = canon.Object("name", file.Name, "sha256", only(!file.SHA256.IsZero(), file.SHA256.Digits()), "status", file.Status)
+	}
 	return canon.Object(append(r.members(),
+		"txHash", only(!r.TxHash.IsZero(), r.TxHash), "files", files,
 		"kind", r.Kind, "fingerprint", only(!r.Fingerprint.IsZero(), r.Fingerprint), "seq", only(r.Seq != 0, r.Seq),
 		"snapshot", only(!r.Snapshot.IsZero(), r.Snapshot.Digits()), "trade", only(r.Trade != "", r.Trade),
 		"walk", walk, "seal", r.sealValue(), "notBefore", blockTime(r.NotBefore), "sealedAt", blockTime(r.SealedAt),
@@ -188,7 +230,19 @@ func (r *Report) sealValue() any {
 
 // JSON is the report in canonical JSON, the same bytes on every platform.
 func (r *AuditReport) JSON() []byte {
+	var claim, sample any
+	if c := r.Claim; c != nil {
+		var bps any
+		if c.ReturnBps != nil {
+			bps = *c.ReturnBps
+		}
+		claim = canon.Object("seq", c.Seq, "decidedAt", c.Date, "mode", c.Mode, "paper", c.Paper, "valueUsdg", only(c.Value != "", c.Value), "returnBps", bps)
+	}
+	if r.Sample != nil {
+		sample = canon.Object("size", r.Sample.Size, "checked", r.Sample.Checked)
+	}
 	return canon.Object(append(r.members(),
+		"claim", claim, "sample", sample, "suspect", only(r.Suspect != 0, r.Suspect), "withheld", r.Withheld,
 		"deep", r.Deep, "records", r.Records, "actions", r.Actions, "sealedThrough", r.SealedThrough,
 		"sealedFingerprint", only(r.SealedThrough != 0, r.SealedFingerprint), "firstBad", only(r.FirstBad != 0, r.FirstBad),
 		"unsealed", r.Unsealed, "unrecorded", r.Unrecorded, "notShown", r.NotShown, "balancesChecked", r.BalancesChecked,

@@ -39,6 +39,11 @@ func newRun(o Options, findings *Findings) (*run, error) {
 	return r, rpcs.CheckURLs(o.RPC)
 }
 
+// parseHash takes a hash as people paste it, with spaces or a line break in it.
+func parseHash(pasted string) (base.Hash, error) {
+	return base.ParseHash(slices.DeleteFunc([]byte(pasted), func(b byte) bool { return b <= ' ' }))
+}
+
 func inputError(message string) error { return &InputError{Message: message} }
 
 var errNoFiles = inputError("Options.Files is needed to read a location")
@@ -120,9 +125,9 @@ func (r *run) conclude(c explain.Conclusion) {
 		f.Explorer = chain.Explorer
 	}
 	if r.chain != nil && r.chain.PublisherCaveat() != "" {
-		f.Caveats = append(f.Caveats, Caveat{rpcs.PublisherCaveatID, r.chain.PublisherCaveat()})
+		c.Caveats = append(c.Caveats, explain.Caveat{ID: rpcs.PublisherCaveatID, Text: r.chain.PublisherCaveat()})
 	}
-	for _, caveat := range c.Caveats {
+	for _, caveat := range c.GravestFirst() {
 		f.Caveats = append(f.Caveats, Caveat(caveat))
 	}
 	f.Summary, f.Next, f.Proven, f.NotProven, f.OperatorsWord = c.Summary, c.Next, c.Proven, c.NotProven, c.OperatorsWord

@@ -13,6 +13,9 @@ import (
 // seal checks that a transaction seals the last record of a walk, and what that shows of the first.
 func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transaction) {
 	first, last, worst := walk.First, walk.Last, &c.outcome.Worst
+	if c.checked.SealOffered = tx != nil; tx != nil {
+		c.report.TxHash = tx.Hash
+	}
 	switch {
 	case last == nil:
 		c.step(judge.Seal, judge.Skipped.With(judge.UnreadableLastRecord))
@@ -52,7 +55,15 @@ func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transa
 	if c.step(judge.Seal, sealed); action == nil {
 		return
 	}
-	c.step(judge.Trade, trade)
+	switch {
+	case action.Kind == evm.Checkpoint && first.Version >= 4:
+	case action.Kind == evm.Checkpoint:
+		c.step(judge.Checkpoint, trade)
+	case first != last:
+		c.step(judge.LaterTrade, trade)
+	default:
+		c.step(judge.Trade, trade)
+	}
 	c.step(judge.Code, judge.Recognition(seal.Code))
 	if c.outcome.Recognised = seal.Code.Recognised(); !walk.Whole {
 		return

@@ -25,6 +25,7 @@ package verify
 
 import (
 	"context"
+	"io"
 
 	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/archive"
@@ -55,12 +56,22 @@ type Options struct {
 	Finality string
 	// Name is the file name of the bytes given to Check. A snapshot is known by it.
 	Name string
+	// Site is the location of the site that publishes the record given to Check. Its
+	// files are read there, and so is its seal if what was given names none.
+	Site string
 	// Shown holds the bytes that a page has drawn. Each that is set is judged in
 	// place of what the target holds.
 	Shown archive.Shown
 
 	// Deep makes an audit check each record's date, files, rules and prices too.
 	Deep bool
+	// Sample, unless 0, makes an audit deep, but has it compare blocks, pool prices and
+	// old state only for every trade and for so many records drawn at random.
+	Sample int
+	// Random is needed with Sample, and gives 32 bytes. The publisher must not be able to foresee them.
+	Random io.Reader
+	// Expect is a fingerprint that was kept from an earlier audit. A history without it fails.
+	Expect string
 	// OnProgress is told how far an audit has come.
 	OnProgress func(Progress)
 	// Parallel is how many files an audit scans at once. The default is 4.

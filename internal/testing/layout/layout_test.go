@@ -24,7 +24,7 @@ var mayImport = map[string][]string{
 	"internal/download": {"shared/archive"},
 	"shared/rules":      {"shared/internal", "shared/canon", "shared/record", "shared/snapshot", "shared/evm", "internal/desk"},
 	"shared/archive":    {"shared/internal", "shared/canon", "shared/record"},
-	"shared/verify":     {"shared", "internal/figure", "internal/link", "internal/desk", "internal/saltfile", "internal/rpcs", "internal/target"},
+	"shared/verify":     {"shared", "internal/figure", "internal/link", "internal/desk", "internal/saltfile", "internal/rpcs", "internal/target", "internal/download"},
 	"shared/statement":  {"shared/internal", "shared/canon", "shared/evm", "shared/archive", "internal/desk", "internal/figure", "internal/rpcs", "internal/target"},
 	"internal/figure":   {},
 	"internal/target":   {"shared/archive", "shared/canon"},

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 
@@ -17,7 +19,16 @@ type Node struct {
 	mu     sync.Mutex
 	outage error // after which it is asked no more
 	pools  map[string]*Pools
+	swaps  map[base.Address]swapMemory
+
+	// How often in a row it has refused the logs of several addresses, and a block's state.
+	listsRefused, statesRefused atomic.Int32
+	// stateFrom is a block before which it has been found to keep no state.
+	stateFrom atomic.Uint64
 }
+
+// refusalsToLearn is how many refusals in a row show what an RPC never gives.
+const refusalsToLearn = 4
 
 // Outage gives the error with which the RPC was given up, or nil.
 func (n *Node) Outage() error {
@@ -57,7 +68,7 @@ func (n *Node) calls(ctx context.Context, block evm.Block, calls ...evm.Call) ([
 // through Multicall3. The replies are nil if that gave none.
 func (n *Node) Block(ctx context.Context, number uint64, calls []evm.Call) (header evm.Header, replies []evm.Reply, err error) {
 	requests := []evm.Request{evm.HeaderRequest(evm.At(number))}
-	if len(calls) > 0 {
+	if len(calls) > 0 && number >= n.stateFrom.Load() {
 		// Multicall3 has one address on every chain that has it.
 		requests = append(requests, evm.CallRequest(evm.Aggregate3(multicall, calls), evm.At(number)))
 	}
@@ -79,13 +90,39 @@ var multicall = evm.KnownChain(evm.RobinhoodChainID).Multicall
 
 // State makes each call by itself at a block. It gives nil if the RPC does not have that block's state.
 func (n *Node) State(ctx context.Context, number uint64, calls []evm.Call) []evm.Reply {
-	if _, err := n.calls(ctx, evm.At(number), calls[0]); err != nil {
+	if number < n.stateFrom.Load() {
 		return nil
 	}
+	if _, err := n.calls(ctx, evm.At(number), calls[0]); err != nil {
+		if n.statesRefused.Add(1) == refusalsToLearn {
+			n.findStateFrom(ctx, number)
+			n.statesRefused.Store(0)
+		}
+		return nil
+	}
+	n.statesRefused.Store(0)
 	replies, err := n.calls(ctx, evm.At(number), calls...)
 	// Some nodes answer with nothing where they have no state.
 	if err != nil || !slices.ContainsFunc(replies, func(r evm.Reply) bool { return r.Has(1) }) {
 		return nil
 	}
 	return replies
+}
+
+// findStateFrom bisects the blocks after one whose state was refused, so that an
+// audit does not ask for the state of each old record in vain.
+func (n *Node) findStateFrom(ctx context.Context, refused uint64) {
+	for given := n.newest; refused+1 < given; {
+		middle := refused + (given-refused)/2
+		answers, err := n.batch(ctx, evm.CodeRequest(multicall, evm.At(middle)))
+		if err != nil {
+			return
+		}
+		if answers[0].Err == nil {
+			given = middle
+		} else {
+			refused = middle
+			n.stateFrom.Store(refused + 1)
+		}
+	}
 }

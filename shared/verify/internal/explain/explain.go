@@ -25,6 +25,9 @@ var steps = [judge.StepCount]struct{ id, title string }{
 	judge.Chain:        {"chain", "The RPC is on the right chain"},
 	judge.Seal:         {"seal", "The fingerprint is on the chain"},
 	judge.Trade:        {"trade", "The trade is the one in the record"},
+	judge.LaterTrade:   {"trade", "The seal is a later record's trade, as that record describes it"},
+	judge.Checkpoint:   {"trade", "The seal moves no money"},
+	judge.Kept:         {"expect", "It has the record whose fingerprint you kept"},
 	judge.Code:         {"code", "The contract is known code"},
 	judge.Finality:     {"finality", "The seal is final"},
 	judge.Date:         {"date", "The date is not after the seal"},
@@ -34,7 +37,7 @@ var steps = [judge.StepCount]struct{ id, title string }{
 	judge.Replay:       {"replay", "The rules lead to this outcome"},
 	judge.Carried:      {"carried", "Each record carries on from the last"},
 	judge.Block:        {"block", "The block that was read is the chain's"},
-	judge.Prices:       {"prices", "The prices were the pools' own"},
+	judge.Prices:       {"prices", "The spot prices were its pools' own"},
 	judge.Balances:     {"balances", "The balances are those that the transfers give"},
 	judge.Feeds:        {"feeds", "The feeds had given the answers that are quoted"},
 	judge.State:        {"state", "The balances and limits were true"},
@@ -88,6 +91,11 @@ func Detail(cause judge.Cause) string {
 		return reasons[c]
 	case judge.MissingFile:
 		return "Could not read " + c.Err.Error() + "."
+	case judge.NotOnSite:
+		if c.Err != nil {
+			return "The site could not be read: " + c.Err.Error() + "."
+		}
+		return "The site does not publish record " + itoa(c.Seq) + " of this desk."
 	case judge.OnChain:
 		name := "chain " + utoa(c.ChainID)
 		if known := evm.KnownChain(c.ChainID); known != nil {

@@ -38,6 +38,8 @@ func aboutHistory(cause judge.Cause) string {
 		return line + " says that record " + itoa(c.Line.RecordSeq) + " has the fingerprint " + hash + ", but it has " + c.Fingerprint.String() + "."
 	case judge.UncountedRecord:
 		return sealsLine + itoa(c.Line.ChainSeq) + " names record " + itoa(c.Line.RecordSeq) + ", but head.json counts only " + itoa(c.Records) + "."
+	case judge.KeptRecord:
+		return keptRecord(c)
 	case judge.StaleCopy:
 		return "The contract has made " + count(c.Actions, "action") + ", but this copy accounts for only " + itoa(c.Due) + ": it is stale, or has been cut short."
 	case *judge.Unrecorded:
@@ -57,6 +59,17 @@ func aboutHistory(cause judge.Cause) string {
 		return counted(c)
 	}
 	return ""
+}
+
+func keptRecord(c judge.KeptRecord) string {
+	switch fingerprint := " has the fingerprint " + c.Fingerprint.String(); {
+	case c.Seq != 0:
+		return recordName(c.Seq) + fingerprint + "."
+	case c.Whole:
+		return "No record" + fingerprint + " that you expect. If you kept it from this desk, the history is not the one that you saw."
+	default:
+		return "No record that was read" + fingerprint + " that you expect, but this copy is not known to be whole."
+	}
 }
 
 func sender(c *judge.Unrecorded) string {

@@ -1,6 +1,9 @@
 package explain
 
-import "github.com/sealbook/sealbook/shared/verify/internal/judge"
+import (
+	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
+	"github.com/sealbook/sealbook/shared/verify/internal/judge"
+)
 
 func aboutRecords(cause judge.Cause) string {
 	switch c := cause.(type) {
@@ -26,6 +29,8 @@ func aboutRecords(cause judge.Cause) string {
 		return identity(c)
 	case *judge.NamedFile:
 		return namedFile(c)
+	case judge.ComparedBody:
+		return body(c)
 	case judge.SnapshotAlone:
 		if c.Err != nil {
 			return "This is not the snapshot of that name: " + c.Err.Error() + "."
@@ -97,4 +102,21 @@ func namedFile(c *judge.NamedFile) string {
 		return "The snapshot offered is not the one that record " + itoa(c.Seq) + " names: " + c.Err.Error() + "."
 	}
 	return names + ", but the one offered has the fingerprint " + c.Got.String() + "."
+}
+
+func body(c judge.ComparedBody) string {
+	file := `The file "` + evidence.Clip(c.Name, evidence.LongestQuote) + `" of record ` + itoa(c.Seq)
+	switch {
+	case c.State == judge.BodyMatched:
+		return "Each file has the SHA-256 that the record commits to."
+	case c.State == judge.BodyWithheld:
+		return file + " is withheld: it is private, and has not been revealed."
+	case c.State == judge.BodyNotSupplied:
+		return file + " was not supplied."
+	case c.State == judge.BodyChanged:
+		return file + " is not the one that the record names: " + c.Path + " has the SHA-256 " + c.Got.Digits() + "."
+	case c.Want.IsZero() && c.Shown:
+		return file + " is shown, but the salt file that would tie it to the record is not published."
+	}
+	return file + " is missing. Could not read " + c.Err.Error() + "."
 }

@@ -27,7 +27,10 @@ type Decision struct {
 	Assets []record.Asset
 	prices []statedPrice
 
-	SnapshotFile, MandateFile, Replay Finding
+	SnapshotFile, MandateFile, BodyFiles, Replay Finding
+	Bodies                                       []ComparedBody
+	// Balances and Feeds are a deep audit's comparisons with the chain's logs and rounds.
+	Balances, Feeds Finding
 	// Facts are zero until the record has been compared with the chain.
 	Facts Facts
 }
@@ -64,7 +67,7 @@ func Decide(r *record.Record, mandate, snapshot []byte) *Decision {
 		d.Replay.Cause = NoInputs{r.Version}
 		return d
 	}
-	d.Block = QuotedBlock(r)
+	d.Block = quotedBlock(d.Body)
 	rerun, differences, err := rules.Replay(r, mandate, snapshot)
 	switch {
 	case errors.Is(err, rules.ErrNoRules):
@@ -92,8 +95,15 @@ func Decide(r *record.Record, mandate, snapshot []byte) *Decision {
 
 // QuotedBlock is the block at which a record says that it read the chain, or nil.
 func QuotedBlock(r *record.Record) *evm.Header {
-	block := r.Value().Get("block")
-	if r.Version != 3 || block.IsNull() {
+	if r.Version != 3 {
+		return nil
+	}
+	return quotedBlock(r.Value())
+}
+
+func quotedBlock(body canon.Value) *evm.Header {
+	block := body.Get("block")
+	if block.IsNull() {
 		return nil
 	}
 	number, _ := block.Get("number").Int()
@@ -153,16 +163,27 @@ const (
 	TrustedAnswer
 	TrustedPrompt
 	TrustedPrices
-	TrustedState
+	TrustedBalances
+	TrustedMarket
 	TrustedCarried
 	TrustedAverages
 	TrustedOwner
 	TrustedTiming
 	TrustedSentences
+	TrustedContent
 )
+
+func (d *Decision) hasTrueBalances() bool {
+	return d.Facts.State.Grade == Passed || d.Balances.Grade == Passed
+}
 
 // Trusted is what was left unchecked in the record.
 func (d *Decision) Trusted() Trusted {
+	if d.IsEntry() {
+		return TrustedContent
+	} else if d.Record.Version >= 4 {
+		return TrustedContent | TrustedDecision
+	}
 	trusted := TrustedOwner | TrustedTiming | TrustedSentences
 	add := func(t Trusted, applies bool) {
 		if applies {
@@ -173,7 +194,8 @@ func (d *Decision) Trusted() Trusted {
 	add(TrustedAnswer, d.Record.Version < 3 || !d.Body.Get("serv").IsNull())
 	add(TrustedPrompt, d.Rerun != nil && d.Rerun.UnknownPrompt)
 	add(TrustedPrices, d.Facts.Prices.Grade != Passed)
-	add(TrustedState, d.Facts.State.Grade != Passed)
+	add(TrustedBalances, !d.hasTrueBalances())
+	add(TrustedMarket, d.Facts.State.Grade != Passed)
 	if d.Record.Version == 3 {
 		add(TrustedAverages, bytes.Contains(d.Body.Get("rules").Get("inputs").Get("assets").Bytes(), []byte(`"storedAt":"`)))
 	}

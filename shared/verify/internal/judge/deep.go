@@ -8,14 +8,23 @@ import (
 // Deep is what a deep audit carries from one record to the next.
 type Deep struct {
 	// How many records each step passed for, and how many it could not be checked for.
-	Passed, Unchecked [StepCount]int64
-	Late              int64 // seals
-	Real              int64 // records that value a real Desk
+	Passed, Unchecked       [StepCount]int64
+	Late                    int64 // seals
+	Hindsight, PastDeadline int64 // trades
+	// Of the records that quote a block, how many were compared with it, and how many a sample left out.
+	Compared, Omitted int64
+	// How many records value a real Desk, and of how many of those the balances were found true.
+	Real, RealChecked int64
+	// How many records state a value that rests on unchecked figures, and why the first does.
+	UncheckedValues   int64
+	WhyUnchecked      Cause
+	Matched, Withheld int64 // files
 	Trusted           Trusted
 
 	// waiting holds each record since the last seal that is dated after all those before it.
 	waiting   []dated
 	oldest    base.Time       // of the dates since the last seal
+	simulated []base.Time     // when each paper or shadow trade since the last seal read its prices
 	last      *rules.Decision // the newest that the rules made
 	lostTrack bool            // a record since then could not be replayed
 }
@@ -119,18 +128,38 @@ func (h *History) Follow(d *Decision) (records, actions Finding) {
 	return Finding{Grade: Passed}, actions
 }
 
-// AddDecision takes in the findings about the record in place seq.
-func (h *History) AddDecision(d *Decision, seq int64) {
+// AddDecision takes in the findings about the record in place seq. omitted says
+// that it quotes a block, but was left out of the sample.
+func (h *History) AddDecision(d *Decision, seq int64, omitted bool) {
+	h.Count(Bodies, seq, d.BodyFiles)
+	h.Count(Balances, seq, d.Balances)
+	h.Count(Feeds, seq, d.Feeds)
 	h.Count(Snapshot, seq, d.SnapshotFile)
 	h.Count(Mandate, seq, d.MandateFile)
 	h.Count(Replay, seq, d.Replay)
 	h.Count(Block, seq, d.Facts.Block)
 	h.Count(Prices, seq, d.Facts.Prices)
 	h.Count(State, seq, d.Facts.State)
-	if d.Mandate != nil && d.Mandate.Paper == nil {
-		h.Deep.Real++
+	h.compareTimes(d)
+
+	deep := h.Deep
+	if omitted {
+		deep.Omitted++
+	} else if d.Block != nil {
+		deep.Compared++
 	}
-	h.Deep.Trusted |= d.Trusted()
+	if d.Mandate != nil && d.Mandate.Paper == nil {
+		if deep.Real++; d.hasTrueBalances() {
+			deep.RealChecked++
+		}
+	}
+	if !omitted && d.HasUncheckedValue() {
+		if deep.UncheckedValues++; deep.UncheckedValues == 1 {
+			deep.WhyUnchecked = d.Facts.State.Cause
+		}
+	}
+	deep.Matched, deep.Withheld = deep.Matched+d.CountBodies(BodyMatched), deep.Withheld+d.CountBodies(BodyWithheld)
+	deep.Trusted |= d.Trusted()
 }
 
 func (d *Deep) outcome(step Step, found Finding) (_ Finding, reported bool) {

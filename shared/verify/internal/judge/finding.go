@@ -46,6 +46,8 @@ const (
 	Chain
 	Seal
 	Trade
+	LaterTrade // in the place of Trade, where the seal is a later record's trade
+	Checkpoint // and where it is none
 	Code
 	Finality
 	Events
@@ -53,6 +55,7 @@ const (
 	Files
 	Records
 	Expected
+	Kept
 	Links
 	Seals
 	Heads
@@ -107,6 +110,12 @@ const (
 
 // MissingFile is a published file that could not be had.
 type MissingFile struct{ Err error }
+
+// NotOnSite is a record that the site which the reader named does not publish, or Err says why that is not known.
+type NotOnSite struct {
+	Seq int64
+	Err error
+}
 
 // OnChain says that so many RPCs are all on the chain.
 type OnChain struct {

@@ -19,6 +19,7 @@ type History struct {
 	Seals    []archive.Seal
 	Actions  *evidence.Actions // nil if they could not be read, or are another desk's
 	Expected []base.Address    // every desk that the reader has named
+	Kept     *base.Hash        // a fingerprint that the reader expects to find, or nil
 	Deep     *Deep             // nil unless the audit is deep
 
 	// Whose the records are.
@@ -26,14 +27,20 @@ type History struct {
 	Desk    base.Address
 
 	Records           int64 // that were read
+	Entries           int64 // of those, how many have nothing to do with trading
 	SealedThrough     int64
 	SealedFingerprint base.Hash
 	Unsealed          int64
 	Unrecorded        int64
+	PossibleTwins     int64 // of those, how many carry a hash that could be a fingerprint
 	NotShown          int64
+	// Trades carry a record's fingerprint. So do UncomparedTrades, whose records are of version 0.
+	Trades, UncomparedTrades int64
 	// FirstBad is the lowest seq at which a step fails, and FirstFault is what was found there.
 	FirstBad   int64
 	FirstFault Finding
+	// Suspect is the record that was most likely changed. A change first shows in the next record's link.
+	Suspect int64
 
 	// Pending are faults that wait for [History.Resolve].
 	Pending []PendingFault
@@ -47,7 +54,7 @@ type History struct {
 	valid    int64               // records that could be read
 	waiting  int64               // linked records since the last that is sealed
 	due      int64               // the most actions that anything published counts
-	trades   int64
+	keptSeq  int64
 }
 
 // A PendingFault is a record's false account of the contract. It is true of the
@@ -121,9 +128,25 @@ func (h *History) events() []evm.Event {
 // Note takes in a finding about record seq, or about none if seq is 0.
 func (h *History) Note(step Step, seq int64, found Finding) {
 	h.findings[step].Worsen(found)
-	if found.Grade == Failed && seq != 0 && (h.FirstBad == 0 || seq < h.FirstBad) {
-		h.FirstBad, h.FirstFault, h.findings[step] = seq, found, found
+	if found.Grade != Failed || seq == 0 {
+		return
 	}
+	broken, _ := found.Cause.(*BrokenLink)
+	wrongPrevHash := broken != nil && broken.Fault == WrongPrevHash
+	switch {
+	case h.FirstBad == 0 || seq < h.FirstBad:
+		h.FirstBad, h.Suspect, h.FirstFault, h.findings[step] = seq, seq, found, found
+		if wrongPrevHash && !h.Carries(broken.Last.Fingerprint) {
+			h.Suspect--
+		}
+	case wrongPrevHash && seq == h.FirstBad+1, step == Seals && seq == h.FirstBad:
+		h.Suspect = h.FirstBad // its own fingerprint is contradicted too
+	}
+}
+
+// Carries reports whether any of the contract's actions carries a fingerprint.
+func (h *History) Carries(fingerprint base.Hash) bool {
+	return h.Actions != nil && len(h.byHash[fingerprint]) > 0
 }
 
 // Add takes the entry that stands in place seq.
@@ -143,6 +166,12 @@ func (h *History) Add(e *evidence.Entry, seq int64) {
 	r := &e.Record
 	if h.valid++; h.valid == 1 {
 		h.identify(r, seq)
+	}
+	if isEntry(r) {
+		h.Entries++
+	}
+	if h.Kept != nil && r.Fingerprint == *h.Kept {
+		h.keptSeq = seq
 	}
 	linked, found := h.linker.next(r, e.Follows)
 	if r.Seq != seq && h.findings[Links].Grade != Failed {
@@ -226,7 +255,9 @@ func (h *History) compareActions(r *record.Record, seq int64) {
 				h.Note(Trades, seq, Failed.With(TwoTrades{r.Seq, move, e}))
 			}
 			if move = e; r.Version > 0 {
-				h.trades++
+				h.Trades++
+			} else {
+				h.UncomparedTrades++
 			}
 		}
 		if n == 0 {
@@ -285,8 +316,12 @@ func (h *History) Outcome(step Step) (found Finding, ok bool) {
 	passed := func(count int64) Finding { return Passed.With(Counted{step, count, h.Head.Seals}) }
 	switch {
 	case step >= Date && h.Deep != nil:
-		return h.Deep.outcome(step, found)
-	case step >= Date || step == Expected && found.Grade == Skipped:
+		found, ok = h.Deep.outcome(step, found)
+		// A history that has nothing to do with trading is not asked about rules and prices.
+		return found, ok && (found.Grade != Skipped || h.Entries == 0 || h.Decisions() > 0)
+	case step == Kept && h.Kept != nil:
+		found = h.compareKept()
+	case step >= Date || step == Kept || step == Expected && found.Grade == Skipped:
 		return found, false
 	case found.Grade != Skipped:
 	case step == Files:
@@ -303,8 +338,10 @@ func (h *History) Outcome(step Step) (found Finding, ok bool) {
 		found = passed(int64(len(h.Seals)))
 	case step == Heads:
 		found = Passed.With(HeadsHold)
+	case step == Trades && h.Entries > 0 && h.Decisions() == 0:
+		return found, false
 	case step == Trades:
-		found = passed(h.trades)
+		found = passed(h.Trades)
 	default:
 		found = passed(h.Unrecorded)
 	}

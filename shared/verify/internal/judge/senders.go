@@ -28,7 +28,9 @@ func (h *History) AddUnrecorded(e *evm.Event, role desk.Role, tx desk.Parties) {
 	case role != desk.Owner || cause.OwnerIsOperator || e.Kind == evm.Checkpoint:
 		h.Note(Complete, 0, Inconclusive.With(cause))
 	default:
-		h.Unrecorded++
+		if h.Unrecorded++; !desk.IsHandHash(e.DecisionHash) {
+			h.PossibleTwins++
+		}
 	}
 }
 

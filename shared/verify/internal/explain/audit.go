@@ -1,0 +1,82 @@
+package explain
+
+import "github.com/sealbook/sealbook/shared/verify/internal/judge"
+
+// Audit concludes the audit of a history. The claim may be nil.
+func Audit(o judge.Outcome, h *judge.History, claim *judge.Claim) (c Conclusion) {
+	if c.notVerified("The history", o) {
+		return c
+	}
+	twins, trading := h.PossibleTwins > 0, h.Decisions() > 0
+	whole, alone := "whole and unchanged", " is unchanged, in order, and the only one with its number that this desk has sealed."
+	if twins {
+		whole, alone = "unchanged", " is unchanged and in order."
+	}
+	c.Summary = "The history is " + whole + ", and sealed on the chain through record " + itoa(h.SealedThrough) + " of " + itoa(h.Records) + "."
+	c.prove(true, "Each of the "+count(h.Records-h.Unsealed, "sealed record")+alone)
+	c.prove(o.Recognised, "The operator's key has sent this desk no trade, vault move or seal without a published record.")
+	c.prove(!o.Recognised, "The contract reports no action by the operator's key without a published record.")
+	c.prove(h.Trades > 0 && h.UncomparedTrades == 0, "Each trade that carries a record's fingerprint is as that record describes it.")
+	c.prove(h.Kept != nil, "It has the record whose fingerprint you kept.")
+	c.leaveUnproven(twins, "That the owner has sealed no second history on this desk.")
+
+	c.caveat(!o.Recognised, "unknown_code", unknownCode)
+	c.caveat(twins, "possible_twin", "The owner made "+count(h.PossibleTwins, "trade")+" under a hash that may be the fingerprint of a second, unpublished history.")
+	c.caveat(h.NotShown > 0, "not_shown", "The chain shows no trade for "+count(h.NotShown, "record")+" that claimed one."+tradeMayFail)
+	c.caveat(claim != nil && claim.Paper, "paper", "This agent trades on paper. No money moves, so the chain cannot confirm its value or its return.")
+	c.caveat(h.Unrecorded > 0, "unrecorded", "The owner made "+count(h.Unrecorded, "trade")+" by hand, with no record.")
+	c.caveat(h.Unsealed > 0, "unsealed", "Not sealed, and so not vouched for: "+count(h.Unsealed, "record")+".")
+
+	if h.Deep != nil {
+		c.deepAudit(h)
+	} else {
+		c.shallowAudit(h)
+	}
+	c.neverProven(trading)
+	return c
+}
+
+func (c *Conclusion) shallowAudit(h *judge.History) {
+	var trusted judge.Trusted
+	if h.Entries > 0 {
+		trusted, c.Next = judge.TrustedContent, "Run a deep audit, to check the records' dates and files too."
+		c.leaveUnproven(true, "That no record is dated after its seal, or that the files are the ones that the records name. A deep audit checks those.")
+	}
+	if h.Decisions() > 0 {
+		trusted |= judge.TrustedDecision | judge.TrustedAnswer | judge.TrustedPrices | judge.TrustedBalances | judge.TrustedMarket | judge.TrustedOwner | judge.TrustedTiming
+		c.Next = "Run a deep audit, to check the decisions and their prices too."
+		c.leaveUnproven(true, "That the rules led to the outcomes, or that the dates, prices and balances are true. A deep audit checks those.")
+	}
+	c.trust(trusted)
+}
+
+func (c *Conclusion) deepAudit(h *judge.History) {
+	d, decisions := h.Deep, h.Decisions()
+	if c.Next = "Keep the newest sealed fingerprint, and have a later audit expect it."; decisions > 0 {
+		c.Next += " To judge the advisor, run the same mandate yourself in paper mode."
+	}
+	trusted := d.Trusted
+	if d.Unchecked[judge.Carried] > 0 {
+		trusted |= judge.TrustedCarried
+	}
+	c.trust(trusted)
+
+	notReplayed, unpriced := decisions-min(d.Passed[judge.Replay], d.Passed[judge.Carried]), decisions-d.Omitted-d.Passed[judge.Prices]
+	c.prove(decisions > 0 && notReplayed == 0, "The published rules lead to every decision's outcome, and each carries on from the last.")
+	c.prove(decisions > 0 && unpriced == 0 && d.Omitted == 0, "Every decision's spot prices are those that its pools had at its block.")
+	c.prove(d.Passed[judge.Prices] > 0 && unpriced == 0 && d.Omitted > 0, "The spot prices of every trade, and of each record in the sample, are those that its pools had at its block.")
+	c.prove(h.BalancesChecked(), "Every balance that is not on paper was the chain's at its block.")
+	c.prove(d.Matched > 0, "Each of "+count(d.Matched, "published file")+" is the one that its record names, unchanged.")
+
+	c.caveat(d.Hindsight > 0, "hindsight", "For "+count(d.Hindsight, "paper or shadow trade")+", the seal came over 10 minutes after the prices that were used."+hindsightMeans)
+	c.caveat(d.PastDeadline > 0, "past_deadline", count(d.PastDeadline, "trade")+" landed after the record's own deadline."+deadlineMeans)
+	c.caveat(d.Late > 0, "late", count(d.Late, "seal")+" came over 26 hours after a record's date, as that of an old record forged later would.")
+	c.caveat(notReplayed > 0, "not_replayed", "The rules were not run again in full for "+count(notReplayed, "record")+".")
+	c.caveat(unpriced > 0, "unchecked_prices", "The prices were not checked against the chain for "+count(unpriced, "record")+".")
+	c.caveat(d.Unchecked[judge.Block] > 0, "other_block", "The block that it quotes was not found on the chain for "+count(d.Unchecked[judge.Block], "record")+".")
+	c.caveat(d.UncheckedValues > 0, "unchecked_state", because(uncheckedFigures+" for "+count(d.UncheckedValues, "record")+".", d.WhyUnchecked))
+	c.caveat(d.Unchecked[judge.Date] > 0, "unchecked_dates", "The RPC did not give the time of the seal for some records, so a late seal or trade may have gone unnoticed.")
+	c.caveat(d.Withheld > 0, "withheld", "The records have "+count(d.Withheld, "withheld file")+withheldMeans)
+	c.caveat(d.Omitted > 0, "sampled", "Blocks, pool prices and old state were checked for a sample of "+count(d.Compared, "record")+
+		": every trade, and others drawn at random on your side. They were not checked for the other "+itoa(d.Omitted)+".")
+}

@@ -1,0 +1,62 @@
+package judge
+
+import (
+	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
+)
+
+// A BodyState is how a file stands with the version 4 record that names it.
+type BodyState uint8
+
+// The states of a file, from the least grave.
+const (
+	BodyMatched     BodyState = iota
+	BodyWithheld              // it is private, and has not been revealed
+	BodyNotSupplied           // there was no folder to look in
+	BodyMissing
+	BodyChanged
+)
+
+var bodyGrades = [...]Grade{BodyMatched: Passed, BodyWithheld: Unchecked, BodyNotSupplied: Unchecked, BodyMissing: Inconclusive, BodyChanged: Failed}
+
+// A ComparedBody is one of the files of record Seq.
+type ComparedBody struct {
+	*evidence.Body
+	State BodyState
+	Seq   int64
+}
+
+// CompareBodies takes in the files that the record names. Its finding is about the gravest.
+func (d *Decision) CompareBodies(bodies []evidence.Body) {
+	for i := range bodies {
+		compared := ComparedBody{&bodies[i], bodyState(&bodies[i]), d.Record.Seq}
+		d.Bodies = append(d.Bodies, compared)
+		d.BodyFiles.Worsen(bodyGrades[compared.State].With(compared))
+	}
+}
+
+func bodyState(b *evidence.Body) BodyState {
+	switch {
+	case b.Found && b.Got == b.Want:
+		return BodyMatched
+	case b.Found:
+		return BodyChanged
+	// A page that has drawn a private file claims that it is revealed.
+	case b.Shown:
+		return BodyMissing
+	case b.Absent && b.Want.IsZero() && b.Salted:
+		return BodyWithheld
+	case b.Err == nil:
+		return BodyNotSupplied
+	}
+	return BodyMissing
+}
+
+// CountBodies is how many of the record's files are in a state.
+func (d *Decision) CountBodies(state BodyState) (n int64) {
+	for _, b := range d.Bodies {
+		if b.State == state {
+			n++
+		}
+	}
+	return n
+}

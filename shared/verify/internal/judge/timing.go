@@ -1,0 +1,65 @@
+package judge
+
+import (
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/record"
+	"github.com/sealbook/sealbook/shared/rules"
+)
+
+// HindsightAfter is how soon a trade that is not sent must be sealed. Later, it
+// may have been chosen once its result was known.
+const HindsightAfter = 10 * base.Minute
+
+// IsTrade reports whether a record claims a trade or a vault move, real or not.
+func IsTrade(r *record.Record) bool { return r.Acted() || r.Outcome == rules.OutcomeWouldHaveActed }
+
+// simulatedAt is when a paper or shadow trade read its prices. ok is false for any other record.
+func (d *Decision) simulatedAt() (at base.Time, ok bool) {
+	if at = d.Record.Date; d.Block != nil {
+		at = d.Block.Time
+	}
+	return at, d.Record.Outcome == rules.OutcomeWouldHaveActed
+}
+
+// missedDeadline reports whether a trade that landed at a time came after the record's own deadline.
+func (d *Decision) missedDeadline(landed base.Time) bool {
+	deadline, ok := d.Body.Get("preview").Get("deadline").Int()
+	return ok && d.Record.Version > 0 && landed != 0 && landed.Unix() > deadline
+}
+
+// Late reports whether the seal came long after the record's date.
+func (c *Checked) Late() bool {
+	return c.SealedAt != 0 && c.SealedAt > c.Decision.Record.Date+LateAfter
+}
+
+// Hindsight reports whether a paper or shadow trade was sealed too late to rule that out.
+func (c *Checked) Hindsight() bool {
+	at, ok := c.Decision.simulatedAt()
+	return ok && c.SealedAt > at+HindsightAfter
+}
+
+// PastDeadline reports whether the record's trade landed after its own deadline.
+func (c *Checked) PastDeadline() bool { return c.TradeMatched && c.Decision.missedDeadline(c.SealedAt) }
+
+// compareTimes counts the same two for a deep audit. Decisions must come in order.
+func (h *History) compareTimes(d *Decision) {
+	deep := h.Deep
+	if at, ok := d.simulatedAt(); ok {
+		deep.simulated = append(deep.simulated, at)
+	}
+	if h.Actions == nil {
+		return
+	}
+	for _, i := range h.byHash[d.Record.Fingerprint] {
+		landed := h.Actions.Times[i]
+		for _, at := range deep.simulated {
+			if landed > at+HindsightAfter {
+				deep.Hindsight++
+			}
+		}
+		deep.simulated = deep.simulated[:0]
+		if h.Actions.Events[i].In != nil && d.missedDeadline(landed) {
+			deep.PastDeadline++
+		}
+	}
+}
