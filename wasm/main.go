@@ -5,6 +5,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"syscall/js"
 
@@ -104,7 +105,11 @@ func options(job js.Value, h host) verify.Options {
 		Finality:   text(job.Get("finality")),
 		Name:       text(job.Get("name")),
 		Deep:       job.Get("deep").Truthy(),
-		Shown:      archive.Shown{Record: toGo(job.Get("record")), Snapshot: toGo(job.Get("snapshot")), Mandate: toGo(job.Get("mandate"))},
+		Site:       text(job.Get("site")),
+		Expect:     text(job.Get("expect")),
+		Sample:     whole(job.Get("sample")),
+		Random:     bytes.NewReader(toGo(job.Get("seed"))),
+		Shown:      shown(job),
 		OnStep:     func(step verify.Step) { h.js.Call("emit", "check", string(step.JSON())) },
 		OnProgress: func(p verify.Progress) {
 			h.js.Call("emit", "progress", string(canon.Object("phase", p.Phase, "done", p.Done, "total", p.Total).Bytes()))
@@ -118,6 +123,24 @@ func statementOptions(job js.Value, h host) statement.Options {
 		Transport: h, Files: h, RPC: common.RPC, OfferedRPC: common.OfferedRPC, Desk: common.Desk, ChainID: uint64(job.Get("chainId").Float()),
 		OnProgress: func(p statement.Progress) { common.OnProgress(verify.Progress(p)) },
 	}
+}
+
+func shown(job js.Value) archive.Shown {
+	s := archive.Shown{Record: toGo(job.Get("record")), Snapshot: toGo(job.Get("snapshot")), Mandate: toGo(job.Get("mandate"))}
+	if files := job.Get("files"); files.Truthy() {
+		for i := range files.Length() {
+			s.Files = append(s.Files, toGo(files.Index(i)))
+		}
+	}
+	return s
+}
+
+// whole gives 0 for undefined.
+func whole(value js.Value) int {
+	if !value.Truthy() {
+		return 0
+	}
+	return value.Int()
 }
 
 // text gives "" for undefined.

@@ -24,6 +24,7 @@ type agent struct {
 	rpc     *evm.Client
 	mandate *record.Mandate
 	last    *rules.Decision
+	rules   int64
 	// misread may change the reply to a call before the rules see it.
 	misread func(call evm.Call, reply *evm.Reply)
 }
@@ -37,7 +38,7 @@ func realDesk(chain *devnet.Chain, setup contracts.Setup) *history {
 }
 
 func newAgent(t testing.TB, chain *devnet.Chain) *agent {
-	a := &agent{history: realDesk(chain, deskSetup(chain)), t: t, rpc: evm.NewClient(&nodes{chain: chain}, rpcURL("honest"))}
+	a := &agent{history: realDesk(chain, deskSetup(chain)), t: t, rules: rules.Newest(), rpc: evm.NewClient(&nodes{chain: chain}, rpcURL("honest"))}
 	chain.Mint(chain.USDG, a.desk, devnet.Dollars(1000))
 	a.mandate = &record.Mandate{
 		Version: 1, ChainID: chain.ID, Desk: a.desk, Name: "test", Strategy: "rebalance", Mode: "on_its_own",
@@ -73,7 +74,7 @@ func (a *agent) decide(option string) *rules.Decision {
 			return &rules.Answer{Model: "some-model", Mode: "raw", Raw: answer(option), FinishReason: "stop", LatencyMs: 3000, TotalTokens: 900}
 		},
 	}.Step(a.t, loop.Look{
-		Mandate: a.mandate, Slot: block.Time, Trigger: "schedule", Now: func() base.Time { return block.Time + 4*base.Second },
+		Rules: a.rules, Mandate: a.mandate, Slot: block.Time, Trigger: "schedule", Now: func() base.Time { return block.Time + 4*base.Second },
 		Tip: loop.Tip{Seq: uint64(len(a.records)), Fingerprint: a.newest(), Decision: a.last},
 	})
 	a.extra[archive.MandatePath(a.mandate.Fingerprint())] = a.mandate.Bytes()

@@ -25,7 +25,7 @@ func ExampleCheck() {
 	fmt.Println(report.Summary)
 	// Output:
 	// unsealed
-	// Record 1 is well formed, but nothing ties it to the chain, so it could still be rewritten.
+	// Record 1 is well formed, but this file does not name its seal, so nothing here ties it to the chain.
 }
 
 // A folder in memory is an archive.Fetcher.

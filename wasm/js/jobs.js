@@ -4,6 +4,7 @@
 /** @import { Job } from "./engine.js" */
 
 const MAX_BYTES = 64 << 20;
+const MAX_SAMPLE = 1e9;
 const MAX_THREADS = 16;
 // Each thread costs memory, and past a few the download is what limits an audit.
 const DEFAULT_THREADS = 4;
@@ -18,7 +19,8 @@ export function targetJob(op, target, options) {
   if (op === "verify" && typeof target === "string" && /^https?:\/\//.test(target)) {
     throw inputError("a string is read as JSON text: pass an address as new URL(…)");
   }
-  const { record, snapshot, mandate } = options.shown ?? {};
+  const { record, snapshot, mandate, files = [] } = options.shown ?? {};
+  if (!Array.isArray(files)) throw inputError("shown.files must be a list");
   return {
     op,
     ...(op === "proof" || target instanceof URL ? { url: address(target) } : { bytes: bytes(target, "the proof") }),
@@ -29,6 +31,8 @@ export function targetJob(op, target, options) {
     record: record == null ? null : bytes(record, "shown.record"),
     snapshot: snapshot == null ? null : bytes(snapshot, "shown.snapshot"),
     mandate: mandate == null ? null : bytes(mandate, "shown.mandate"),
+    files: files.map((file) => (file == null ? null : bytes(file, "shown.files"))),
+    site: options.site == null ? null : address(options.site),
   };
 }
 
@@ -42,12 +46,20 @@ export function auditJob(desk, options) {
   if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
     throw inputError(`threads must be a whole number from 1 to ${MAX_THREADS}`);
   }
+  const { sample } = options;
+  if (sample != null && !(Number.isInteger(sample) && sample >= 1 && sample <= MAX_SAMPLE)) {
+    throw inputError(`sample must be a whole number from 1 to ${MAX_SAMPLE}`);
+  }
+  if (options.expect === "") throw inputError("expect must be a fingerprint");
   const hasWorkers = "Worker" in globalThis;
   return {
     op: "audit",
     url: address(desk),
     ...common(options),
     deep: !!options.deep,
+    sample,
+    seed: sample && crypto.getRandomValues(new Uint8Array(32)),
+    expect: optional(options.expect, "expect"),
     threads: hasWorkers ? threads : 1,
   };
 }

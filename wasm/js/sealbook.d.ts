@@ -61,12 +61,24 @@ export interface VerifyOptions extends CommonOptions {
   /** The file name of a snapshot that is given as bytes. */
   name?: string;
   /** What a page has drawn. Each is judged in place of what the target holds. */
-  shown?: { record?: Json | null; snapshot?: Json | null; mandate?: Json | null };
+  shown?: {
+    record?: Json | null;
+    snapshot?: Json | null;
+    mandate?: Json | null;
+    /** The contents of a version 4 record's files, in its order. */
+    files?: readonly (Json | null | undefined)[];
+  };
+  /** The site that publishes a record given as bytes. Its files are read there, and its seal if it names none. */
+  site?: URL | string;
 }
 
 export interface AuditOptions extends CommonOptions {
   /** Also runs the rules again and checks the facts, for every record. */
   deep?: boolean;
+  /** A deep audit that reads blocks, pool prices and old state only for every trade and so many records at random. */
+  sample?: number;
+  /** A fingerprint kept from an earlier audit. A history without it is "failed". */
+  expect?: string;
   /** How many threads scan records, where there are Web Workers. The default is one a core, up to 4. */
   threads?: number;
   onProgress?: (progress: Progress) => void;
@@ -100,7 +112,7 @@ interface Findings {
   rpcs: { url: string; chosenBy: "reader" | "built-in" | "publisher" }[];
   explorer: string | null;
   summary: string;
-  /** Must stand beside the verdict wherever a person reads it. */
+  /** Must stand beside the verdict wherever a person reads it. The gravest comes first. */
   caveats: { id: string; text: string }[];
   proven: string[];
   notProven: string[];
@@ -121,6 +133,14 @@ export interface Report extends Findings {
   /** From the record in question to the one whose fingerprint is on the chain. */
   walk: { seq: number; fingerprint: string }[];
   seal: Seal | null;
+  /** The transaction in which the seal was looked for, also when it was not found there. */
+  txHash: string | null;
+  /** Those that a version 4 record names, in its order. `sha256` is the content's, and null while it is private. */
+  files: {
+    name: string;
+    sha256: string | null;
+    status: "matched" | "withheld" | "not_supplied" | "missing" | "changed";
+  }[];
   /** The record came to be between these two block times. */
   notBefore: string | null;
   sealedAt: string | null;
@@ -155,6 +175,21 @@ export interface AuditReport extends Findings {
   sealedThrough: number;
   sealedFingerprint: string | null;
   firstBad: number | null;
+  /** The record that was most likely changed: `firstBad`, or the one before it. */
+  suspect: number | null;
+  /** What the newest sealed record says of the desk's money. No verdict vouches for it. */
+  claim: {
+    seq: number;
+    decidedAt: string;
+    mode: string;
+    paper: boolean;
+    valueUsdg: string | null;
+    returnBps: number | null;
+  } | null;
+  /** How many records were drawn, and how many were compared with their blocks, trades included. */
+  sample: { size: number; checked: number } | null;
+  /** Private files that a deep audit found not to be revealed. */
+  withheld: number;
   unsealed: number;
   /** Trades and vault moves that the owner made by hand. */
   unrecorded: number;
