@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/sealbook/sealbook/agent/internal/state"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/shared/verify"
 )
@@ -38,4 +39,17 @@ func TestAnAnswerThatComesAfterAStopIsRecordedButNotTraded(t *testing.T) {
 	r.look()
 	h.expect() // the model is not at fault
 	r.audit(verify.Verified)
+}
+
+func TestAPauseDuringAQuestionStopsItsTrade(t *testing.T) {
+	r := newRig(t)
+	r.model(func(string) string {
+		if err := (state.Desk{DB: r.db, Address: r.desk.Address}).RequestPause(t.Context()); err != nil {
+			t.Error(err)
+		}
+		return timing("ACT_NOW")
+	})
+	if report, err := r.try(); err != nil || report.Stopped != state.PauseReason || len(report.Records) != 1 || r.cash() != 1000 {
+		t.Errorf("%+v, %v; cash is %v", report, err, r.cash())
+	}
 }

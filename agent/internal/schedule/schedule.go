@@ -118,7 +118,7 @@ func Run(ctx context.Context, pool *pgxpool.Pool, desks []Desk, now func() base.
 	}
 	tending.Wait()
 	s.working.Lock()
-	s.working.Unlock() //nolint:staticcheck,gocritic // Taking the lock has waited for the looks in flight.
+	s.working.Unlock() //nolint:staticcheck // Taking the lock has waited for the looks in flight.
 	select {
 	case <-s.client.Stopped():
 	case <-time.After(stopLimit):
