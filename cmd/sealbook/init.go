@@ -42,7 +42,7 @@ kept in a file beside the key, so that the agent can start unattended.`,
 				}
 				start.Chain = &other.Chain
 			}
-			if from != "" {
+			if cmd.Flags().Changed("from") {
 				if start.Copy, err = publishedMandate(cmd.Context(), from); err != nil {
 					return exit(exitUsage, fmt.Errorf("--from: %w", err))
 				}

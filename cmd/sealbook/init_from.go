@@ -17,6 +17,9 @@ import (
 // publishedMandate is the mandate of a published desk's newest decision. For a
 // real Desk, its Paper holds the book's value and the contract's caps at that decision.
 func publishedMandate(ctx context.Context, location string) (*record.Mandate, error) {
+	if location == "" {
+		return nil, errors.New("give a published desk's URL or folder")
+	}
 	desk, err := target.Open(ctx, transport.Native{}, location, base.Address{})
 	if err != nil {
 		return nil, err
