@@ -49,7 +49,7 @@ func (l *look) Read(ctx context.Context, mandate *record.Mandate, last *rules.De
 	case v.Gas != nil:
 		// A key that cannot send would pay for questions, and fill the ledger with trades that never happen.
 		if err = l.sender.CheckGas(ctx, v.Gas, v.Block.BaseFee); errors.Is(err, sender.ErrLowGas) {
-			view.Stopped, err = fmt.Sprintf("The operator %s. The desk then carries on by itself.", err), nil
+			view.Stopped, err = fmt.Sprintf("The operator has too little ETH for gas. %s. The desk then carries on by itself.", err), nil
 		}
 	}
 	return view, err

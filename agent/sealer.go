@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/sealbook/sealbook/agent/internal/sender"
+	"github.com/sealbook/sealbook/agent/internal/state"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -50,21 +51,31 @@ func NewSealer(ctx context.Context, pool *pgxpool.Pool, rpc *evm.Client, desk ba
 	return s, nil
 }
 
-// Sync reads the Desk's events into the ledger's seals.
+// Sync reads the Desk's events into the ledger's seals, and stores its state and balances for the pages.
 func (s *Sealer) Sync(ctx context.Context) (standing Standing, err error) {
+	unpublished := publishStatus(ctx, s.sender.RPC, s.ledger, s.desk)
 	err = s.whileScanning(func() error {
 		if err := s.sender.Settle(ctx, s.desk); err != nil {
 			return err
 		}
-		state, synced, err := s.sender.Refresh(ctx, s.desk)
-		standing.Actions, standing.Fault = state.Seq, synced.Stop
+		now, synced, err := s.sender.Refresh(ctx, s.desk)
+		standing.Actions, standing.Fault = now.Seq, synced.Stop
 		return err
 	})
 	if err != nil {
 		return Standing{}, err
 	}
 	standing.SealedThrough, err = s.ledger.SealedThrough(ctx, s.desk)
-	return standing, err
+	return standing, cmp.Or(err, unpublished, s.publishStop(ctx, standing.Fault))
+}
+
+// publishStop leaves alone a stop that the agent has for a reason of its own.
+func (s *Sealer) publishStop(ctx context.Context, fault string) error {
+	agents, err := state.Desk{DB: s.sender.Pool, Address: s.desk}.Stopped(ctx)
+	if err != nil {
+		return err
+	}
+	return s.ledger.SetStopped(ctx, s.desk, publicReason(cmp.Or(fault, agents)))
 }
 
 // Seal checkpoints the newest record now, unless it is sealed, and gives the
@@ -78,6 +89,12 @@ func (s *Sealer) Seal(ctx context.Context) (seal ledger.Seal, err error) {
 		seal, err = s.sender.SealNow(ctx, s.desk)
 		return err
 	})
+	// Whether it sealed or was stopped, the pages should show how the desk stands.
+	if !errors.Is(err, sender.ErrNotNow) && !errors.Is(err, evm.ErrUnreachable) {
+		if _, syncErr := s.Sync(ctx); syncErr != nil && err == nil {
+			s.sender.Log.Warn("the pages may not show the Desk's present state", "desk", s.desk, "error", syncErr)
+		}
+	}
 	return seal, err
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/owner"
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -25,14 +25,15 @@ The owner's key is $SEALBOOK_OWNER_KEY, or the file named by --keystore, whose p
 $SEALBOOK_OWNER_PASSPHRASE or is asked for. With --unsigned no key is needed: each transaction
 is printed as a line of JSON for a wallet to send.
 
-With --desk ADDRESS and --rpc URL, no config file is read.`,
+With --desk ADDRESS and --rpc URL, no config file is needed. Nor is a database; where there is
+one, each command stores the Desk's new state in it, for the pages.`,
 	}
-	addConfigFlag(cmd)
+	addDBFlags(cmd)
 	cmd.PersistentFlags().String("desk", "", "the desk's `name` in the config, or its address (default the config's only one)")
 	cmd.PersistentFlags().String("rpc", "", "the chain's RPC `URL` (default $"+config.EnvRPC+", or the config's)")
 	cmd.AddCommand(
 		deskDeployCommand(), deskStatusCommand(), deskDepositCommand(), deskWithdrawCommand(), deskLimitsCommand(),
-		deskPauseCommand(), deskOperatorCommand(), deskAllowCommand(), deskCheckpointCommand(), deskCloseCommand(),
+		deskPauseCommand(), deskOperatorCommand(), deskAllowCommand(), deskCheckpointCommand(), deskSellCommand(), deskCloseCommand(),
 		ownerCommand(&cobra.Command{Use: "resume", Short: "Let the operator trade again after a pause", Args: cobra.NoArgs},
 			func(o *ownedDesk, _ []string) error { return o.Resume(o.cmd.Context(), o.state) }),
 		ownerCommand(&cobra.Command{Use: "revoke", Short: "Dismiss the operator, which can then neither trade nor seal", Args: cobra.NoArgs},
@@ -128,6 +129,7 @@ can resume. Where there is no owner's key, the operator's is used.`,
 			if err := o.signWith(o.ownerKey(), o.operatorKey()); err != nil {
 				return err
 			}
+			defer o.publishState()
 			return o.Pause(cmd.Context(), o.state)
 		},
 	}
@@ -177,8 +179,24 @@ owner's own actions that a reorganisation dropped.`,
 	}, func(o *ownedDesk, _ []string) error { return o.Checkpoint(o.cmd.Context(), o.state, hash) })
 }
 
+func deskSellCommand() *cobra.Command {
+	maxDiscount := big.NewInt(desk.BandBps)
+	cmd := ownerCommand(&cobra.Command{
+		Use:   "sell AMOUNT|all SYMBOL|vault",
+		Short: "Sell some or all of one holding, and keep the USDG in the Desk",
+		Long: `Sells tokens, or redeems vault shares, as the owner. AMOUNT counts tokens or shares, not USDG.
+The caps and a pause do not bind the owner. Readers see the sale as the owner's own trade.`,
+		Example: "  sealbook desk sell all NVDA\n  sealbook desk sell 0.5 SPY",
+		Args:    cobra.ExactArgs(2),
+	}, func(o *ownedDesk, args []string) error {
+		return o.Sell(o.cmd.Context(), o.state, args[0], args[1], maxDiscount.Int64())
+	})
+	maxDiscountFlag(cmd, &maxDiscount, "refuse a sale that")
+	return cmd
+}
+
 func deskCloseCommand() *cobra.Command {
-	maxDiscount := big.NewInt(owner.BandBps)
+	maxDiscount := big.NewInt(desk.BandBps)
 	cmd := ownerCommand(&cobra.Command{
 		Use:   "close",
 		Short: "Sell, redeem and withdraw everything",
@@ -187,15 +205,20 @@ be sold leaves in kind. It needs the owner's key, the Desk's address and an RPC,
 else. It is safe to run again.`,
 		Example: "  sealbook desk close\n  sealbook desk close --desk 0x… --rpc https://… --keystore owner.json",
 		Args:    cobra.NoArgs,
-		PreRunE: func(*cobra.Command, []string) error {
-			if maxDiscount.Cmp(big.NewInt(10_000)) > 0 {
-				return errors.New("--max-discount is a percentage, from 0 to 100")
-			}
-			return nil
-		},
 	}, func(o *ownedDesk, _ []string) error { return o.Close(o.cmd.Context(), o.state, maxDiscount.Int64()) })
-	amountFlag(cmd, &maxDiscount, 2, "max-discount", "take in kind what would fetch over this `percent` less than its feed's price (default 8)")
+	maxDiscountFlag(cmd, &maxDiscount, "take in kind what")
 	return cmd
+}
+
+// maxDiscountFlag reads a percentage as basis points.
+func maxDiscountFlag(cmd *cobra.Command, bps **big.Int, otherwise string) {
+	amountFlag(cmd, bps, 2, "max-discount", otherwise+" would fetch over this `percent` less than its feed's price (default 8)")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if (*bps).Cmp(big.NewInt(10_000)) > 0 {
+			return errors.New("--max-discount is a percentage, from 0 to 100")
+		}
+		return nil
+	}
 }
 
 // amountFlag reads an exact decimal, in units of so many places.

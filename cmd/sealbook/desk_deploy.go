@@ -25,7 +25,7 @@ func deskDeployCommand() *cobra.Command {
 		Use:   "deploy",
 		Short: "Create a Desk, and print its address",
 		Long: `Creates a Desk with the config's assets and caps, and writes its address into the config.
-Whoever signs is its owner, for good.
+Whoever signs is its owner, for good. A desk from 'init --own-agent' gets a Desk that only seals.
 
 From a wallet: run it with --unsigned --owner ADDRESS, send what it prints, and run it again
 with --tx and that transaction's hash.`,
@@ -57,6 +57,7 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 	case o.entry != nil && o.entry.Deployed && f.tx.IsZero():
 		return fmt.Errorf("%q has a Desk already, at %s; to deploy another, empty its `address` in %s", o.entry.Name, o.address, o.config.Path)
 	}
+	f.sealOnly = f.sealOnly || o.entry.OwnAgent
 	tx := f.tx
 	if tx.IsZero() {
 		if tx, err = f.deploy(o); tx.IsZero() {
@@ -70,18 +71,31 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return fmt.Errorf("%w\nShould it turn out to have created a Desk, run this command again with --tx %s", err, tx)
 	}
+	// The config comes first, and both streams get the address, since either may have no reader.
+	err = o.writeAddress(state.Address)
 	fmt.Fprintln(o.Out, state.Address)
-	if o.entry == nil {
-		return nil
-	}
-	if o.entry.Deployed && o.address != state.Address {
-		return fmt.Errorf("%q has another Desk, at %s; to take this one, empty its `address` in %s", o.entry.Name, o.address, o.config.Path)
-	}
-	if err := config.SetAddress(o.config.Path, o.entry.Name, state.Address); err != nil {
+	fmt.Fprintf(o.Log, "The Desk is at %s, and its owner is %s.\n", state.Address, state.Owner)
+	if err != nil || o.entry == nil {
 		return err
 	}
-	fmt.Fprintf(o.Log, "Its owner is %s, and %s now names it. Next, `sealbook doctor` says what to send where.\n",
-		state.Owner, plain.Line(o.config.Path))
+	if o.entry.OwnAgent && !o.entry.Deployed {
+		fmt.Fprintf(o.Log, "Any records made so far stay under %s, unsealed. Start the gateway again to record under the Desk.\n", o.address)
+	}
+	fmt.Fprintf(o.Log, "%s now names it. Next, `sealbook doctor` says what to send where.\n", plain.Line(o.config.Path))
+	return nil
+}
+
+// writeAddress puts a new Desk's address in the config, if the desk is there.
+func (o *ownedDesk) writeAddress(address base.Address) error {
+	switch {
+	case o.entry == nil:
+		return nil
+	case o.entry.Deployed && o.address != address:
+		return fmt.Errorf("%q has another Desk, at %s; to take this one, empty its `address` in %s", o.entry.Name, o.address, o.config.Path)
+	}
+	if err := config.SetAddress(o.config.Path, o.entry.Name, address); err != nil {
+		return fmt.Errorf("the config could not be edited: %w\nGive desk %q the line address = \"%s\" yourself", err, o.entry.Name, address)
+	}
 	return nil
 }
 
@@ -98,9 +112,16 @@ func (f *deployFlags) deploy(o *ownedDesk) (tx base.Hash, err error) {
 	} else if b.Owner, err = typedAddress("--owner", f.owner); err != nil {
 		return tx, err
 	}
+	if o.entry != nil && o.Key != nil {
+		if err := config.CheckEditable(o.config.Path, o.entry.Name); err != nil {
+			return tx, fmt.Errorf("nothing was sent, because the new Desk's address could not be written into the config: %w", err)
+		}
+	}
 	if !f.sealOnly {
-		if b.Chain, b.Desk = o.config.Chain, o.entry; f.noVault {
-			b.Chain.Vault = base.Address{}
+		chain := o.config.Chain
+		b.USDG, b.Router, b.PerActionCap, b.DailyCap, b.Assets = chain.USDG, chain.Router, o.entry.PerActionCap, o.entry.DailyCap, o.entry.Assets
+		if !f.noVault {
+			b.Vault = chain.Vault
 		}
 	}
 	if tx, err = o.Deploy(o.cmd.Context(), b); err == nil && tx.IsZero() {

@@ -7,13 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/internal/owner"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
 )
@@ -39,6 +42,7 @@ func ownerCommand(cmd *cobra.Command, work func(o *ownedDesk, args []string) err
 		if err := o.signWith(o.ownerKey()); err != nil {
 			return err
 		}
+		defer o.publishState()
 		return work(o, args)
 	}
 	return cmd
@@ -85,7 +89,7 @@ func connectDesk(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
 	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
 		return nil, exit(exitUsage, errors.New("the RPC must be a URL that starts with https:// or http://"))
 	}
-	o.Session = owner.Session{RPC: transport.RPC(url), Confirm: confirmer(cmd), Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr()}
+	o.Session = owner.Session{Account: transact.Account{RPC: transport.RPC(url)}, Confirm: confirmer(cmd), Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr()}
 	var err error
 	if o.ChainID, err = o.RPC.ChainID(cmd.Context()); err == nil && o.config != nil && o.ChainID != o.config.Chain.ID {
 		err = fmt.Errorf("the RPC at %s is on chain %d, and the config on chain %d", o.RPC.Name(), o.ChainID, o.config.Chain.ID)
@@ -107,11 +111,7 @@ func (o *ownedDesk) readConfig(name string, deskOptional bool) (err error) {
 
 func (o *ownedDesk) ownerKey() keys.Source {
 	file, _ := o.cmd.Flags().GetString("keystore")
-	source := keys.Owner(file)
-	if file != "" {
-		source.Env = "" // a file named on the command line is the one that is meant
-	}
-	return source
+	return keys.Owner("").WithFile(file)
 }
 
 func (o *ownedDesk) operatorKey() keys.Source {
@@ -150,6 +150,8 @@ func (o *ownedDesk) signWith(sources ...keys.Source) (err error) {
 	if unsigned, _ := o.cmd.Flags().GetBool("unsigned"); unsigned {
 		return nil
 	}
+	// A reader that has gone away, as in `| head`, must not end the process between two transactions.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	for _, source := range sources {
 		if o.Key, err = source.Load(); !errors.Is(err, keys.ErrNone) {
 			return err
@@ -160,24 +162,16 @@ func (o *ownedDesk) signWith(sources ...keys.Source) (err error) {
 
 func confirmer(cmd *cobra.Command) func(context.Context) error {
 	answers := bufio.NewReader(cmd.InOrStdin())
-	return func(ctx context.Context) error {
+	return func(context.Context) error {
 		if yes, _ := cmd.Flags().GetBool("yes"); yes {
 			return nil
 		}
 		fmt.Fprint(cmd.ErrOrStderr(), "Send? [y/N] ")
-		typed := make(chan string, 1)
-		go func() {
-			line, _ := answers.ReadString('\n') // no answer is a no
-			typed <- line
-		}()
-		select {
-		case line := <-typed:
-			if answer := strings.ToLower(strings.TrimSpace(line)); answer == "y" || answer == "yes" {
-				return nil
-			} else if line != "" {
-				return errors.New("nothing was sent")
-			}
-		case <-ctx.Done():
+		line, _ := answers.ReadString('\n') // no answer is a no, and Ctrl-C ends the read
+		if answer := strings.ToLower(strings.TrimSpace(line)); answer == "y" || answer == "yes" {
+			return nil
+		} else if line != "" {
+			return errors.New("nothing was sent")
 		}
 		fmt.Fprintln(cmd.ErrOrStderr())
 		return errors.New("nothing was sent; --yes sends without asking")

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,7 @@ func init() { register(sealCommand, syncCommand) }
 func sealCommand() *cobra.Command {
 	var flags sealerFlags
 	var watch bool
+	var every time.Duration
 	cmd := &cobra.Command{
 		Use:     "seal",
 		GroupID: groupLedger,
@@ -34,11 +36,23 @@ func sealCommand() *cobra.Command {
 record before it, and prints that record's seq and the transaction. If the record
 is sealed already, it prints the same and sends nothing.
 
-The operator's key comes from $SEALBOOK_OPERATOR_KEY or a keystore file.`,
+The operator's key comes from --keystore, or else from $SEALBOOK_OPERATOR_KEY or
+the config. Nothing is sent while the Desk has an action of the operator that
+this database has no record of.`,
 		Args: cobra.NoArgs,
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("seal-every") && (!watch || every <= 0) {
+				return errors.New("--seal-every needs --watch, and a time above zero such as 10m")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return flags.with(cmd, true, func(sealer *agent.Sealer) error {
-				if watch {
+				switch {
+				case every > 0:
+					sealer.WatchEvery(cmd.Context(), every)
+					return nil
+				case watch:
 					sealer.Watch(cmd.Context())
 					return nil
 				}
@@ -53,6 +67,7 @@ The operator's key comes from $SEALBOOK_OPERATOR_KEY or a keystore file.`,
 	flags.add(cmd)
 	cmd.Flags().StringVar(&flags.keystore, "keystore", "", "the operator's keystore `file` (default the config's)")
 	cmd.Flags().BoolVar(&watch, "watch", false, "keep running: sync every minute, and seal once a day")
+	cmd.Flags().DurationVar(&every, "seal-every", 0, "with --watch, seal each record within this `time`, such as 10m")
 	return cmd
 }
 
@@ -94,7 +109,7 @@ func (f *sealerFlags) add(cmd *cobra.Command) {
 
 // resolve takes from the config file, if there is one, what the flags leave out.
 func (f *sealerFlags) resolve(cmd *cobra.Command, desk base.Address) (rpc string, operator keys.Source, err error) {
-	rpc, operator = cmp.Or(f.rpc, os.Getenv(config.EnvRPC)), keys.Operator(f.keystore)
+	rpc, operator = cmp.Or(f.rpc, os.Getenv(config.EnvRPC)), keys.Operator("").WithFile(f.keystore)
 	if rpc != "" && !archive.IsURL(rpc) {
 		return "", operator, exit(exitUsage, errors.New("the RPC must be an http or https URL"))
 	}
@@ -112,10 +127,16 @@ func (f *sealerFlags) resolve(cmd *cobra.Command, desk base.Address) (rpc string
 		}
 		configured = named.Operator
 	}
-	if f.keystore == "" {
-		operator = configured
+	if f.keystore == "" || sameFile(f.keystore, configured.Keystore) {
+		operator = configured.WithFile(f.keystore)
 	}
 	return cmp.Or(rpc, cfg.Chain.RPC), operator, nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func (f *sealerFlags) with(cmd *cobra.Command, signs bool, work func(*agent.Sealer) error) error {

@@ -4,13 +4,16 @@
 package keys
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/ethereum/go-ethereum/accounts/keystore"
 	"github.com/ethereum/go-ethereum/crypto"
@@ -23,12 +26,14 @@ import (
 // ErrNone says that no key was offered at all.
 var ErrNone = errors.New("no key")
 
-// A Source says where a key is. The environment wins over the file.
+// A Source says where a key is. The environment wins over the file, except after [Source.WithFile].
 type Source struct {
 	Env            string // the variable that may hold the key, in hex
 	Keystore       string // the file, as geth and `cast wallet` write it
 	PassphraseEnv  string // tried first,
 	PassphraseFile string // then this, and then the terminal
+
+	fileWins bool
 }
 
 // Operator is where the agent's key is, given its keystore file or "".
@@ -41,6 +46,23 @@ func Owner(file string) Source {
 	return Source{Env: "SEALBOOK_OWNER_KEY", Keystore: file, PassphraseEnv: "SEALBOOK_OWNER_PASSPHRASE"}
 }
 
+// WithFile is the source for a keystore file that was named on the command line,
+// which is the key that is meant whatever the environment holds. With "" it is s.
+func (s Source) WithFile(file string) Source {
+	if file != "" {
+		s.Keystore, s.fileWins = file, true
+	}
+	return s
+}
+
+// fromEnv is the key as the environment gives it, or "".
+func (s Source) fromEnv() string {
+	if s.fileWins {
+		return ""
+	}
+	return strings.TrimSpace(os.Getenv(s.Env))
+}
+
 // AddressOf is the account that a key signs for.
 func AddressOf(key *ecdsa.PrivateKey) base.Address {
 	return base.Address(crypto.PubkeyToAddress(key.PublicKey))
@@ -48,7 +70,7 @@ func AddressOf(key *ecdsa.PrivateKey) base.Address {
 
 // Load reads the key. It asks on the terminal for a passphrase that it cannot find.
 func (s Source) Load() (*ecdsa.PrivateKey, error) {
-	if text := strings.TrimSpace(os.Getenv(s.Env)); text != "" {
+	if text := s.fromEnv(); text != "" {
 		key, err := crypto.HexToECDSA(strings.TrimPrefix(strings.ToLower(text), "0x"))
 		if err != nil {
 			// The library's message quotes part of the text.
@@ -65,7 +87,9 @@ func (s Source) Load() (*ecdsa.PrivateKey, error) {
 		return nil, err
 	}
 	key, err := keystore.DecryptKey(file, passphrase)
-	if errors.Is(err, keystore.ErrDecrypt) {
+	if errors.Is(err, keystore.ErrDecrypt) && passphrase == "" {
+		return nil, fmt.Errorf("%s needs its passphrase: set %s", s.Keystore, s.PassphraseEnv)
+	} else if errors.Is(err, keystore.ErrDecrypt) {
 		return nil, fmt.Errorf("the passphrase does not open %s", s.Keystore)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s cannot be decrypted: %w", s.Keystore, err)
@@ -75,7 +99,7 @@ func (s Source) Load() (*ecdsa.PrivateKey, error) {
 
 // Address is the key's account. It needs no passphrase when the file states it.
 func (s Source) Address() (base.Address, error) {
-	if strings.TrimSpace(os.Getenv(s.Env)) == "" {
+	if s.fromEnv() == "" {
 		_, stated, err := s.readKeystore()
 		if err != nil || !stated.IsZero() {
 			return stated, err
@@ -107,6 +131,7 @@ func (s Source) readKeystore() (file []byte, stated base.Address, err error) {
 	return file, stated, nil
 }
 
+// passphrase gives the empty one, which a keystore may have, when there is nobody to ask.
 func (s Source) passphrase() (string, error) {
 	if text := os.Getenv(s.PassphraseEnv); text != "" {
 		return text, nil
@@ -118,13 +143,36 @@ func (s Source) passphrase() (string, error) {
 		}
 		return strings.TrimRight(string(text), "\r\n"), nil
 	}
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return "", fmt.Errorf("%s needs its passphrase: set %s", s.Keystore, s.PassphraseEnv)
+	if _, set := os.LookupEnv(s.PassphraseEnv); set || !term.IsTerminal(int(os.Stdin.Fd())) {
+		return "", nil
 	}
-	fmt.Fprintf(os.Stderr, "Passphrase for %s: ", s.Keystore)
-	text, err := term.ReadPassword(int(os.Stdin.Fd()))
-	fmt.Fprintln(os.Stderr)
-	return string(text), err
+	return askTerminal("Passphrase for " + s.Keystore + ": ")
+}
+
+// askTerminal reads a line without showing it. Ctrl-C ends the wait, and leaves the terminal as it was.
+func askTerminal(prompt string) (string, error) {
+	terminal := int(os.Stdin.Fd())
+	before, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
+	}
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	fmt.Fprint(os.Stderr, prompt)
+	defer fmt.Fprintln(os.Stderr)
+	var text []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = term.ReadPassword(terminal)
+		read <- err
+	}()
+	select {
+	case err := <-read:
+		return string(text), err
+	case <-interrupted.Done():
+		return "", errors.Join(errors.New("interrupted"), term.Restore(terminal, before))
+	}
 }
 
 func readText(path string) ([]byte, error) {

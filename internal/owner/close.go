@@ -1,19 +1,12 @@
 package owner
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"math/big"
-	"slices"
 	"strings"
-
-	"github.com/sealbook/sealbook/shared/base"
 )
-
-const slippageBps = 50
 
 // Close pauses the Desk, sells and redeems what it holds, and withdraws it all.
 // What cannot be sold, or only for over maxDiscountBps below its worth, leaves in kind.
@@ -81,7 +74,7 @@ func (x *Session) closing(ctx context.Context, s *State, maxDiscountBps int64) (
 		} else if err != nil {
 			return p, err
 		}
-		st.spare = true
+		st.optional = true
 		p.steps = append(p.steps, st)
 		expected.Add(expected, proceeds)
 	}
@@ -93,44 +86,12 @@ func (x *Session) closing(ctx context.Context, s *State, maxDiscountBps int64) (
 
 // exit is the step that takes a holding out: its sale if it can be sold, or else its withdrawal.
 func (x *Session) exit(ctx context.Context, s *State, h Holding, maxDiscountBps int64) (st step, proceeds *big.Int, err error) {
-	quote, err := x.quote(ctx, s, h, maxDiscountBps)
+	st, proceeds, err = x.quotedSale(ctx, s, h, h.Balance, maxDiscountBps)
 	if why, refused := errors.AsType[refusal](err); refused {
 		st = s.withdrawAll(h, h.amount(h.Balance))
 		st.says += ", unsold: " + why.Error()
 		_, err = x.try(ctx, s.Owner, st)
 		return st, new(big.Int), err
-	} else if err != nil {
-		return st, nil, err
 	}
-	least := ofBps(quote, 10_000-slippageBps)
-	st = s.sale(h, least)
-	st.says += fmt.Sprintf(" for about %s, and at least %s", USDG(quote), USDG(least))
-	return st, quote, nil
-}
-
-// quote is what all of a holding would fetch, or a refusal. It is held against
-// the feed, where that is live, since whoever trades last sets a pool's price.
-func (x *Session) quote(ctx context.Context, s *State, h Holding, maxDiscountBps int64) (*big.Int, error) {
-	reply, err := x.try(ctx, s.Owner, s.sale(h, new(big.Int)))
-	if err != nil {
-		return nil, err
-	}
-	quote, fair := reply.Uint(0), cmp.Or(h.FeedValue, h.Value)
-	if quote.Cmp(ofBps(fair, 10_000-maxDiscountBps)) < 0 {
-		return nil, refusal(fmt.Sprintf("it is worth %s and would fetch only %s (see --max-discount)", USDG(fair), USDG(quote)))
-	}
-	return quote, nil
-}
-
-// sale turns all of a holding into USDG. No record stands behind it, so its hash is random; an audit counts it as the owner's.
-func (s *State) sale(h Holding, minOut *big.Int) step {
-	var hash base.Hash
-	_, _ = rand.Read(hash[:]) // it never fails
-	function, token := "sell", []any{h.Token}
-	if h.Token == s.Vault {
-		function, token = "redeem", nil
-	}
-	return s.timed(function+" "+h.amount(h.Balance), function, func(deadline *big.Int) []any {
-		return slices.Concat(token, []any{h.Balance, minOut, deadline, hash})
-	})
+	return st, proceeds, err
 }

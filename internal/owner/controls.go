@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math/big"
 
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 )
 
@@ -31,14 +33,16 @@ func (x *Session) Pause(ctx context.Context, s *State) error {
 	return x.do(ctx, p)
 }
 
-func (s *State) pause() step { return s.step("pause the operator's trading; seals go on", "pause") }
+func (s *State) pause() step {
+	return step{says: "pause the operator's trading; seals go on", call: s.contract().Pause()}
+}
 
 // Resume ends a pause.
 func (x *Session) Resume(ctx context.Context, s *State) error {
 	if !s.Paused {
 		return x.already("the Desk is not paused")
 	}
-	return x.do(ctx, s.plan(s.step("let the operator trade again", "resume")))
+	return x.do(ctx, s.plan(step{says: "let the operator trade again", call: s.contract().Resume()}))
 }
 
 // SetLimits changes the caps. A nil one stays as it is.
@@ -48,10 +52,10 @@ func (x *Session) SetLimits(ctx context.Context, s *State, perAction, daily *big
 	}
 	perAction, daily = cmp.Or(perAction, s.PerActionCap), cmp.Or(daily, s.DailyCap)
 	says := fmt.Sprintf("set the caps to %s an action and %s in any 24 hours", USDG(perAction), USDG(daily))
-	p := s.plan(s.step(says, "setLimits", perAction, daily))
+	p := s.plan(step{says: says, call: s.contract().SetLimits(perAction, daily)})
 	p.notes = []string{
 		"They are now " + s.Limits() + ".",
-		"A stolen operator's key could then lose about " + USDG(ofBps(daily, BandBps)) + " a day.",
+		"A stolen operator's key could then lose about " + USDG(ofBps(daily, desk.BandBps)) + " a day.",
 	}
 	return x.do(ctx, p)
 }
@@ -67,7 +71,7 @@ func (x *Session) SetOperator(ctx context.Context, s *State, operator base.Addre
 	case operator.IsZero():
 		says = "dismiss the operator " + s.Operator.String() + ", which can then neither trade nor seal"
 	}
-	return x.do(ctx, s.plan(s.step(says, "setOperator", operator)))
+	return x.do(ctx, s.plan(step{says: says, call: s.contract().SetOperator(operator)}))
 }
 
 // Allow lists those of the assets that the operator cannot yet trade.
@@ -79,7 +83,7 @@ func (x *Session) Allow(ctx context.Context, s *State, assets []record.Asset) er
 	for _, a := range s.Unlisted(assets) {
 		says := fmt.Sprintf("let the operator trade %s (%s) in its %s%% pool, against the feed %s",
 			a.Symbol, a.Token, base.FormatDecimal(big.NewInt(a.FeeTier), 4), a.Feed)
-		p.steps = append(p.steps, s.step(says, "list", a.Token, a.Feed, big.NewInt(a.FeeTier)))
+		p.steps = append(p.steps, step{says: says, call: s.contract().List(a.Token, a.Feed, a.FeeTier)})
 	}
 	if len(p.steps) == 0 {
 		return x.already("the Desk allows every asset in the config")
@@ -96,22 +100,16 @@ func (x *Session) Disallow(ctx context.Context, s *State, name string) error {
 	if !h.Allowed {
 		return x.already(h.Symbol + " is not allowed")
 	}
-	return x.do(ctx, s.plan(s.step("stop the operator buying or selling "+h.Symbol, "unlist", h.Token)))
+	return x.do(ctx, s.plan(step{says: "stop the operator buying or selling " + h.Symbol, call: s.contract().Unlist(h.Token)}))
 }
 
 // Checkpoint seals a hash as the owner.
 func (x *Session) Checkpoint(ctx context.Context, s *State, hash base.Hash) error {
-	p := s.plan(s.timed(fmt.Sprintf("seal %s as action %d", hash, s.Seq+1), "checkpoint", func(deadline *big.Int) []any {
-		return []any{hash, deadline}
-	}))
+	p := s.plan(step{says: fmt.Sprintf("seal %s as action %d", hash, s.Seq+1), withDeadline: func(deadline int64) evm.Call {
+		return s.contract().Checkpoint(hash, deadline)
+	}})
 	p.notes = []string{"This cannot be undone. If the hash is no published record's, every audit of this desk will be inconclusive."}
 	return x.do(ctx, p)
-}
-
-func (s *State) timed(says, function string, args func(deadline *big.Int) []any) step {
-	return step{says: says, to: s.Address, timed: func(deadline *big.Int) []byte {
-		return s.call(function, args(deadline)...).Data
-	}}
 }
 
 func ofBps(amount *big.Int, bps int64) *big.Int {

@@ -3,20 +3,21 @@ package owner
 import (
 	"context"
 	"fmt"
+	"math/big"
 	"strings"
 
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 )
 
-// A Blueprint is a Desk to deploy. One with no Desk only seals.
+// A Blueprint is a Desk to deploy. One with no USDG only seals, and has nothing but its roles.
 type Blueprint struct {
-	Owner, Operator base.Address
-	Chain           config.Chain
-	Desk            *config.Desk
+	Owner, Operator        base.Address
+	USDG, Router, Vault    base.Address
+	PerActionCap, DailyCap *big.Int
+	Assets                 []record.Asset
 }
 
 // Deploy creates a Desk and gives its transaction, or the zero hash if that was only printed.
@@ -24,11 +25,11 @@ func (x *Session) Deploy(ctx context.Context, b Blueprint) (base.Hash, error) {
 	setup := contracts.Setup{Owner: b.Owner, Operator: b.Operator}
 	says := "create a Desk that only seals"
 	notes := []string{"     owner     " + b.Owner.String() + ", for good: only it can withdraw", "     operator  " + b.Operator.String()}
-	if d := b.Desk; d != nil {
-		setup.USDG, setup.Router, setup.Vault = b.Chain.USDG, b.Chain.Router, b.Chain.Vault
-		setup.PerActionCap, setup.DailyCap = d.PerActionCap, d.DailyCap
+	if !b.USDG.IsZero() {
+		setup.USDG, setup.Router, setup.Vault = b.USDG, b.Router, b.Vault
+		setup.PerActionCap, setup.DailyCap = b.PerActionCap, b.DailyCap
 		var symbols []string
-		for _, a := range d.Assets {
+		for _, a := range b.Assets {
 			setup.Assets = append(setup.Assets, contracts.Asset{Token: a.Token, Feed: a.Feed, FeeTier: a.FeeTier})
 			symbols = append(symbols, a.Symbol)
 		}
@@ -39,10 +40,10 @@ func (x *Session) Deploy(ctx context.Context, b Blueprint) (base.Hash, error) {
 		says = "create a Desk"
 		notes = append(notes,
 			"     assets    "+strings.Join(symbols, ", "),
-			"     caps      "+USDG(d.PerActionCap)+" an action, "+USDG(d.DailyCap)+" in any 24 hours",
+			"     caps      "+USDG(b.PerActionCap)+" an action, "+USDG(b.DailyCap)+" in any 24 hours",
 			"     vault     "+vault)
 	}
-	return x.perform(ctx, plan{title: "A new Desk", from: b.Owner, steps: []step{{says: says, data: contracts.Deploy(setup)}}, notes: notes})
+	return x.perform(ctx, plan{title: "A new Desk", from: b.Owner, steps: []step{{says: says, call: evm.Call{Data: contracts.Deploy(setup)}}}, notes: notes})
 }
 
 // Deployed reads the Desk that a transaction created.

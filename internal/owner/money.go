@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"math/big"
 
-	"github.com/ethereum/go-ethereum/accounts/abi"
-
+	"github.com/sealbook/sealbook/internal/desk"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -27,16 +27,16 @@ func (x *Session) Deposit(ctx context.Context, s *State, usdg, wei *big.Int) err
 			return fmt.Errorf("the owner %s has %s: send it %s more on chain %d, or deposit less",
 				s.Owner, USDG(has), USDG(new(big.Int).Sub(usdg, has)), x.ChainID)
 		}
-		transfer := evm.NewCall(s.USDG, "transfer(address,uint256)", evm.AddressWord(s.Address), word(usdg))
+		transfer := evm.NewCall(s.USDG, "transfer(address,uint256)", evm.AddressWord(s.Address), desk.AmountWord(usdg))
 		says := fmt.Sprintf("move %s into the Desk, which is worth %s now", USDG(usdg), USDG(s.Value()))
-		p.steps = append(p.steps, step{says: says, to: transfer.To, data: transfer.Data})
+		p.steps = append(p.steps, step{says: says, call: transfer})
 	}
 	if wei != nil {
 		if s.Operator.IsZero() {
 			return errors.New("the Desk has no operator to pay gas for; `sealbook desk operator` names one")
 		}
-		says := fmt.Sprintf("send %s to the operator %s, for gas", exactETH(wei), s.Operator)
-		p.steps = append(p.steps, step{says: says, to: s.Operator, value: wei})
+		says := fmt.Sprintf("send %s to the operator %s, for gas", transact.ExactETH(wei), s.Operator)
+		p.steps = append(p.steps, step{says: says, call: evm.Call{To: s.Operator}, value: wei})
 	}
 	return x.do(ctx, p)
 }
@@ -48,30 +48,41 @@ func (x *Session) Withdraw(ctx context.Context, s *State, amount, token string) 
 	if err != nil {
 		return err
 	}
-	if h.Mute {
-		return fmt.Errorf("%s will not say what the Desk holds of it", h.Symbol)
-	}
-	if h.Balance.Sign() == 0 {
-		return fmt.Errorf("the Desk holds no %s", h.Symbol)
+	units, err := h.parseAmount(amount)
+	if err != nil {
+		return err
 	}
 	if amount == "all" {
-		return x.do(ctx, s.plan(s.withdrawAll(*h, h.amount(h.Balance))))
+		return x.do(ctx, s.plan(s.withdrawAll(*h, h.amount(units))))
+	}
+	says := fmt.Sprintf("withdraw %s to the owner, of %s", h.amount(units), h.amount(h.Balance))
+	return x.do(ctx, s.plan(step{says: says, call: s.contract().Withdraw(h.Token, units)}))
+}
+
+// parseAmount reads a part of a holding, in whole units or as "all".
+func (h Holding) parseAmount(amount string) (*big.Int, error) {
+	switch {
+	case h.Mute:
+		return nil, fmt.Errorf("%s will not say what the Desk holds of it", h.Symbol)
+	case h.Balance.Sign() == 0:
+		return nil, fmt.Errorf("the Desk holds no %s", h.Symbol)
+	case amount == "all":
+		return h.Balance, nil
 	}
 	units, err := base.ParseDecimal(amount, h.Decimals)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%q: %w", amount, err)
+		return nil, fmt.Errorf("%q: %w", amount, err)
 	case units.Sign() == 0:
-		return errors.New("the amount is zero")
+		return nil, errors.New("the amount is zero")
 	case units.Cmp(h.Balance) > 0:
-		return fmt.Errorf("the Desk holds only %s", h.amount(h.Balance))
+		return nil, fmt.Errorf("the Desk holds only %s", h.amount(h.Balance))
 	}
-	says := fmt.Sprintf("withdraw %s to the owner, of %s", h.amount(units), h.amount(h.Balance))
-	return x.do(ctx, s.plan(s.step(says, "withdraw", h.Token, units)))
+	return units, nil
 }
 
 func (s *State) withdrawAll(h Holding, what string) step {
-	return s.step("withdraw "+what+" to the owner", "withdraw", h.Token, abi.MaxUint256)
+	return step{says: "withdraw " + what + " to the owner", call: s.contract().WithdrawAll(h.Token)}
 }
 
 func (x *Session) holding(ctx context.Context, s *State, name string) (*Holding, error) {

@@ -11,10 +11,13 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 
 	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
 )
 
 var (
@@ -44,14 +47,14 @@ func newBench(t *testing.T) *bench {
 	}
 	b.operate("sweep", devnet.Dollars(100))
 	b.Session = Session{
-		RPC: transport.RPC(b.proxy.URL), ChainID: c.ID, Key: ownerKey, Out: &b.log, Log: &b.log,
+		Account: transact.Account{RPC: transport.RPC(b.proxy.URL), ChainID: c.ID, Key: ownerKey}, Out: &b.log, Log: &b.log,
 		Confirm: func(context.Context) error { return nil },
 	}
 	return b
 }
 
 func (b *bench) operate(function string, args ...any) {
-	args = append(args, new(big.Int), big.NewInt(1<<40), word(big.NewInt(int64(b.chain.Height()))))
+	args = append(args, new(big.Int), big.NewInt(1<<40), desk.AmountWord(big.NewInt(int64(b.chain.Height()))))
 	if _, err := b.chain.Send(operatorKey, b.desk, contracts.Pack(function, args...)); err != nil {
 		b.t.Fatal(err)
 	}
@@ -80,7 +83,7 @@ func TestCloseTakesInKindWhatItCannotSellFairly(t *testing.T) {
 	c.KillFeed("SPY")       // still sold, at the pool's price
 	c.SetGap("NVDA", -3000) // someone has pushed the pool down
 	c.PauseToken("AAPL", true)
-	err := b.Close(t.Context(), b.state(), BandBps)
+	err := b.Close(t.Context(), b.state(), desk.BandBps)
 	if err == nil || !strings.Contains(err.Error(), "still holds 1 AAPL") || !strings.Contains(b.log.String(), "token is paused") {
 		t.Fatalf("%v:\n%s", err, &b.log)
 	}
@@ -91,7 +94,7 @@ func TestCloseTakesInKindWhatItCannotSellFairly(t *testing.T) {
 
 	c.PauseToken("AAPL", false)
 	c.Mint(c.Asset("MSFT").Token, b.desk, big.NewInt(5)) // dust, which fetches nothing
-	if err := b.Close(t.Context(), b.state(), BandBps); err != nil || !b.state().Paused || b.state().Operator.IsZero() {
+	if err := b.Close(t.Context(), b.state(), desk.BandBps); err != nil || !b.state().Paused || b.state().Operator.IsZero() {
 		t.Fatalf("%v:\n%s", err, &b.log)
 	}
 	b.ownerHas(1400)
@@ -106,7 +109,7 @@ func TestCloseFinishesThoughThingsChangeWhileItAsks(t *testing.T) {
 		}
 		return nil
 	}
-	if err := b.Close(t.Context(), b.state(), BandBps); err != nil || asked != 2 || b.state().Value().Sign() != 0 {
+	if err := b.Close(t.Context(), b.state(), desk.BandBps); err != nil || asked != 2 || b.state().Value().Sign() != 0 {
 		t.Fatalf("asked %d times, %v:\n%s", asked, err, &b.log)
 	}
 	b.ownerHas(1490)
@@ -124,7 +127,7 @@ func TestAnRPCThatFailsIsNoReasonToTakeATokenInKind(t *testing.T) {
 		}
 		return devnettest.Pass
 	}})
-	if err := b.Close(ctx, s, BandBps); err == nil || b.chain.Height() != height {
+	if err := b.Close(ctx, s, desk.BandBps); err == nil || b.chain.Height() != height {
 		t.Fatalf("%v:\n%s", err, &b.log)
 	}
 }
@@ -197,11 +200,44 @@ func TestNothingIsSentUnlessItCanBeAndTheOwnerAgrees(t *testing.T) {
 	refused(err, "is not a Desk")
 
 	b.Confirm = func(context.Context) error { return errors.New("no") }
-	refused(b.Close(ctx, s, BandBps), "no")
+	refused(b.Close(ctx, s, desk.BandBps), "no")
 	b.Key = operatorKey
 	refused(b.Withdraw(ctx, s, "1", "USDG"), "the Desk's owner is")
 	b.Key = devnet.Key("pauper")
 	b.Confirm = func(context.Context) error { return nil }
 	_, err = b.Deploy(ctx, Blueprint{Owner: devnet.AddressOf(b.Key), Operator: owner})
-	refused(err, "has 0 ETH, too little to pay for this: send it at least 0.000")
+	refused(err, "has 0 ETH, which is too little for gas: send it at least 0.000")
+}
+
+func TestSellLeavesOnePositionUnderAHashThatSealsNothing(t *testing.T) {
+	b, ctx := newBench(t), t.Context()
+	c, height := b.chain, b.chain.Height()
+	c.SetGap("NVDA", -3000)
+	for _, bad := range [][3]string{
+		{"2", "SPY", "holds only 1 SPY"}, {"0", "SPY", "is zero"}, {"1", "USDG", "desk withdraw"}, {"all", "TSLA", "lists no token"},
+		{"0.5", "NVDA", "it is worth 50 USDG and would fetch only 3"},
+	} {
+		if err := b.Sell(ctx, b.state(), bad[0], bad[1], desk.BandBps); err == nil || !strings.Contains(err.Error(), bad[2]) {
+			t.Errorf("selling %s %s gave %v, want %q", bad[0], bad[1], err, bad[2])
+		}
+	}
+	for _, sale := range [][2]string{{"0.25", "spy"}, {"all", "AAPL"}, {"all", "vault"}} {
+		if err := b.Sell(ctx, b.state(), sale[0], sale[1], desk.BandBps); err != nil {
+			t.Fatalf("%v:\n%s", err, &b.log)
+		}
+	}
+	status := b.state().Status()
+	if held := status.Balances; status.State != Live || !strings.HasPrefix(held.CashUsdg, "1224.") || held.VaultUsdg != "0" ||
+		held.Tokens[c.Asset("SPY").Token] != "0.75" || held.Tokens[c.Asset("AAPL").Token] != "0" {
+		t.Errorf("the Desk is %s, and holds %+v", status.State, held)
+	}
+	events, err := b.RPC.Events(ctx, b.desk, height+1, c.Height())
+	if err != nil || len(events) != 3 || events[2].Kind != evm.Redeemed {
+		t.Fatalf("events %+v, %v", events, err)
+	}
+	for _, event := range events {
+		if !desk.IsHandHash(event.DecisionHash) {
+			t.Errorf("action %d carries %s", event.Seq, event.DecisionHash)
+		}
+	}
 }

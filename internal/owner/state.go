@@ -5,11 +5,13 @@ package owner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 
-	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -47,8 +49,8 @@ type Holding struct {
 	FeedValue  *big.Int // nil while the feed is dead
 }
 
-// BandBps is how far from its feed the Desk lets the operator trade.
-const BandBps = 800
+// ErrOtherCode is the refusal of a contract that is not a released Desk.
+var ErrOtherCode = errors.New("not a Desk that this version of Sealbook knows")
 
 const vaultSymbol = "vault"
 
@@ -65,45 +67,34 @@ func Read(ctx context.Context, rpc *evm.Client, address base.Address) (*State, e
 	case len(code) == 0:
 		return nil, fmt.Errorf("there is no contract at %s on the chain of %s: check the address and the RPC", address, rpc.Name())
 	case !evm.IsDeskCode(code):
-		return nil, fmt.Errorf("the contract at %s is not a Desk that this version of Sealbook knows", address)
+		return nil, fmt.Errorf("the contract at %s is %w", address, ErrOtherCode)
 	}
-	var tokens []base.Address
-	views := []struct {
-		name string
-		into any
-	}{
-		{"owner", &s.Owner}, {"operator", &s.Operator}, {"usdg", &s.USDG}, {"router", &s.Router}, {"vault", &s.Vault},
-		{"seq", &s.Seq}, {"head", &s.Head}, {"paused", &s.Paused}, {"tokens", &tokens},
-		{"perActionCap", &s.PerActionCap}, {"dailyCap", &s.DailyCap}, {"spentToday", &s.SpentToday},
-	}
-	var calls []evm.Call
-	for _, view := range views {
-		calls = append(calls, s.call(view.name))
-	}
-	replies, err := rpc.Calls(ctx, at, calls...)
+	c := s.contract()
+	replies, err := rpc.Calls(ctx, at, c.Owner(), c.Operator(), c.USDG(), c.Router(), c.Vault(), c.Seq(), c.Head(), c.Paused(),
+		c.PerActionCap(), c.DailyCap(), c.SpentToday(), c.Tokens())
 	if err != nil {
 		return nil, err
 	}
-	for i, view := range views {
-		if err := contracts.Unpack(view.name, replies[i].Data, view.into); err != nil {
-			return nil, err
-		}
+	if slices.ContainsFunc(replies, func(r evm.Reply) bool { return !r.Has(1) }) {
+		return nil, fmt.Errorf("the RPC at %s gave an empty answer for the Desk at %s", rpc.Name(), address)
 	}
+	s.Owner, s.Operator = replies[0].Address(0), replies[1].Address(0)
+	s.USDG, s.Router, s.Vault = replies[2].Address(0), replies[3].Address(0), replies[4].Address(0)
+	s.Seq, s.Head, s.Paused = replies[5].Uint(0).Uint64(), replies[6].Word(0), !replies[7].Word(0).IsZero()
+	s.PerActionCap, s.DailyCap, s.SpentToday = replies[8].Uint(0), replies[9].Uint(0), replies[10].Uint(0)
 	if s.SealOnly() {
 		return s, nil
 	}
 	if err := s.readCash(ctx, rpc); err != nil {
 		return nil, err
 	}
-	return s, s.readTokens(ctx, rpc, tokens)
+	return s, s.readTokens(ctx, rpc, desk.ParseTokens(replies[11]))
 }
 
 // SealOnly reports whether the Desk was made without the means to trade.
 func (s *State) SealOnly() bool { return s.USDG.IsZero() }
 
-func (s *State) call(function string, args ...any) evm.Call {
-	return evm.Call{To: s.Address, Data: contracts.Pack(function, args...)}
-}
+func (s *State) contract() desk.Contract { return desk.At(s.Address) }
 
 // ask makes calls to contracts that are not ours. One that fails in any way
 // gives an empty reply, so that it cannot keep the owner from the rest.
@@ -132,11 +123,6 @@ func balanceOf(token, account base.Address) evm.Call {
 	return evm.NewCall(token, "balanceOf(address)", evm.AddressWord(account))
 }
 
-func word(n *big.Int) (w base.Hash) {
-	n.FillBytes(w[:])
-	return w
-}
-
 func (s *State) readCash(ctx context.Context, rpc *evm.Client) error {
 	at := evm.At(s.Block.Number)
 	held, err := ask(ctx, rpc, at, balanceOf(s.USDG, s.Address), balanceOf(s.Vault, s.Address))
@@ -150,7 +136,7 @@ func (s *State) readCash(ctx context.Context, rpc *evm.Client) error {
 	if s.Vault.IsZero() {
 		return nil
 	}
-	worth, err := ask(ctx, rpc, at, evm.NewCall(s.Vault, "convertToAssets(uint256)", word(shares)))
+	worth, err := ask(ctx, rpc, at, evm.NewCall(s.Vault, "convertToAssets(uint256)", desk.AmountWord(shares)))
 	if err != nil {
 		return err
 	}
@@ -163,7 +149,7 @@ func (s *State) readCash(ctx context.Context, rpc *evm.Client) error {
 func (s *State) readTokens(ctx context.Context, rpc *evm.Client, tokens []base.Address) error {
 	var calls []evm.Call
 	for _, token := range tokens {
-		calls = append(calls, s.call("listing", token), balanceOf(token, s.Address), evm.NewCall(token, "symbol()"))
+		calls = append(calls, s.contract().Listing(token), balanceOf(token, s.Address), evm.NewCall(token, "symbol()"))
 	}
 	replies, err := ask(ctx, rpc, evm.At(s.Block.Number), calls...)
 	if err != nil {
@@ -172,10 +158,10 @@ func (s *State) readTokens(ctx context.Context, rpc *evm.Client, tokens []base.A
 	listed := make([]Holding, len(tokens))
 	calls = nil
 	for i, token := range tokens {
-		listing, balance, symbol := replies[3*i], replies[3*i+1], replies[3*i+2]
+		listing, balance, symbol := desk.ParseListing(replies[3*i]), replies[3*i+1], replies[3*i+2]
 		listed[i] = Holding{
 			Token: token, Symbol: symbolOf(token, symbol), Decimals: base.TokenDecimals, Balance: balance.Uint(0), Mute: !balance.Has(1),
-			Pool: listing.Address(0), Feed: listing.Address(1), FeeTier: listing.Uint(2).Int64(), Allowed: listing.Uint(3).Sign() != 0,
+			Pool: listing.Pool, Feed: listing.Feed, FeeTier: listing.FeeTier, Allowed: listing.Allowed,
 		}
 		calls = append(calls, evm.NewCall(listed[i].Pool, "slot0()"), evm.NewCall(listed[i].Feed, "latestRoundData()"))
 	}
@@ -203,7 +189,7 @@ func SpotPrice(token, usdg base.Address, slot0 evm.Reply) *big.Int {
 
 // LivePrice reads a feed's latestRoundData. It is nil if the Desk would call the feed dead.
 func LivePrice(round evm.Reply, now base.Time) *big.Int {
-	oldest := big.NewInt((now - 6*base.Day).Unix())
+	oldest := big.NewInt((now - desk.FeedLife).Unix())
 	if !round.Has(5) || round.Int(1).Sign() <= 0 || round.Uint(3).Cmp(oldest) < 0 {
 		return nil
 	}

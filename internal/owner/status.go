@@ -6,21 +6,12 @@ import (
 	"math/big"
 	"text/tabwriter"
 
+	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
 // USDG writes an amount of USDG for a person.
 func USDG(units *big.Int) string { return base.FormatDecimal(units, base.USDGDecimals) + " USDG" }
-
-// ETH writes an amount of wei for a person, rounded up to two figures.
-func ETH(wei *big.Int) string {
-	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(len(wei.String())-2, 0))), nil)
-	rounded := new(big.Int).Neg(wei)
-	rounded.Div(rounded, unit).Mul(rounded, unit).Neg(rounded)
-	return exactETH(rounded)
-}
-
-func exactETH(wei *big.Int) string { return base.FormatDecimal(wei, 18) + " ETH" }
 
 func (h Holding) amount(units *big.Int) string {
 	if h.Symbol == vaultSymbol {
@@ -36,6 +27,51 @@ func (s *State) Value() *big.Int {
 		total.Add(total, h.Value)
 	}
 	return total
+}
+
+// The states of a Desk, as the statement and the pages name them.
+const (
+	Live       = "live"
+	Paused     = "paused"
+	NoOperator = "no_operator"
+	SealOnly   = "seal_only"
+	Closed     = "closed" // worth under 1 USDG, and paused or without an operator
+)
+
+// Status is the Desk as its pages should show it. It has no balances if a token would not give its own.
+func (s *State) Status() ledger.Status {
+	status := ledger.Status{State: Live, At: s.Block.Time}
+	if s.SealOnly() {
+		status.State = SealOnly
+		return status
+	}
+	status.Balances = s.balances()
+	switch idle := s.Paused || s.Operator.IsZero(); {
+	case idle && status.Balances != nil && s.Value().Cmp(big.NewInt(1e6)) < 0:
+		status.State = Closed
+	case s.Paused:
+		status.State = Paused
+	case idle:
+		status.State = NoOperator
+	}
+	return status
+}
+
+func (s *State) balances() *ledger.Balances {
+	balances := &ledger.Balances{VaultUsdg: "0", Tokens: map[base.Address]string{}}
+	for _, h := range s.Holdings {
+		switch {
+		case h.Mute:
+			return nil
+		case h.Token == s.USDG:
+			balances.CashUsdg = base.FormatDecimal(h.Balance, base.USDGDecimals)
+		case h.Token == s.Vault:
+			balances.VaultUsdg = base.FormatDecimal(h.Value, base.USDGDecimals)
+		default:
+			balances.Tokens[h.Token] = base.FormatDecimal(h.Balance, h.Decimals)
+		}
+	}
+	return balances
 }
 
 // Limits says what the caps are, and how much of the daily one is used.

@@ -44,7 +44,7 @@ func SealCost(baseFee uint64) *big.Int {
 }
 
 // ErrLowGas marks an account whose balance is less than a node demands.
-var ErrLowGas = errors.New("too little ETH for gas")
+var ErrLowGas = errors.New("too little for gas")
 
 // CheckBalance gives [ErrLowGas], and says what to send where, if a balance is less than required.
 func CheckBalance(account base.Address, chainID uint64, balance, required *big.Int) error {

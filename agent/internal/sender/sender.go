@@ -117,10 +117,8 @@ func (s *Sender) Pause(ctx context.Context, address base.Address) error {
 
 // Synced is the finding of a cross-check.
 type Synced struct {
-	// Stop says why the desk must not trade, and what to do; "" if it may.
+	// Stop says why the desk must not trade, and after its first sentence what to do; "" if it may.
 	Stop string
-	// Cause is the first part of Stop, without the advice. It may be published.
-	Cause string
 }
 
 // Sync cross-checks the Desk's seq and head with the database, and stores what
@@ -133,10 +131,10 @@ func (s *Sender) Sync(ctx context.Context, desk base.Address, state State) (Sync
 		return Synced{}, err
 	}
 	stop, err := s.sealer.Prepare(ctx, desk, state, false)
-	if err == nil && stop.IsZero() {
+	if err == nil && stop == "" {
 		stop, err = s.events.Forked(ctx, desk)
 	}
-	return Synced{Stop: stop.String(), Cause: stop.Reason}, err
+	return Synced{string(stop)}, err
 }
 
 // Refresh is Sync at the latest block, for a caller that makes no look.

@@ -24,24 +24,24 @@ func (s *Sealer) repair(ctx context.Context, desk base.Address, block evm.Header
 	for {
 		tail, err := s.Events.Tail(ctx, desk)
 		if err != nil {
-			return events.Stop{}, err
+			return "", err
 		}
 		dropped := tail.Dropped
 		if dropped == nil {
-			return events.Stop{}, repaired
+			return "", repaired
 		}
 		rec, err := env.OrNil(s.Ledger.Find(ctx, desk, dropped.DecisionHash))
 		if err != nil {
-			return events.Stop{}, err
+			return "", err
 		}
 		reason := fmt.Sprintf("A reorganisation of the chain dropped the Desk's action %d.", dropped.Seq)
-		stop := func(advice string) (events.Stop, error) { return events.Stop{Reason: reason, Advice: advice}, nil }
+		stop := func(advice string) (events.Stop, error) { return events.Stop(reason + " " + advice), nil }
 		if rec == nil {
 			// From the operator's key, such a hash would fail every audit.
 			if forgotten, err := s.Events.ForgetDropped(ctx, desk, tail); err != nil {
-				return events.Stop{}, err
+				return "", err
 			} else if forgotten {
-				return events.Stop{}, repaired
+				return "", repaired
 			}
 			return stop(fmt.Sprintf("Later records quote it, and its hash is no record's, so the owner must restore it,"+
 				" before any other action: `sealbook desk checkpoint %s`. The desk then carries on by itself.", dropped.DecisionHash))
@@ -50,7 +50,7 @@ func (s *Sealer) repair(ctx context.Context, desk base.Address, block evm.Header
 			return stop("`sealbook seal`, with the operator's key, restores it.")
 		}
 		if wait, err := s.backingOff(ctx, desk); err != nil {
-			return events.Stop{}, err
+			return "", err
 		} else if wait && !skipBackOff {
 			return stop("The checkpoint that restores it has failed and will be tried again; `sealbook seal` tries now and says why.")
 		}
@@ -63,7 +63,7 @@ func (s *Sealer) repair(ctx context.Context, desk base.Address, block evm.Header
 		if errors.Is(err, transact.ErrLowGas) {
 			return stop("A checkpoint will restore it, but " + err.Error() + ".")
 		} else if err != nil {
-			return events.Stop{}, fmt.Errorf("%s Restoring it: %w (%w)", reason, err, env.ErrNotNow)
+			return "", fmt.Errorf("%s Restoring it: %w (%w)", reason, err, env.ErrNotNow)
 		}
 		repaired = ErrRepaired
 	}

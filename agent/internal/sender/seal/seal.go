@@ -67,8 +67,8 @@ func (s *Sealer) seal(ctx context.Context, address base.Address, interval base.T
 		return err
 	}
 	stop, err := s.Prepare(ctx, address, state, skipBackOff)
-	if !stop.IsZero() {
-		return errors.New(stop.String())
+	if stop != "" {
+		return errors.New(string(stop))
 	}
 	if err != nil && !errors.Is(err, ErrRepaired) {
 		return err
@@ -94,12 +94,12 @@ func (s *Sealer) seal(ctx context.Context, address base.Address, interval base.T
 // place a new one would take for good, and then gives [ErrRepaired].
 func (s *Sealer) Prepare(ctx context.Context, address base.Address, state events.State, skipBackOff bool) (events.Stop, error) {
 	if _, err := s.Events.CatchUp(ctx, address, state, nil); err != nil {
-		return events.Stop{}, err
+		return "", err
 	}
-	if stop, err := s.Events.Unaccounted(ctx, address); err != nil || !stop.IsZero() {
+	if stop, err := s.Events.Unaccounted(ctx, address); err != nil || stop != "" {
 		return stop, err
 	}
-	if stop, err := s.repair(ctx, address, state.Block, skipBackOff); err != nil || !stop.IsZero() {
+	if stop, err := s.repair(ctx, address, state.Block, skipBackOff); err != nil || stop != "" {
 		return stop, err
 	}
 	return s.Events.Overcounted(ctx, address, state)

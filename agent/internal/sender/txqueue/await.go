@@ -119,7 +119,7 @@ func (q *Queue) poll(ctx context.Context, a *action, w *wait) (changed bool, err
 	// sends with this key after this check, it takes the nonce, and ours cannot land.
 	if stop, err := q.Events.Unaccounted(ctx, a.Desk); err != nil {
 		return false, err
-	} else if !stop.IsZero() {
+	} else if stop != "" {
 		return q.holdBack(ctx, a, block, w, "the Desk has an action that this database does not account for")
 	}
 	if fits, err := q.fits(ctx, a, tail); err != nil {

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sealbook/sealbook/shared/base"
@@ -19,11 +21,34 @@ func NewAddress() (a base.Address) {
 }
 
 // SetAddress writes a newly deployed contract's address into the named desk,
-// and leaves every other line as the owner wrote it.
+// and leaves all else as the owner wrote it.
 func SetAddress(path, name string, address base.Address) error {
-	saved, err := readFile(path)
+	edited, err := withAddress(path, name, address)
+	if err == nil {
+		err = replaceFile(path, edited)
+	}
+	return err
+}
+
+// CheckEditable finds out whether [SetAddress] would work, by writing the file again as it is.
+func CheckEditable(path, name string) error {
+	if _, err := withAddress(path, name, NewAddress()); err != nil {
+		return err
+	}
+	saved, err := os.ReadFile(path)
 	if err != nil {
 		return err
+	}
+	return replaceFile(path, saved)
+}
+
+// addressValue finds the string after the key address. The first group is the string.
+var addressValue = regexp.MustCompile(`(?:^|[\s{,])["']?address["']?\s*=\s*("[^"]*"|'[^']*')`)
+
+func withAddress(path, name string, address base.Address) ([]byte, error) {
+	saved, err := readFile(path)
+	if err != nil {
+		return nil, err
 	}
 	text, ending := string(saved), "\n"
 	if strings.Contains(text, "\r\n") {
@@ -31,26 +56,29 @@ func SetAddress(path, name string, address base.Address) error {
 	}
 	top, err := parse(path, []byte(text))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	lines, entry := strings.Split(text, "\n"), fmt.Sprintf("address = %q", address.String())
+	lines, value := strings.Split(text, "\n"), strconv.Quote(address.String())
 	for _, desk := range top.list("desk") {
 		if desk.text("name", "") != name {
 			continue
 		}
-		if desk.has("address") {
-			lines[desk.line("address")-1] = entry
-		} else {
-			lines = slices.Insert(lines, desk.line("name"), entry)
+		if !desk.has("address") {
+			lines = slices.Insert(lines, desk.line("name"), "address = "+value)
+			continue
+		}
+		line := &lines[desk.line("address")-1]
+		if at := addressValue.FindStringSubmatchIndex(*line); at != nil {
+			*line = (*line)[:at[2]] + value + (*line)[at[3]:]
 		}
 	}
 	edited := []byte(strings.Join(lines, ending))
 	if c, err := read(path, edited); err == nil {
 		if d, err := c.Desk(name); err == nil && d.Address == address {
-			return replaceFile(path, edited)
+			return edited, nil
 		}
 	}
-	return fmt.Errorf("%s could not be edited: add the line `%s` to desk %q yourself", path, entry, name)
+	return nil, fmt.Errorf("desk %q in %s needs a line of its own that says address = \"\"", name, path)
 }
 
 func replaceFile(path string, data []byte) error {
@@ -61,6 +89,9 @@ func replaceFile(path string, data []byte) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".sealbook-*")
 	if err != nil {
