@@ -18,6 +18,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ethereum/go-ethereum/crypto"
@@ -93,6 +94,8 @@ type desk struct {
 	advisor  advisor.Advisor
 	sender   *sender.Sender
 	log      *slog.Logger
+
+	balancesRead atomic.Pointer[glance] // what the look saw that last read them for the pages
 }
 
 // trades reports whether the desk's mode moves real money.

@@ -61,6 +61,7 @@ func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, 
 	a.metrics.Looked(d.address, err)
 	// A desk that is stopped or failing still seals what it has.
 	l.seal(inFlight)
+	l.publishStatus(ctx)
 	l.raiseAlarms(ctx, err)
 	a.outbox.Deliver(ctx, d.address)
 	return l.report, err

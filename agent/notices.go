@@ -89,6 +89,9 @@ func (l *look) ended(ctx context.Context) error {
 		if changed, err = l.state.SetStopped(ctx, tx, stop); err != nil {
 			return err
 		}
+		if err := l.agent.ledger.In(tx).SetStopped(ctx, l.address, publicReason(stop)); err != nil {
+			return err
+		}
 		if changed {
 			n := l.notice(notify.Running, 0, "is running again.")
 			if stop != "" {

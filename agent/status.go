@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/sealbook/sealbook/agent/internal/state"
 	"github.com/sealbook/sealbook/internal/owner"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -28,6 +29,9 @@ func publishStatus(ctx context.Context, rpc *evm.Client, book *ledger.Ledger, de
 
 // publicReason is the first sentence of a stop. The rest is advice for the owner.
 func publicReason(stop string) string {
+	if stop == state.PauseReason {
+		return "The owner has paused it."
+	}
 	if reason, _, found := strings.Cut(stop, ". "); found {
 		return reason + "."
 	}

@@ -6,6 +6,7 @@ import (
 	"math/big"
 
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/owner"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -82,7 +83,7 @@ func (e *exam) checkPrices(a record.Asset, d *config.Desk, spot, feed, quote *bi
 	prices := fmt.Sprintf("pool %s, feed %s", cents(spot), cents(feed))
 	buy := fmt.Sprintf("a buy of %s costs %s%%", owner.USDG(d.PerActionCap), base.FormatDecimal(cost, 2))
 	switch {
-	case gap.CmpAbs(big.NewInt(owner.BandBps)) > 0:
+	case gap.CmpAbs(big.NewInt(desk.BandBps)) > 0:
 		e.warn(a.Symbol, prices+": over 8% apart, so the Desk would refuse trades", "check that the feed is this token's, or wait for the market to open")
 	case cost.Cmp(big.NewInt(d.Limits.MaxCostBps)) > 0:
 		e.warn(a.Symbol, buy+", which is over limits.max_cost_pct", "lower the per-action cap, or choose a deeper pool")

@@ -9,6 +9,7 @@ import (
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/internal/owner"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -17,8 +18,8 @@ import (
 const (
 	gasToDeploy = 4_000_000
 	gasToList   = 250_000
-	gasToTrade  = 500_000
-	gasToSeal   = 100_000
+	gasToTrade  = transact.TradeGas
+	gasToSeal   = transact.SealGas
 	// A busy day's trades.
 	tradesADay = 10
 )
@@ -66,10 +67,10 @@ func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
 func (e *exam) checkUndeployed(d *config.Desk) {
 	toDeploy := e.cost(gasToDeploy + gasToList*int64(len(d.Assets)))
 	funds := fmt.Sprintf("send %s and %s to the owner's address on chain %d, then run %s",
-		owner.ETH(toDeploy.Add(toDeploy, e.cost(30*(gasToSeal+tradesADay*gasToTrade)))), owner.USDG(d.Deposit), e.Config.Chain.ID, e.command(d, "deploy"))
+		transact.ETH(toDeploy.Add(toDeploy, e.cost(30*(gasToSeal+tradesADay*gasToTrade)))), owner.USDG(d.Deposit), e.Config.Chain.ID, e.command(d, "deploy"))
 	if d.OwnAgent {
 		e.warn("contract", d.Name+": there is no Desk, so calls are recorded and nothing is sealed",
-			fmt.Sprintf("send %s to the owner's address on chain %d, then run %s", owner.ETH(e.cost(gasToDeploy+30*gasToSeal)), e.Config.Chain.ID, e.command(d, "deploy")))
+			fmt.Sprintf("send %s to the owner's address on chain %d, then run %s", transact.ETH(e.cost(gasToDeploy+30*gasToSeal)), e.Config.Chain.ID, e.command(d, "deploy")))
 		return
 	}
 	if d.Mode != "paper" {
@@ -106,15 +107,17 @@ func (e *exam) checkGas(ctx context.Context, d *config.Desk, operator base.Addre
 	}
 	// A desk that does not trade yet is funded for it all the same, so that changing the mode is enough.
 	daily, month := int64(gasToSeal), e.cost(30*(gasToSeal+tradesADay*gasToTrade))
+	limit := uint64(transact.SealGas)
 	if trades(d) {
+		limit = transact.TradeGas
 		daily += tradesADay * gasToTrade
 	}
-	found := fmt.Sprintf("%s: the operator has %s", d.Name, owner.ETH(has))
-	short := owner.ETH(month.Sub(month, has))
+	found := fmt.Sprintf("%s: the operator has %s", d.Name, transact.ETH(has))
+	short := transact.ETH(month.Sub(month, has))
 	remedy := fmt.Sprintf("send %s, a month of trading, to %s on chain %d: %s",
 		short, operator, e.Config.Chain.ID, e.command(d, "deposit --gas "+strings.TrimSuffix(short, " ETH")))
 	switch {
-	case has.Cmp(e.cost(min(daily, gasToTrade))) < 0:
+	case has.Cmp(transact.Required(limit, e.block.BaseFee)) < 0:
 		e.fail("gas", found+", too little for one transaction", remedy)
 	case has.Cmp(e.cost(7*daily)) < 0:
 		e.warn("gas", found+", which may not last a week", remedy)

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/ethereum/go-ethereum/accounts/keystore"
+	"github.com/ethereum/go-ethereum/crypto"
 )
 
 func TestKeystore(t *testing.T) {
@@ -52,5 +55,25 @@ func TestEnvironment(t *testing.T) {
 	t.Setenv(s.Env, "abcdef#")
 	if _, err := s.Load(); err == nil || strings.ContainsAny(err.Error(), "#") {
 		t.Errorf("a bad key: %v", err)
+	}
+}
+
+func TestANamedFileWinsAndMayHaveNoPassphrase(t *testing.T) {
+	private, _ := crypto.GenerateKey()
+	write := func(passphrase string) Source {
+		file, err := keystore.EncryptKey(&keystore.Key{PrivateKey: private}, passphrase, 2, 1)
+		path := filepath.Join(t.TempDir(), "key.json")
+		if err := errors.Join(err, os.WriteFile(path, file, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		return Operator("").WithFile(path)
+	}
+	t.Setenv(Operator("").Env, strings.Repeat("1", 64))
+	t.Setenv(Operator("").PassphraseEnv, "")
+	if key, err := write("").Load(); err != nil || !key.Equal(private) {
+		t.Errorf("an empty passphrase: %v", err)
+	}
+	if _, err := write("secret").Load(); err == nil || !strings.Contains(err.Error(), "needs its passphrase") {
+		t.Errorf("a missing passphrase: %v", err)
 	}
 }

@@ -38,8 +38,9 @@ type View struct {
 	*rules.Market
 	Block evm.Header
 	// Owner and Operator are the Desk's; zero without one.
-	Owner, Operator base.Address
-	Gas             *big.Int // the key's, in wei; nil if it cannot be had
+	Owner, Operator  base.Address
+	Paused, SealOnly bool     // also the Desk's
+	Gas              *big.Int // the key's, in wei; nil if it cannot be had
 
 	reader *Reader
 	quotes map[string]evm.Reply
@@ -55,6 +56,7 @@ func (r *Reader) Read(ctx context.Context, m *record.Mandate, last *rules.Decisi
 	own := []evm.Call{
 		desk.At(m.Desk).Owner(), desk.At(m.Desk).Operator(),
 		evm.NewCall(r.Multicall, "getEthBalance(address)", evm.AddressWord(payer)),
+		desk.At(m.Desk).Paused(), desk.At(m.Desk).USDG(),
 	}
 	reading := rules.Reading{Mandate: m, Block: block, Last: last}
 	replies, err := r.RPC.Multicall(ctx, r.Multicall, evm.At(block.Number), append(own, reading.Calls()...)...)
@@ -62,6 +64,7 @@ func (r *Reader) Read(ctx context.Context, m *record.Mandate, last *rules.Decisi
 		return nil, fmt.Errorf("reading the market: %w", err)
 	}
 	v := &View{Block: block, Owner: replies[0].Address(0), Operator: replies[1].Address(0), reader: r, quotes: map[string]evm.Reply{}}
+	v.Paused, v.SealOnly = !replies[3].Word(0).IsZero(), replies[4].Has(1) && replies[4].Word(0).IsZero()
 	if replies[2].Has(1) {
 		v.Gas = replies[2].Uint(0)
 	}

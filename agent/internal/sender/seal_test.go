@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"bytes"
 	"strings"
 	"sync"
 	"testing"
@@ -98,4 +99,23 @@ func TestProcessesSendOneSeal(t *testing.T) {
 	}
 	running.Wait()
 	r.wantChain(evm.Checkpoint)
+}
+
+func TestAPaperTradeMakesASealDueAtOnce(t *testing.T) {
+	r := newRig(t)
+	r.buy(10, Landed)
+	r.idle()
+	r.must(r.Seal(r.ctx, r.desk))
+	r.wantChain(evm.Bought)
+
+	onPaper := r.decision(r.desk, r.Now(), 10)
+	onPaper.Move, onPaper.Entry.Record = nil, bytes.Replace(onPaper.Entry.Record, []byte(`"ACTED"`), []byte(`"WOULD_HAVE_ACTED"`), 1)
+	_, err := r.Append(r.ctx, noLease, r.desk, onPaper)
+	r.must(err)
+	// A process that crashed before the seal has left it to the next, behind a later record.
+	r.idle()
+	r.must(r.process(r.operator).Seal(r.ctx, r.desk))
+	r.idle()
+	r.must(r.Seal(r.ctx, r.desk))
+	r.wantChain(evm.Bought, evm.Checkpoint)
 }
