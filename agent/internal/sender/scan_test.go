@@ -23,6 +23,7 @@ func (r *rig) countCalls() (all, logs int) {
 func TestTheContractTellsWhereAMissedActionIs(t *testing.T) {
 	r := newRig(t)
 	r.buy(10, Landed)
+	r.chain.Mine(20)
 	r.buyAs(r.owner, base.Hash{1})
 	r.chain.Mine(300)
 	r.buyAs(r.owner, base.Hash{2})
@@ -60,6 +61,7 @@ func TestARestoredLedgersSealsTellWhereItsActionsAre(t *testing.T) {
 
 func TestASearchThatIsCutShortKeepsItsProgress(t *testing.T) {
 	r := newRig(t)
+	r.chain.Mine(50)
 	r.buyAs(r.owner, base.Hash{1})
 	r.chain.Mine(600)
 	// No process lives long enough to read them all, and the chain grows meanwhile.
