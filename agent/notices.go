@@ -89,9 +89,6 @@ func (l *look) ended(ctx context.Context) error {
 		if changed, err = l.state.SetStopped(ctx, tx, stop); err != nil {
 			return err
 		}
-		if err := l.agent.ledger.In(tx).SetStopped(ctx, l.address, publicReason(stop)); err != nil {
-			return err
-		}
 		if changed {
 			n := l.notice(notify.Running, 0, "is running again.")
 			if stop != "" {
@@ -112,11 +109,7 @@ func (l *look) ended(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Readers are told the cause, without the advice to the owner that follows it.
-	if end := strings.Index(stop, ". "); end >= 0 {
-		stop = stop[:end+1]
-	}
-	return l.agent.ledger.SetStopped(ctx, l.address, stop)
+	return l.agent.ledger.SetStopped(ctx, l.address, publicReason(stop))
 }
 
 // summariseDay adds the daily summary, at the first look of each day in UTC.

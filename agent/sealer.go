@@ -69,7 +69,7 @@ func (s *Sealer) Sync(ctx context.Context) (standing Standing, err error) {
 	return standing, cmp.Or(err, unpublished, s.publishStop(ctx, standing.Fault))
 }
 
-// publishStop leaves alone a stop that the agent has for a reason of its own.
+// publishStop stores why the desk is stopped: for this fault, or else for the agent's own reason.
 func (s *Sealer) publishStop(ctx context.Context, fault string) error {
 	agents, err := state.Desk{DB: s.sender.Pool, Address: s.desk}.Stopped(ctx)
 	if err != nil {

@@ -41,4 +41,8 @@ func TestFromPaperToMoneyAndOutAgain(t *testing.T) {
 		t.Errorf("the owner got back %s of 1,000 USDG:\n%s", back, out)
 	}
 	shell.Run(t, "sealbook export --out public", `sealbook audit --deep --rpc "$SEALBOOK_RPC_URL" public/data/`+address[1])
+	summary := shell.Run(t, "cat public/data/"+address[1]+"/summary.json")
+	if !strings.Contains(summary, `"state":"closed"`) || !regexp.MustCompile(`"held":\{.*?"totalUsdg":"0"`).MatchString(summary) {
+		t.Errorf("the pages do not show a closed and empty desk:\n%s", summary)
+	}
 }
