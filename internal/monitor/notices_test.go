@@ -103,3 +103,23 @@ func TestAWatchThatCannotCheckSaysSoAfterAnHour(t *testing.T) {
 	r.round(verify.Inconclusive, "")
 	r.wantSent("inconclusive")
 }
+
+func TestWithdrawalsThatAddUpToATenthInADay(t *testing.T) {
+	r := started(t, 2)
+	r.chain.Mint(r.chain.USDG, r.desk, devnet.Dollars(1000))
+	withdraw := func(dollars int64) {
+		r.send(owner, "withdraw", r.chain.USDG, devnet.Dollars(dollars))
+		r.add(1)
+		r.seal()
+		r.publish()
+		r.round(verify.Verified, "")
+	}
+	withdraw(60)
+	r.chain.Advance(25 * time.Hour)
+	withdraw(60)
+	r.wantSent("")
+	withdraw(40)
+	if text := r.wantSent("large_withdrawal"); !strings.Contains(text, "100.00 USDG of about 940.00 USDG") {
+		t.Error(text)
+	}
+}

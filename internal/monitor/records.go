@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -133,7 +132,7 @@ func (r *round) checkRecord(ctx context.Context, line []byte, found *Round) erro
 }
 
 func hasSHA256(want base.Hash) func([]byte) bool {
-	return func(data []byte) bool { return sha256.Sum256(data) == want }
+	return func(data []byte) bool { return base.SHA256(data) == want }
 }
 
 func hasFingerprint(want base.Hash) func([]byte) bool {
@@ -180,19 +179,12 @@ func (f *namedFiles) take(ctx context.Context, name string, isRight func([]byte)
 
 // takeBody takes a file of a version 4 record. A salt file that is not published is withheld, and not missing.
 func (f *namedFiles) takeBody(ctx context.Context, hash base.Hash, mayBeWithheld bool) []byte {
-	name := archive.BodyPath(hash)
-	return f.take(ctx, name, hasSHA256(hash), func() ([]byte, error) {
-		data, err := f.Files.Fetch(ctx, f.site.Folder.Locate(name), archive.MaxBodySize)
-		// A body may be a web page itself, so only one with another hash is a host's "not found" page.
-		if err == nil && !hasSHA256(hash)(data) && archive.IsHTML(data) {
-			err = archive.ErrMissing
-		}
-		if err == nil {
-			return data, nil
-		} else if mayBeWithheld {
+	return f.take(ctx, archive.BodyPath(hash), hasSHA256(hash), func() ([]byte, error) {
+		data, err := f.site.Folder.Body(ctx, hash)
+		if err != nil && mayBeWithheld {
 			return nil, nil
 		}
-		return nil, errors.New(name + ": " + err.Error())
+		return data, err
 	})
 }
 
