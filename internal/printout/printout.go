@@ -4,6 +4,7 @@ package printout
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/sealbook/sealbook/internal/plain"
@@ -32,6 +33,14 @@ func Check(w io.Writer, r *verify.Report) error {
 func Audit(w io.Writer, r *verify.AuditReport) error {
 	facts := []string{fmt.Sprintf("Records: %d, sealed through %d; unsealed: %d; owner's actions with no record: %d; trades not shown: %d",
 		r.Records, r.SealedThrough, r.Unsealed, r.Unrecorded, r.NotShown)}
+	if s := r.Statement; s != nil {
+		facts = append(facts, "Statement: "+s.Summary)
+		for _, caveat := range s.Caveats {
+			if !slices.Contains(r.Caveats, verify.Caveat(caveat)) {
+				facts = append(facts, "  ! "+caveat.Text)
+			}
+		}
+	}
 	if r.Suspect != r.FirstBad {
 		facts = append(facts, fmt.Sprintf("First bad record: %d; the one that was changed is most likely %d", r.FirstBad, r.Suspect))
 	} else if r.FirstBad != 0 {

@@ -93,6 +93,30 @@ func (d *Decision) Block() evm.Header { return d.inner.Block() }
 // The snapshot's price is made from it.
 func (d *Decision) SqrtPriceX96(i int) *big.Int { return d.inner.SqrtPriceX96(i) }
 
+// A Balance is what a record says that the real Desk held of a token, in its
+// smallest unit. Units is nil where the record says that it could not be read.
+type Balance struct {
+	Token base.Address
+	Units *big.Int
+}
+
+// A FeedAnswer is one that a record quotes, as the feed gave it.
+type FeedAnswer struct {
+	Feed   base.Address
+	Answer *big.Int
+	At     base.Time
+}
+
+// Quoted lists the facts that can be checked without old state. On paper there are no balances.
+func (d *Decision) Quoted() (balances []Balance, answers []FeedAnswer) {
+	d.inner.Quoted(
+		func(token base.Address, units *big.Int) { balances = append(balances, Balance{token, units}) },
+		func(feed base.Address, answer *big.Int, at base.Time) {
+			answers = append(answers, FeedAnswer{feed, answer, at})
+		})
+	return balances, answers
+}
+
 // FactCalls lists the calls that the agent sent at [Decision.Block].
 func (d *Decision) FactCalls() []evm.Call { return d.inner.FactCalls() }
 

@@ -78,7 +78,7 @@ func (a *auditor) decide(ctx context.Context, r *deepRecord) {
 func (a *auditor) addDecision(ctx context.Context, d *judge.Decision, seq int64, sampled bool) {
 	h := &a.history
 	carried, actions := h.Follow(d)
-	d.Balances, d.Feeds = a.compareWithStatement(d)
+	d.Balances, d.Feeds = a.compareWithStatement(ctx, d)
 	for _, found := range [...]*judge.Finding{&actions, &d.Balances, &d.Feeds} {
 		// A record that was left out of the sample has not had its block looked for yet.
 		if found.Grade == judge.Failed && (h.Actions == nil || !d.Facts.Canonical && !a.hasBlock(ctx, d.Block)) {

@@ -4,6 +4,7 @@ import (
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/statement"
 	"github.com/sealbook/sealbook/shared/verify/internal/explain"
 )
 
@@ -135,7 +136,10 @@ type AuditReport struct {
 	// BalancesChecked is set when a deep audit held the balances of every
 	// record that values a real Desk against the chain.
 	BalancesChecked bool
-	Withheld        int64 // private files that a deep audit found not to be revealed
+	// Statement is the desk's value and return from the chain alone. It is nil unless
+	// the audit is deep and the statement is verified.
+	Statement *statement.Statement
+	Withheld  int64 // private files that a deep audit found not to be revealed
 	// Claim is the newest sealed record's, or nil if that has no trading words.
 	Claim *Claim
 	// Sample is nil unless one was asked for.
@@ -246,6 +250,7 @@ func (r *AuditReport) JSON() []byte {
 		"deep", r.Deep, "records", r.Records, "actions", r.Actions, "sealedThrough", r.SealedThrough,
 		"sealedFingerprint", only(r.SealedThrough != 0, r.SealedFingerprint), "firstBad", only(r.FirstBad != 0, r.FirstBad),
 		"unsealed", r.Unsealed, "unrecorded", r.Unrecorded, "notShown", r.NotShown, "balancesChecked", r.BalancesChecked,
+		"statement", statementValue(r.Statement),
 	)...).Bytes()
 }
 

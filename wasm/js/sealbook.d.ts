@@ -197,6 +197,8 @@ export interface AuditReport extends Findings {
   notShown: number;
   /** A deep audit held every record's balances against the chain. */
   balancesChecked: boolean;
+  /** Null unless the audit is deep and the statement is verified. */
+  statement: Statement | null;
 }
 
 export interface StatementOptions extends Pick<CommonOptions, "rpc" | "offeredRpc" | "signal"> {

@@ -17,17 +17,20 @@ type Round struct {
 	Answer *big.Int
 }
 
-// A Feed is a Chainlink feed's rounds, by phase and then by number. They run
-// from one that is older than Since, or from the first of each phase, up to the
-// block Through.
+// A Feed is a Chainlink feed's rounds up to the block Through, by phase and then by number.
 type Feed struct {
 	Rounds  []Round
-	Since   base.Time
 	Through evm.Header
-	// Whole says that the rounds go back to the feed's first.
-	Whole bool
-	// Gaps says that a round in between could not be read.
+	// Every round that is dated after From is there, unless Gaps says that one could not be read.
+	From base.Time
 	Gaps bool
+
+	byTime map[base.Time][]*big.Int
+}
+
+// Gave reports whether one of the rounds has this answer and this date.
+func (f *Feed) Gave(answer *big.Int, at base.Time) bool {
+	return slices.ContainsFunc(f.byTime[at], func(given *big.Int) bool { return given.Cmp(answer) == 0 })
 }
 
 const (
@@ -64,7 +67,7 @@ func (r *Reader) ReadFeed(ctx context.Context, address base.Address, at evm.Head
 	id := latest.Word(0)
 	phase, number := uint16(id[22])<<8|uint16(id[23]), new(big.Int).SetBytes(id[24:]).Uint64()
 	newest, ok := parseRound(phase, latest)
-	feed := &Feed{Since: since, Through: at, Whole: ok, Gaps: !ok}
+	feed := &Feed{Through: at, Gaps: !ok, byTime: map[base.Time][]*big.Int{}}
 	if ok {
 		feed.Rounds = append(feed.Rounds, newest)
 		number = max(number, 1) - 1
@@ -93,7 +96,10 @@ func (r *Reader) ReadFeed(ctx context.Context, address base.Address, at evm.Head
 			number -= uint64(len(calls))
 			progress(feed.Rounds[len(feed.Rounds)-1].At)
 		}
-		if feed.Whole = feed.Whole && number == 0; phase <= 1 {
+		if number > 0 {
+			feed.From = max(feed.From, feed.Rounds[len(feed.Rounds)-1].At)
+		}
+		if phase <= 1 {
 			break
 		}
 		var err error
@@ -102,6 +108,9 @@ func (r *Reader) ReadFeed(ctx context.Context, address base.Address, at evm.Head
 		}
 	}
 	slices.Reverse(feed.Rounds)
+	for _, round := range feed.Rounds {
+		feed.byTime[round.At] = append(feed.byTime[round.At], round.Answer)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.feeds[address] = feed
@@ -146,7 +155,7 @@ func (r *Reader) Feed(ctx context.Context, address base.Address, since base.Time
 	r.mu.Lock()
 	feed := r.feeds[address]
 	r.mu.Unlock()
-	if feed != nil && (feed.Whole || feed.Since <= since) {
+	if feed != nil && feed.From < since {
 		return feed, nil
 	}
 	at, err := r.Pin(ctx)

@@ -25,6 +25,7 @@ type Reader struct {
 	mu        sync.Mutex
 	times     map[uint64]base.Time
 	ledgers   map[base.Address]*Ledger
+	doubts    map[base.Address]error
 	feeds     map[base.Address]*Feed
 	callsSize int // how many calls the RPCs take in one Multicall3 call
 }
@@ -38,7 +39,7 @@ func NewReader(set *rpcs.Set, desk base.Address) *Reader {
 	}
 	return &Reader{
 		RPCs: &patient, Desk: desk, callsSize: roundsAtOnce,
-		times: map[uint64]base.Time{}, ledgers: map[base.Address]*Ledger{}, feeds: map[base.Address]*Feed{},
+		times: map[uint64]base.Time{}, ledgers: map[base.Address]*Ledger{}, doubts: map[base.Address]error{}, feeds: map[base.Address]*Feed{},
 	}
 }
 

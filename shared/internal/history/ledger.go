@@ -71,13 +71,21 @@ func (r *Reader) ReadLedger(ctx context.Context, token base.Address, at evm.Head
 		transfers[i].Balance = held
 	}
 	if held.Cmp(balance.Uint(0)) != 0 {
-		return nil, errors.New("the Transfer logs of the token " + token.String() + " do not add up to the desk's balance at block " + utoa(at.Number) + ". The RPC may have left one out")
+		return nil, r.Doubt(token, errors.New("the Transfer logs of the token "+token.String()+" do not add up to the desk's balance at block "+utoa(at.Number)+". The RPC may have left one out"))
 	}
 	ledger := &Ledger{transfers, at}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.ledgers[token] = ledger
 	return ledger, nil
+}
+
+// Doubt notes that a token's logs are no evidence, and gives the reason back.
+func (r *Reader) Doubt(token base.Address, reason error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.doubts[token] = reason
+	return reason
 }
 
 // parseTransfer passes over what moves nothing, which anyone can make a token log.
@@ -97,9 +105,11 @@ func (r *Reader) parseTransfer(log evm.Log) (Transfer, bool) {
 // Ledger gives a token's ledger, and reads it up to the newest block unless it has been read.
 func (r *Reader) Ledger(ctx context.Context, token base.Address) (*Ledger, error) {
 	r.mu.Lock()
-	ledger := r.ledgers[token]
+	ledger, doubt := r.ledgers[token], r.doubts[token]
 	r.mu.Unlock()
-	if ledger != nil {
+	if doubt != nil {
+		return nil, doubt
+	} else if ledger != nil {
 		return ledger, nil
 	}
 	at, err := r.Pin(ctx)

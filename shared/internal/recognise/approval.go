@@ -2,7 +2,6 @@ package recognise
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/sealbook/sealbook/shared/base"
@@ -25,13 +24,7 @@ func (a *Approval) String() string {
 		". A genuine Desk never does that, so someone other than its owner may be able to take its money."
 }
 
-// maxWindows bounds the search of one token's logs.
-const maxWindows = 200
-
-var (
-	approvalTopic = base.Keccak([]byte("Approval(address,address,uint256)"))
-	errTooNarrow  = errors.New("the RPC gives logs for too few blocks at a time to search them for approvals")
-)
+var approvalTopic = base.Keccak([]byte("Approval(address,address,uint256)"))
 
 // FindApproval searches each token's logs, from the chain's start through a block,
 // for an approval by the desk to any but its own spenders. It gives nil if there is none.
@@ -42,7 +35,7 @@ func FindApproval(ctx context.Context, client *evm.Client, desk base.Address, to
 			continue
 		}
 		filter := evm.Filter{Address: token, Topics: []base.Hash{approvalTopic, evm.AddressWord(desk)}, To: through}
-		err := client.ScanLogs(ctx, filter, func(window evm.Filter, logs []evm.Log) error {
+		err := client.ScanLogs(ctx, filter, func(_ evm.Filter, logs []evm.Log) error {
 			for _, log := range logs {
 				if len(log.Topics) != 3 || log.Removed || log.Address != token || !slices.Equal(log.Topics[:2], filter.Topics) {
 					continue
@@ -52,9 +45,6 @@ func FindApproval(ctx context.Context, client *evm.Client, desk base.Address, to
 				if found == nil && !amount.IsZero() && !slices.Contains(ownSpenders, spender) {
 					found = &Approval{token, spender, log.TxHash}
 				}
-			}
-			if (through-window.To)/(window.To-window.From+1) > maxWindows {
-				return errTooNarrow
 			}
 			return nil
 		})

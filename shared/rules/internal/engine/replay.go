@@ -124,6 +124,24 @@ func (d *Decision) Block() evm.Header { return d.step.market.block }
 // The snapshot's price is made from it.
 func (d *Decision) SqrtPriceX96(i int) *big.Int { return d.step.market.assets[i].sqrtPrice }
 
+// Quoted shows each real balance and each feed answer that the record states.
+func (d *Decision) Quoted(balance func(base.Address, *big.Int), answer func(base.Address, *big.Int, base.Time)) {
+	k := d.step.market
+	if k.funds != nil {
+		if balance(k.mandate.USDG, k.funds.cash); !k.mandate.Vault.IsZero() {
+			balance(k.mandate.Vault, k.funds.shares)
+		}
+	}
+	for _, a := range append(k.assets[:len(k.assets):len(k.assets)], k.unlisted...) {
+		if k.funds != nil {
+			balance(a.Token, a.balance)
+		}
+		if a.feedPrice != nil {
+			answer(a.Feed, a.feedPrice, a.feedAt)
+		}
+	}
+}
+
 // FactCalls lists the calls that the agent sent at [Decision.Block].
 func (d *Decision) FactCalls() []evm.Call {
 	s := d.step

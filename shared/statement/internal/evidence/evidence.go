@@ -249,6 +249,10 @@ func (r *reader) readTransfers(ctx context.Context) error {
 	}
 	r.History = judge.History{Assets: assets, Now: r.Block.Time, Times: map[uint64]base.Time{}}
 	r.History.Steps, r.Fault = judge.Steps(&r.Evidence.Desk, assets)
+	// Two logs that an RPC left out may cancel, so that the balance does not show it.
+	if r.Fault != nil && r.Fault.Cause == judge.TransferMissing {
+		_ = r.Doubt(r.Fault.Token, errors.New("the Transfer logs of the token "+r.Fault.Token.String()+" lack one that the desk's own events show"))
+	}
 	return nil
 }
 

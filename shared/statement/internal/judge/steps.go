@@ -263,8 +263,10 @@ func (m *matcher) action(d *Desk, e *evm.Event) (Step, *Fault) {
 	}
 	sent := m.take(step.Sent.Asset, step.Position, e.TxHash, neg(e.In))
 	received := m.take(step.Received.Asset, step.Position, e.TxHash, e.Out)
-	if sent == nil || received == nil {
-		return step, &Fault{TransferMissing, token, e.TxHash}
+	if sent == nil {
+		return step, &Fault{TransferMissing, m.assets[step.Sent.Asset].Token, e.TxHash}
+	} else if received == nil {
+		return step, &Fault{TransferMissing, m.assets[step.Received.Asset].Token, e.TxHash}
 	}
 	pool := m.assets[other].Pool
 	step.ForeignPool = !pool.IsZero() && (sent.Party != pool || received.Party != pool)

@@ -42,6 +42,7 @@ var steps = [judge.StepCount]struct{ id, title string }{
 	judge.Feeds:        {"feeds", "The feeds had given the answers that are quoted"},
 	judge.State:        {"state", "The balances and limits were true"},
 	judge.Events:       {"events", "Every action of the contract was read"},
+	judge.Statement:    {"statement", "The return can be worked out from the chain"},
 	judge.Seals:        {"seals", "The published seals are the chain's"},
 	judge.Heads:        {"heads", "Each record saw the contract as it was"},
 	judge.Trades:       {"trades", "Each trade is the one in its record"},

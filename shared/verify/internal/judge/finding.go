@@ -51,6 +51,7 @@ const (
 	Code
 	Finality
 	Events
+	Statement
 
 	Files
 	Records

@@ -1,0 +1,108 @@
+package judge
+
+import (
+	"math/big"
+
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/internal/history"
+	"github.com/sealbook/sealbook/shared/rules"
+	"github.com/sealbook/sealbook/shared/statement"
+)
+
+// The causes that are about the statement, and about what logs and feed rounds show of a record.
+type (
+	// NotOurDesk is an address with no contract, or with one of Shijima's desks.
+	NotOurDesk struct{}
+	// NoStatement has the summary of an inconclusive statement.
+	NoStatement struct{ Why string }
+	// StatementMade is a verified statement as of a block.
+	StatementMade struct{ Block uint64 }
+	// FalseBalance is a balance that is not the one that the transfers give.
+	FalseBalance struct {
+		*Decision
+		Stated rules.Balance
+		Actual *big.Int
+	}
+	// FalseAnswer is an answer that its feed had not given by the record's block.
+	FalseAnswer struct {
+		*Decision
+		Stated rules.FeedAnswer
+	}
+	// UnreadBalance is a token whose balance the record leaves out.
+	UnreadBalance struct{ Token base.Address }
+	// BeyondEvidence is a record whose block, or an answer whose date, is outside what was read of a Contract.
+	BeyondEvidence struct{ Contract base.Address }
+)
+
+// CompareBalance judges a balance that the record states by the token's transfers.
+func (d *Decision) CompareBalance(stated rules.Balance, ledger *history.Ledger) Finding {
+	switch actual := ledger.BalanceAt(d.Block.Number); {
+	case stated.Units == nil:
+		return Unchecked.With(UnreadBalance{stated.Token})
+	case d.Block.Number > ledger.Through.Number:
+		return Unchecked.With(BeyondEvidence{stated.Token})
+	case actual.Cmp(stated.Units) != 0:
+		return Failed.With(&FalseBalance{d, stated, actual})
+	}
+	return Finding{Grade: Passed}
+}
+
+// CompareAnswer judges an answer that the record quotes by the feed's rounds.
+func (d *Decision) CompareAnswer(stated rules.FeedAnswer, feed *history.Feed) Finding {
+	switch given := feed.Gave(stated.Answer, stated.At); {
+	case given && stated.At <= d.Block.Time:
+		return Finding{Grade: Passed}
+	case !given && (feed.Gaps || feed.From != 0 && stated.At <= feed.From || d.Block.Number > feed.Through.Number):
+		return Unchecked.With(BeyondEvidence{stated.Feed})
+	}
+	return Failed.With(&FalseAnswer{d, stated})
+}
+
+// A StatedReturn is what a record says that real money has returned.
+type StatedReturn struct {
+	Seq int64
+	At  base.Time
+	Bps int64
+}
+
+// Returns finds the newest sealed record that states a real-money return.
+type Returns struct{ sealed, newest StatedReturn }
+
+// Add takes the records in order, each with the newest seq that is known to be sealed by then.
+func (r *Returns) Add(d *Decision, sealedThrough int64) {
+	if r.newest.Seq <= sealedThrough {
+		r.sealed = r.newest
+	}
+	if d.Record.Version != 3 || d.Body.Get("mode").Str() == "paper" {
+		return
+	}
+	if bps, stated := d.Body.Get("performance").Get("returnBps").Int(); stated {
+		r.newest = StatedReturn{d.Record.Seq, d.Record.Date, bps}
+	}
+}
+
+// returnSlackBps allows for the records' pool prices, which stand off the feeds' at a weekend.
+const returnSlackBps = 300
+
+// A ComparedReturn is a record's return beside the statement's at the record's date.
+type ComparedReturn struct {
+	StatedReturn // zero if no sealed record states one
+	TrueBps      int64
+	// Unchecked says that the chain shows no return to compare it with.
+	Unchecked, Differs bool
+}
+
+// Compare judges the newest sealed return by a statement, which may be nil.
+func (r *Returns) Compare(sealedThrough int64, s *statement.Statement) (c ComparedReturn) {
+	if c.StatedReturn = r.sealed; r.newest.Seq <= sealedThrough {
+		c.StatedReturn = r.newest
+	}
+	if c.Unchecked = c.Seq != 0 && (s == nil || s.State == "seal_only"); c.Seq == 0 || c.Unchecked {
+		return c
+	}
+	if bps := s.ReturnAt(c.At); bps != nil {
+		c.TrueBps = *bps
+	}
+	c.Differs = max(c.Bps-c.TrueBps, c.TrueBps-c.Bps) > returnSlackBps
+	return c
+}
