@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -64,35 +65,40 @@ func checkBodies(files []record.File, bodies []hashedBody) error {
 	return nil
 }
 
-// queueHashes lets a new record be found by its files and by the id of its call, if it has one.
+// queueHashes lets a new record be found by its files and by the id of its call, if it has one. That call is then no longer pending.
 func queueHashes(batch *pgx.Batch, r *record.Record, files []record.File, callID string) {
 	var hashes [][]byte
 	for i := range files {
 		hashes = append(hashes, files[i].SHA256[:])
 	}
+	var call []byte
 	if id, err := base.ParseHash("0x" + callID); err == nil && r.Version >= 4 {
-		hashes = append(hashes, id[:])
-		queueEndOfCall(batch, r, id)
+		call, hashes = id[:], append(hashes, id[:])
 	}
-	if hashes != nil {
-		batch.Queue("INSERT INTO record_hashes (desk, hash, seq) SELECT $1, unnest($2::bytea[]), $3 ON CONFLICT DO NOTHING", r.Desk[:], hashes, r.Seq)
+	if hashes == nil {
+		return
 	}
+	slices.SortFunc(hashes, bytes.Compare)
+	batch.Queue(`WITH ended AS (DELETE FROM calls WHERE id = $4 AND desk = $1)
+		INSERT INTO record_hashes (desk, hash, seq) SELECT $1, unnest($2::bytea[]), $3`, r.Desk[:], slices.CompactFunc(hashes, bytes.Equal), r.Seq, call)
 }
 
 const insertBody = `INSERT INTO bodies (desk, hash, revision, body)
 	SELECT desk, $2, revision, $3 FROM desks WHERE desk = $1 ON CONFLICT DO NOTHING`
 
 func queueBodies(batch *pgx.Batch, r *record.Record, bodies []hashedBody) {
-	if slices.ContainsFunc(bodies, func(b hashedBody) bool { return b.SaltFile == nil }) {
-		batch.Queue(nextRevision, r.Desk[:])
-	}
+	var hashes, contents [][]byte
 	for _, b := range bodies {
 		if b.SaltFile == nil {
-			batch.Queue(insertBody, r.Desk[:], b.content[:], b.Content)
+			hashes, contents = append(hashes, b.content[:]), append(contents, b.Content)
 		} else {
 			batch.Queue(`INSERT INTO private_bodies (desk, seq, dated, salt_file, body) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT DO NOTHING`, r.Desk[:], r.Seq, int64(r.Date), b.SaltFile, b.Content)
 		}
+	}
+	if hashes != nil {
+		batch.Queue(`WITH revised AS (`+nextRevision+`) INSERT INTO bodies (desk, hash, revision, body)
+			SELECT $1, unnest($2::bytea[]), revision, unnest($3::bytea[]) FROM revised ON CONFLICT DO NOTHING`, r.Desk[:], hashes, contents)
 	}
 }
 

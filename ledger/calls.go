@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/record"
 )
 
 // A Call is a request to a model that is committed before it is sent, so that a crash
@@ -121,9 +120,4 @@ func (c *Calls) Abandoned(ctx context.Context, each func(Call) error) error {
 		}
 	}
 	return failures
-}
-
-// queueEndOfCall ends a pending call in the transaction that appends its record.
-func queueEndOfCall(batch *pgx.Batch, r *record.Record, id base.Hash) {
-	batch.Queue("DELETE FROM calls WHERE id = $1 AND desk = $2", id[:], r.Desk[:])
 }
