@@ -1,16 +1,21 @@
 package main
 
 import (
+	"errors"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/doctor"
+	"github.com/sealbook/sealbook/internal/gateway"
 )
 
 func init() { register(doctorCommand) }
 
 func doctorCommand() *cobra.Command {
 	var name string
+	var sealEvery time.Duration
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		GroupID: groupAgent,
@@ -20,6 +25,9 @@ the Desk. It sends no transaction, and asks each model one small question. It ex
 check fails; a warning is something that the agent can run with.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if sealEvery <= 0 {
+				return exit(exitUsage, errors.New("--seal-every must be more than zero"))
+			}
 			cfg, err := loadConfig(cmd)
 			if err != nil {
 				return err
@@ -27,7 +35,7 @@ check fails; a warning is something that the agent can run with.`,
 			if test, _ := cmd.Flags().GetBool("notify"); test {
 				return sendTestNotice(cmd, cfg)
 			}
-			d := doctor.Doctor{Config: cfg, Desks: cfg.Desks, Out: cmd.OutOrStdout()}
+			d := doctor.Doctor{Config: cfg, Desks: cfg.Desks, Out: cmd.OutOrStdout(), SealEvery: sealEvery}
 			if name != "" {
 				one, err := cfg.Desk(name)
 				if err != nil {
@@ -43,6 +51,7 @@ check fails; a warning is something that the agent can run with.`,
 	}
 	addDBFlags(cmd)
 	cmd.Flags().StringVar(&name, "desk", "", "check only the desk with this `name` or address")
+	cmd.Flags().DurationVar(&sealEvery, "seal-every", gateway.DefaultSealEvery, "give the cost of sealing your own agent's records at this interval")
 	cmd.Flags().Bool("notify", false, "only send a test notice, to the webhook and to Telegram")
 	return cmd
 }

@@ -41,6 +41,9 @@ func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
 	if !d.Deployed {
 		e.checkPaperAddress(ctx, d)
 		e.checkUndeployed(d)
+		if d.OwnAgent {
+			e.reportSealing(d)
+		}
 		return
 	}
 	s, err := owner.Read(ctx, e.rpc, d.Address)
@@ -50,8 +53,13 @@ func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
 	}
 	e.ok("contract", "%s: %s is a Desk, owned by %s", d.Name, s.Address, s.Owner)
 	e.checkActions(ctx, d, s)
-	if e.checkOperator(d, s) {
+	if signs := e.checkOperator(d, s); signs && d.OwnAgent {
+		e.checkSealingGas(ctx, d, s.Operator)
+	} else if signs {
 		e.checkGas(ctx, d, s.Operator)
+	}
+	if d.OwnAgent || s.SealOnly() {
+		e.reportSealing(d)
 	}
 	switch c := e.Config.Chain; {
 	case d.OwnAgent || s.SealOnly() && d.Mode == "paper":

@@ -2,13 +2,16 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math/big"
+	"time"
 
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/gateway"
 	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/internal/transport"
@@ -22,6 +25,8 @@ type Doctor struct {
 	Desks    []config.Desk // those of the config to examine
 	Database pg.Options
 	Out      io.Writer
+	// SealEvery is the interval whose cost is given for another agent's desk; the gateway's default unless set.
+	SealEvery time.Duration
 }
 
 // An exam is one run of a Doctor.
@@ -39,6 +44,7 @@ type exam struct {
 // Run prints one line for each check as it ends, and the remedy under each that did not pass.
 // Its error says how many failed; warnings are not counted.
 func (d Doctor) Run(ctx context.Context) error {
+	d.SealEvery = cmp.Or(d.SealEvery, gateway.DefaultSealEvery)
 	e := &exam{Doctor: d, rpc: transport.RPC(d.Config.Chain.RPC)}
 	onChain := e.checkRPC(ctx) && e.checkContracts(ctx)
 	if onChain {

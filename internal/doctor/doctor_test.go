@@ -94,6 +94,11 @@ func TestEachFaultIsNamedWithItsRemedy(t *testing.T) {
 			chain.PauseToken("QQQ", true)
 			chain.SetFeed("NVDA", big.NewInt(1e8), chain.Now())
 		}},
+		{passes, `ok +gas .*\nok +sealing .* 10m0s sends at most 160 seals a day`, func(_ *Doctor, d *config.Desk) { d.OwnAgent = true }},
+		{passes, `may not last a week\n.*a month of seals.*\n.* at most 96000 seals a day`, func(doctor *Doctor, d *config.Desk) {
+			chain.SetBaseFee(1e12)
+			d.OwnAgent, doctor.SealEvery = true, time.Second
+		}},
 		{fails, `too little for one transaction\n.*send \d+ ETH, a month of trading, to ` + operator.String(), func(*Doctor, *config.Desk) { chain.SetBaseFee(1e15) }},
 		{fails, `FAIL +clock`, func(*Doctor, *config.Desk) { chain.Advance(time.Hour) }},
 	} {
