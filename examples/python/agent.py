@@ -1,101 +1,69 @@
-"""An agent that keeps its decisions in Sealbook's ledger. It needs Python 3.9 and `sealbook` on the PATH.
+"""An agent that records itself through `sealbook gateway`. It needs only Python 3.9.
 
-Each run reads one price, decides whether it would buy, and prints the record's seq and fingerprint.
+Each run reads one price, asks a model for a forecast, and prints the address of that forecast's page.
 """
 
 import argparse
 import json
 import os
-import subprocess
+import urllib.error
 import urllib.request
 from datetime import datetime, timezone
-from decimal import Decimal
-
-MANDATE = {"name": "Buy the dip", "version": 1, "buyBelowUsdg": "600"}
 
 
-def rpc(method, *params):
-    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-    request = urllib.request.Request(os.environ["SEALBOOK_RPC_URL"], body.encode(), {"Content-Type": "application/json"})
-    with urllib.request.urlopen(request, timeout=30) as response:
-        answer = json.load(response)
-    if "error" in answer:
-        raise SystemExit(f"{method}: {answer['error']}")
-    return answer["result"]
+def post(url, value, key=None):
+    """Gives the answer's JSON and its headers."""
+    # Many servers refuse Python's own User-Agent.
+    headers = {"Content-Type": "application/json", "User-Agent": "sealbook-example/2"}
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    request = urllib.request.Request(url, json.dumps(value).encode(), headers)
+    try:
+        with urllib.request.urlopen(request, timeout=120) as response:
+            return json.load(response), response.headers
+    except urllib.error.HTTPError as error:
+        raise SystemExit(f"HTTP {error.code}: {error.read(500).decode(errors='replace')!r}")
+    except urllib.error.URLError as error:
+        raise SystemExit(f"{request.host}: {error.reason}")
 
 
-def sealbook(*arguments, value):
-    """Hands a command one JSON value, and gives what it prints."""
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    done = subprocess.run(["sealbook", *arguments], input=text, encoding="utf-8", stdout=subprocess.PIPE)
-    if done.returncode:
-        raise SystemExit(done.returncode)  # it has said why
-    return done.stdout.strip()
+def read_price(rpc, feed):
+    latest_round_data = {"to": feed, "data": "0xfeaf968c"}
+    answer, _ = post(rpc, {"jsonrpc": "2.0", "id": 1, "method": "eth_call", "params": [latest_round_data, "latest"]})
+    result = answer.get("result") or ""
+    if len(result) < 130:
+        raise SystemExit(f"{feed} gave no price: {answer.get('error', 'it is not a feed on this chain')}")
+    return int(result[66:130], 16) / 10**8
 
 
-def decide(snapshot):
-    """Your model goes here. It should be shown the snapshot and nothing else."""
-    cheap = Decimal(snapshot["priceUsdg"]) < Decimal(snapshot["buyBelowUsdg"])
-    why = f"The price is {snapshot['priceUsdg']} USDG, and the mandate buys below {snapshot['buyBelowUsdg']}."
-    return {
-        "option": "ACT_NOW" if cheap else "DECLINE",
-        "partPercent": None,
-        "headline": "Buy now" if cheap else "Too dear to buy",
-        "confidencePercent": 100,
-        "reasons": [{"text": why, "evidenceIds": []}],
-        "rejected": [],
-        "warnings": [],
+def forecast(base_url, key, model, price):
+    # This is an ordinary call to a model. Only its base URL is the gateway's.
+    question = f"The price is {price:.2f} dollars. Give a range for it a day from now."
+    messages = [{"role": "user", "content": question}]
+    answer, headers = post(f"{base_url}/chat/completions", {"model": model, "messages": messages}, key)
+
+    now = datetime.now(timezone.utc).isoformat()
+    entry = {
+        "title": "A forecast for tomorrow",
+        "data": {"at": now, "price": price, "forecast": answer["choices"][0]["message"]["content"]},
+        "follows": headers["Sealbook-Call"],
+        "key": now,  # sending the same entry again cannot make a second record
     }
-
-
-def look(desk, feed):
-    now = datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    chain_id = int(rpc("eth_chainId"), 16)
-    latest_round = rpc("eth_call", {"to": feed, "data": "0xfeaf968c"}, "latest")  # latestRoundData()
-    if len(latest_round) < 130:
-        raise SystemExit(f"{feed} is not a price feed on chain {chain_id}")
-    price = Decimal(int(latest_round[66:130], 16)) / 10**8
-
-    # The facts are stored before the decision is made, and the decision before anything is done about it.
-    snapshot = {"at": now, "feed": feed, "priceUsdg": f"{price:f}", "buyBelowUsdg": MANDATE["buyBelowUsdg"]}
-    mandate_hash = sealbook("mandate", "put", "-", "--desk", desk, value=MANDATE)
-    snapshot_hash = sealbook("snapshot", "put", "-", "--desk", desk, value=snapshot)
-    answer = decide(snapshot)
-
-    # Every key is required, and null where it does not apply. The ledger fills in seq, prevHash and chain.
-    unused = "block valuation need candidate deferral gate override ask preview approvalOf target performance rules"
-    record = dict.fromkeys(unused.split()) | {
-        "schemaVersion": 3,
-        "kind": "decision",
-        "chainId": chain_id,
-        "desk": desk,
-        "decidedAt": now,
-        "wake": {"scheduledFor": now, "trigger": "manual", "pausedSince": None},
-        "mode": "shadow",
-        "mandate": {"version": MANDATE["version"], "fingerprint": mandate_hash},
-        "snapshot": {"sha256": snapshot_hash},
-        "blockers": [],
-        "evidence": [],
-        "serv": dict.fromkeys("promptHash totalTokens finishReason refusal error".split()) | {
-            "promptVersion": "dip-1",
-            "model": "a price threshold",
-            "mode": "builtin",  # "raw" or "serv" for an AI
-            "latencyMs": 0,
-            "rejectedByOurChecks": [],
-            "raw": json.dumps(answer),
-            "decision": answer,
-        },
-        "outcome": "WOULD_HAVE_ACTED" if answer["option"] == "ACT_NOW" else "DECLINED",
-    }
-    # With a key, sending the same line again after a crash cannot make a second record.
-    return sealbook("append", "-", "--desk", desk, "--chain-id", str(chain_id), value={"record": record, "key": now})
+    place, _ = post(base_url.removesuffix("/v1") + "/entries", entry, key)
+    return place["url"]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("desk", help="the Desk's address")
-    parser.add_argument("--feed", default="0x319724394D3A0e3669269846abE664Cd621f9f6A", help="a Chainlink feed (default SPY's on Robinhood Chain)")
+    parser.add_argument("model", help="the model's name at your provider")
+    parser.add_argument(
+        "--feed",
+        default="0x319724394D3A0e3669269846abE664Cd621f9f6A",
+        help="a Chainlink feed (default SPY's on Robinhood Chain)",
+    )
     args = parser.parse_args()
-    if "SEALBOOK_RPC_URL" not in os.environ:
-        parser.error("set SEALBOOK_RPC_URL to the chain's RPC")
-    print(look(args.desk, args.feed))
+    for name, holds in [("SEALBOOK_RPC_URL", "the chain's RPC"), ("OPENAI_BASE_URL", "the gateway's URL and /v1")]:
+        if not os.environ.get(name):
+            parser.error(f"set {name} to {holds}")
+    price = read_price(os.environ["SEALBOOK_RPC_URL"], args.feed)
+    print(forecast(os.environ["OPENAI_BASE_URL"].rstrip("/"), os.environ.get("OPENAI_API_KEY"), args.model, price))

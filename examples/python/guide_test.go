@@ -3,6 +3,10 @@ package python_test
 
 import (
 	"math/big"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +14,7 @@ import (
 
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/standin"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/shared/base"
@@ -28,14 +33,40 @@ func TestTheGuide(t *testing.T) {
 	}
 	os.WriteFile(filepath.Join(dir, "agent.py"), agent, 0o644)
 	os.WriteFile(filepath.Join(dir, "history.jsonl"), history, 0o644)
-	shell := doctest.Shell{Dir: dir, Env: []string{
-		"SEALBOOK_RPC_URL=" + chain.URL, "SEALBOOK_OWNER_KEY=" + devnettest.KeyText("owner"), "SHIJIMA=" + shijima.String(), "DATABASE_URL=",
-	}}
-	out := shell.Run(t, append([]string{"exec < <(yes)"}, doctest.Blocks(t, "docs/own-agent.md", "sh")...)...)
-	// The commands exit 0 only for that verdict; this is to see that there were two audits.
-	if strings.Count(out, "VERIFIED") != 2 {
-		t.Errorf("both audits must end in verified:\n%s", out)
+	model := httptest.NewServer(named(standin.Model(func([]byte) standin.Answer { return standin.Answer{Text: "From 650 to 670."} })))
+	defer model.Close()
+	node, _ := url.Parse(chain.URL)
+	rpc := httptest.NewServer(named(httputil.NewSingleHostReverseProxy(node)))
+	defer rpc.Close()
+	shell := doctest.Shell{
+		Dir: dir,
+		Env: []string{
+			"SEALBOOK_RPC_URL=" + rpc.URL, "SEALBOOK_OWNER_KEY=" + devnettest.KeyText("owner"), "SHIJIMA=" + shijima.String(), "DATABASE_URL=",
+			"SEALBOOK_GATEWAY_TOKEN=", "OPENAI_API_KEY=sk-0123456789abcdef",
+		},
+		Replace: []string{
+			// The gateway goes to the background, on a free port.
+			"https://api.openai.com/v1 --bodies private", model.URL + ` --bodies private --listen 127.0.0.1:0 > gateway.txt &
+				until GATEWAY=$(sed -n 's/^gateway: //p' gateway.txt) && [ "$GATEWAY" ]; do kill -0 $!; sleep 0.1; done`,
+			"http://127.0.0.1:8788", "$GATEWAY",
+		},
 	}
+	out := shell.Run(t, append([]string{"exec < <(yes); : > gateway.txt"}, doctest.Blocks(t, "docs/own-agent.md", "sh")...)...)
+	// The commands exit 0 only for that verdict; this is to see that there were two audits.
+	if strings.Count(out, "VERIFIED") != 2 || !strings.Contains(out, "&seq=3\n") || !strings.Contains(out, "seals a day") {
+		t.Errorf("the example's forecast must be record 3, doctor must give the cost, and both audits must end in verified:\n%s", out)
+	}
+}
+
+// named refuses Python's own User-Agent, as many real servers do.
+func named(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.UserAgent(), "Python") {
+			http.Error(w, "no bots", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // oldHistory is a record of each of Shijima's versions, each sealed on a Desk.
