@@ -7,6 +7,9 @@ export interface Site {
 export interface Head {
   chainId: number;
   records: number;
+  seals?: number;
+  /** The RPC that the publisher offers. */
+  rpc?: string;
 }
 
 export interface Holding {
@@ -56,11 +59,18 @@ export interface Summary extends Head {
   advisor?: { mode: string; model: string } | null;
   firstAt?: string;
   lastAt?: string;
+  /** The newest record's. */
+  version?: number;
+  /** The contract's, as it was last read. */
+  state?: string | null;
+  /** Why the agent has stopped. */
+  stopped?: string | null;
   valued?: Valued | null;
+  /** What is held after the newest trade or withdrawal. */
+  held?: { at: string; valuation: Valuation } | null;
   sealed?: [number, number][];
   lastSeal?: { at?: string | null; recordSeq: number } | null;
   contract?: boolean | null;
-
   mandates?: MandateEntry[];
 }
 
@@ -81,6 +91,11 @@ export interface Row {
   valueUsdg?: string | null;
   pausedSince?: string | null;
   traded?: boolean;
+  status?: string | null;
+  flowUsdg?: string | number | null;
+  model?: string | null;
+  follows?: number | null;
+  files?: string | null;
   offset?: number;
   length?: number;
 }
@@ -110,4 +125,6 @@ export interface Shown {
   record?: Uint8Array;
   snapshot?: Uint8Array;
   mandate?: Uint8Array;
+  /** The files of a version 4 record, by the hash that each should have. */
+  bodies?: Record<string, Uint8Array>;
 }

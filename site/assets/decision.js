@@ -1,48 +1,37 @@
 // The decision page: one record, told in order, and Check it.
 
 import { Memory } from "./check/memory.js";
-import { verdictIcons } from "./check/report.js";
-import { rpcChooser } from "./check/rpc.js";
+import { verdictIcons, withCautions } from "./check/report.js";
+import { RPCChoice } from "./check/rpc.js";
 import { inFull, Run } from "./check/run.js";
-import { decisionTarget } from "./check/verifier.js";
-import { decisionLead, decisionTitle } from "./decision/heading.js";
-import { readDecision } from "./decision/published.js";
-import { resultPart } from "./decision/result.js";
-import { story } from "./decision/story.js";
+import { leadPart, newestVersion, readDecision, storyPart, titleOf } from "./decision/record.js";
 import { tools } from "./decision/tools.js";
-import {
-  agentLink,
-  asDesk,
-  asObject,
-  decisionLink,
-  fileOf,
-  listedAsSealed,
-  readJSON,
-  readSummary,
-} from "./lib/data.js";
+import { asDesk, asObject, asSeq } from "./lib/data.js";
 import { deskName } from "./lib/desk.js";
 import { fill, h } from "./lib/dom.js";
+import { Folder, fileOf, listedAsSealed } from "./lib/folder.js";
 import { plural } from "./lib/format.js";
 import { deadEnd, setTitle, start } from "./lib/page.js";
-import { button, guarded, icon, note, notice, tag } from "./lib/parts.js";
+import { button, icon, note, notice, tag } from "./lib/parts.js";
 import { sealMeaning } from "./lib/words.js";
 
 /** @import { Report } from "../verifier/sealbook.js" */
 /** @import { Shown, Summary, Unchecked } from "../types.js" */
 
 /**
+ * @param {Folder} folder
  * @param {Summary} summary
  * @param {number} seq
  * @param {Shown} shown
  */
-function crumbs({ desk, records }, seq, shown) {
+function crumbs(folder, { desk, records }, seq, shown) {
   const neighbour = (/** @type {number} */ to, /** @type {string} */ rel, /** @type {string} */ label) =>
-    to >= 1 && to <= records && h("a", { class: "button small", href: decisionLink(desk, to), rel }, label);
+    to >= 1 && to <= records && h("a", { class: "button small", href: folder.link(to), rel }, label);
   return h(
     "nav",
-    { class: "crumbs", "aria-label": "This agent’s decisions" },
+    { class: "crumbs", "aria-label": "This agent’s records" },
     // The name comes from the mandate, which is checked, and not from the site's summary, which is not.
-    h("a", { href: agentLink(desk) }, deskName(asObject(shown.mandate ?? null)?.name, desk)),
+    h("a", { href: folder.link() }, deskName(asObject(shown.mandate)?.name, desk)),
     h("div", { class: "buttons" }, neighbour(seq - 1, "prev", "Earlier"), neighbour(seq + 1, "next", "Later")),
   );
 }
@@ -56,7 +45,7 @@ function crumbs({ desk, records }, seq, shown) {
 function standing(summary, seq, report) {
   if (report) {
     const words = {
-      verified: "Checked in your browser",
+      verified: "Seal checked in your browser",
       failed: "Did not pass the check",
       unsealed: "Not sealed",
       inconclusive: "Could not be checked",
@@ -66,9 +55,7 @@ function standing(summary, seq, report) {
       { class: `tag standing ${report.verdict}`, href: "#check" },
       icon(verdictIcons[report.verdict]),
       words[report.verdict],
-      report.verdict === "verified" &&
-        report.caveats.length > 0 &&
-        `, with ${plural(report.caveats.length, "caution")}`,
+      report.verdict === "verified" && withCautions(report),
     );
   }
   if (summary.contract === false) return tag("Never sealed", "warn");
@@ -97,30 +84,35 @@ function oddity(desk, seq, record, shown) {
     );
   }
   return (
-    record.schemaVersion > 3 &&
+    record.schemaVersion > newestVersion &&
     notice("warn", "This record is in a newer format than these pages know. Parts of it may not show.")
   );
 }
 
 /**
+ * @param {Folder} folder
  * @param {Summary} summary
  * @param {number} seq
  */
-async function decisionPage(summary, seq) {
-  const { desk } = summary;
-  const [{ record, shown }, results] = await Promise.all([
-    readDecision(desk, seq),
-    summary.sealed && readJSON(`${desk}/results/${fileOf(seq)}.json`).catch(() => null),
+async function decisionPage(folder, summary, seq) {
+  const [decision, results] = await Promise.all([
+    readDecision(folder, seq),
+    summary.sealed && folder.json(`results/${fileOf(seq)}.json`).catch(() => null),
   ]);
+  const { record, shown } = decision;
   /** @type {Report | null} */
   let report = null;
-  const memory = new Memory(desk, summary, { seq, bytes: shown.record });
-  const rpc = rpcChooser(summary.chainId);
+  const memory = new Memory(folder, summary, { seq, bytes: shown.record });
+  const rpc = new RPCChoice(summary.chainId);
   const toolbox =
     shown.record &&
-    tools({ desk, seq, record, shown: { ...shown, record: shown.record }, rpcs: rpc.chosen, report: () => report });
+    tools({
+      ...{ folder, seq, record, rpc, siteRpc: summary.rpc },
+      shown: { ...shown, record: shown.record },
+      report: () => report,
+    });
   const hero = h("header", { class: "hero" });
-  const result = h("div", { id: "result", class: "stack" });
+  const story = storyPart({ ...decision, result: results?.results?.[seq] });
   const run = new Run();
   const panel = h(
     "section",
@@ -134,19 +126,13 @@ async function decisionPage(summary, seq) {
     button("Check it", check, "primary"),
     h("div", { class: "intro" }, note(sealMeaning)),
     run.element,
-    rpc.element,
+    rpc.chooser(),
   );
-  rpc.element.addEventListener("input", () => toolbox?.refresh());
 
   function draw() {
-    let title = `Decision ${seq}`;
-    const lead = guarded(() => {
-      if (!record) return null;
-      title = decisionTitle(record, report);
-      return decisionLead(record, standing(summary, seq, report));
-    });
-    fill(hero, h("h1", null, title), lead);
-    fill(result, record && guarded(() => resultPart(record, results?.results?.[seq], report)));
+    const title = titleOf(decision, report, `${decision.body.noun} ${seq}`);
+    fill(hero, h("h1", null, title), leadPart(decision, standing(summary, seq, report)));
+    story.update(report);
     setTitle(title);
     toolbox?.refresh();
   }
@@ -156,9 +142,9 @@ async function decisionPage(summary, seq) {
     draw();
     panel.classList.add("used");
     report = await run.start(
-      (sealbook, watch) => sealbook.verify(decisionTarget(desk, seq), { ...watch, rpc: rpc.chosen(), shown }),
+      (sealbook, watch) => sealbook.verify(folder.page(seq), { ...watch, rpc: rpc.chosen, shown }),
       // No seal is ever due for a desk with no contract.
-      (found) => inFull(summary.contract === false ? { ...found, sealDue: null } : found, true),
+      (found) => inFull(summary.contract === false ? { ...found, sealDue: null } : found, folder),
     );
     draw();
     if (report?.verdict === "verified" && report.fingerprint && shown.record) {
@@ -168,28 +154,29 @@ async function decisionPage(summary, seq) {
 
   draw();
   return [
-    crumbs(summary, seq, shown),
+    crumbs(folder, summary, seq, shown),
     memory.warning,
     hero,
-    oddity(desk, seq, record, shown),
-    h("div", { class: "decision" }, panel, record && guarded(() => story(record, shown, result)), toolbox?.element),
+    oddity(folder.desk, seq, record, shown),
+    h("div", { class: "decision" }, panel, story.element, toolbox?.element),
   ];
 }
 
 start(async () => {
   const query = new URLSearchParams(location.search);
   const desk = asDesk(query.get("desk"));
-  const seq = /^[1-9]\d{0,14}$/.test(query.get("seq") ?? "") ? Number(query.get("seq")) : null;
+  const seq = asSeq(query.get("seq"));
   if (!desk || !seq) {
     return deadEnd(
       "This link is incomplete",
       "A link to a decision needs an agent’s address and a number, as in ?desk=0x…&seq=7.",
     );
   }
-  const summary = await readSummary(desk);
-  if (summary && seq <= summary.records) return decisionPage(summary, seq);
+  const folder = new Folder(desk);
+  const summary = await folder.summary();
+  if (summary && seq <= summary.records) return decisionPage(folder, summary, seq);
   const explanation = summary
     ? `This site has ${plural(summary.records, "decision")} of this agent. Decision ${seq} may not be published yet.`
-    : "This site publishes no agent with that address.";
-  return [new Memory(desk, summary).warning, deadEnd("No such decision", explanation)];
+    : "This site gave no files for an agent with that address.";
+  return [new Memory(folder, summary).warning, deadEnd("No such decision", explanation)];
 });

@@ -1,9 +1,10 @@
 // The home page: every agent that this site publishes.
 
 import { rememberedDesks } from "./check/memory.js";
-import { agentLink, readDesks, readSummary } from "./lib/data.js";
-import { deskFigures, deskName, deskTags } from "./lib/desk.js";
+import { readDesks } from "./lib/data.js";
+import { activity, advisorTag, attributed, claimedFigures, deskName, statesResults } from "./lib/desk.js";
 import { h } from "./lib/dom.js";
+import { Folder } from "./lib/folder.js";
 import { day, fromNow, plural, short } from "./lib/format.js";
 import { start } from "./lib/page.js";
 import { guarded, messageOf, note, notice } from "./lib/parts.js";
@@ -16,8 +17,14 @@ import { modeOf, sealMeaning } from "./lib/words.js";
  * @param {Summary | Error | null} summary
  */
 function card(desk, summary) {
+  // With the address, since any number of agents may have the same name.
   const heading = (/** @type {unknown} */ name) =>
-    h("h3", null, h("a", { href: agentLink(desk) }, deskName(name, desk)));
+    h(
+      "h3",
+      null,
+      h("a", { href: new Folder(desk).link() }, deskName(name, desk)),
+      name === deskName(name, desk) && [" ", h("code", { class: "muted" }, short(desk))],
+    );
   if (!summary || summary instanceof Error) {
     return h(
       "li",
@@ -33,14 +40,14 @@ function card(desk, summary) {
       "div",
       { class: "stack tight" },
       heading(summary.name),
-      deskTags(summary),
+      attributed("The operator says", activity(summary).tags, advisorTag(summary)),
       note(
-        plural(summary.records, "decision"),
+        plural(summary.records, statesResults(summary) ? "decision" : "record"),
         summary.firstAt && ` since ${day(summary.firstAt)}`,
         summary.lastAt && `, the latest ${fromNow(summary.lastAt)}`,
       ),
     ),
-    guarded(() => deskFigures(summary, summary.valued)),
+    guarded(() => claimedFigures(summary)),
   );
 }
 
@@ -51,7 +58,7 @@ function card(desk, summary) {
 async function cards(desks) {
   const listed = await Promise.all(
     desks.map(async (desk) => {
-      const summary = await readSummary(desk).catch((error) => new Error(messageOf(error)));
+      const summary = await new Folder(desk).summary().catch((error) => new Error(messageOf(error)));
       const rank =
         summary instanceof Error || !summary ? "2" : `${modeOf(summary.mode).pretend ? 1 : 0}${summary.name}`;
       return { rank, element: card(desk, summary) };
@@ -62,11 +69,11 @@ async function cards(desks) {
 
 const steps = [
   [
-    "It writes everything down",
-    "Each decision is a record: what the agent saw, what it was advised, and what its limits allowed.",
+    "It keeps a record",
+    "Each decision is written down: what the agent saw, what it was advised, and what its limits allowed.",
   ],
   ["It seals the record", `${sealMeaning} Each record holds the fingerprint of the one before.`],
-  ["You check it", "Open any decision and press Check it. Your own browser compares the record with the blockchain."],
+  ["You check it", "Press Check it on a decision, or Check the return on an agent. Your own browser asks the blockchain."],
 ];
 
 start(async () => {
@@ -76,19 +83,19 @@ start(async () => {
     h(
       "header",
       { class: "hero" },
-      h("h1", null, "Trading agents that show their work"),
+      h("h1", null, "Agents that show their work"),
       h(
         "p",
         { class: "lead" },
-        "See what each one did and why. Then check for yourself that nobody has changed the story since.",
+        "See what each one did and why. Then check the record, and the return, against a public blockchain.",
       ),
     ),
     gone.map((desk) =>
       notice(
         "warn",
         "You verified a record of ",
-        h("a", { href: agentLink(desk) }, `agent ${short(desk)}`),
-        " here. This site no longer lists it.",
+        h("a", { href: new Folder(desk).link() }, `agent ${short(desk)}`),
+        " here. This copy of the site does not list it.",
       ),
     ),
     h(
@@ -99,7 +106,7 @@ start(async () => {
         ? [
             h("ul", { class: "agents" }, await cards(desks)),
             note(
-              "Value and return are the operator’s figures, not yet checked by you. The benchmark holds the same assets in equal parts. ",
+              "Everything in this list is the operator’s word. Open an agent to check it. The benchmark holds the same assets in equal parts. ",
               "The operator, who runs these agents, also chooses which of them to publish.",
             ),
           ]

@@ -1,12 +1,15 @@
 // The journal as a spreadsheet.
 
-import { absolute, decisionLink, listedAsSealed } from "../lib/data.js";
+import { statesResults } from "../lib/desk.js";
+import { listedAsSealed } from "../lib/folder.js";
 
-/** @import { Row, Summary } from "../../types.js" */
+/** @import { Row } from "../../types.js" */
 /** @import { Filter, Rows } from "./rows.js" */
 
-/** @type {Record<string, (row: Row, summary: Summary) => unknown>} */
-const columns = {
+/** @typedef {Record<string, (row: Row, rows: Rows) => unknown>} Columns */
+
+/** @type {Columns} */
+const tradingColumns = {
   seq: (row) => row.seq,
   time_utc: (row) => row.at,
   mode: (row) => row.mode,
@@ -19,10 +22,24 @@ const columns = {
   operator_value_usdg: (row) => row.valueUsdg,
   advisor: (row) => row.advisor,
   headline: (row) => row.headline,
-  sealed: (row, summary) => listedAsSealed(summary, row.seq),
+  sealed: (row, { summary }) => listedAsSealed(summary, row.seq),
   fingerprint: (row) => row.fingerprint,
   snapshot_sha256: (row) => row.snapshot,
-  url: (row, summary) => absolute(decisionLink(summary.desk, row.seq)),
+  url: (row, { folder }) => new URL(folder.link(row.seq), location.href),
+};
+
+/** @type {Columns} */
+const generalColumns = {
+  seq: tradingColumns.seq,
+  time_utc: tradingColumns.time_utc,
+  kind: (row) => row.outcome,
+  title: (row) => row.headline,
+  model: (row) => row.model,
+  files: (row) => row.files,
+  follows: (row) => row.follows,
+  sealed: tradingColumns.sealed,
+  fingerprint: tradingColumns.fingerprint,
+  url: tradingColumns.url,
 };
 
 /**
@@ -48,6 +65,7 @@ const line = (values) => `${values.map(cell).join(",")}\r\n`;
  * @returns {Promise<string[]>} the file, in parts
  */
 export async function journalCSV(rows, filter, onProgress) {
+  const columns = statesResults(rows.summary) ? tradingColumns : generalColumns;
   const files = rows.counts(filter).flatMap((n, file) => (n > 0 ? [file] : []));
   // The byte order mark makes Excel read UTF-8.
   const parts = [`\ufeff${line(Object.keys(columns))}`];
@@ -55,7 +73,7 @@ export async function journalCSV(rows, filter, onProgress) {
   for (let i = 0; i < files.length; i += together) {
     onProgress(i / files.length);
     const found = await Promise.all(files.slice(i, i + together).map((file) => rows.inFile(file, filter)));
-    const lines = found.flat().map((row) => line(Object.values(columns).map((column) => column(row, rows.summary))));
+    const lines = found.flat().map((row) => line(Object.values(columns).map((column) => column(row, rows))));
     parts.push(lines.join(""));
   }
   return parts;

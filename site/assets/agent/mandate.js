@@ -1,6 +1,6 @@
 // The owner's instructions in words, and each version of them.
 
-import { asObject, decisionLink, readMandate } from "../lib/data.js";
+import { asObject } from "../lib/data.js";
 import { h } from "../lib/dom.js";
 import { figures } from "../lib/figures.js";
 import { day, percent } from "../lib/format.js";
@@ -8,6 +8,7 @@ import { anyValue, fold, guarded, note } from "../lib/parts.js";
 import { modeOf } from "../lib/words.js";
 
 /** @import { MandateEntry, Summary, Unchecked } from "../../types.js" */
+/** @import { Folder } from "../lib/folder.js" */
 
 const limitLabels = {
   toleranceBps: "Distance from a target that is left alone",
@@ -40,14 +41,14 @@ function strategy({ strategy, assets, limits }) {
 }
 
 /**
- * @param {string} desk
+ * @param {Folder} folder
  * @param {MandateEntry} entry
  */
-async function inWords(desk, { fingerprint }) {
-  const mandate = asObject(await readMandate(desk, fingerprint));
+async function inWords(folder, { fingerprint }) {
+  const mandate = asObject(await folder.mandate(fingerprint));
   if (!mandate) return note("The records name a mandate that this site does not have: ", h("code", null, fingerprint));
   const file = note(
-    h("a", { href: `data/${desk}/mandates/${fingerprint.toLowerCase()}.json` }, "The mandate’s own file"),
+    h("a", { href: folder.url(`mandates/${fingerprint.toLowerCase()}.json`).href }, "The mandate’s own file"),
   );
   const ours = ["rebalance", "thesis"].includes(mandate.strategy) && Array.isArray(mandate.assets) && mandate.limits;
   if (!ours) return [anyValue(mandate), file];
@@ -65,26 +66,29 @@ async function inWords(desk, { fingerprint }) {
   ]);
 }
 
-/** @param {Summary} summary */
-export async function mandatePart({ desk, mandates }) {
+/**
+ * @param {Folder} folder
+ * @param {Summary} summary
+ */
+export async function mandatePart(folder, { mandates }) {
   const [current, ...earlier] = [...(mandates ?? [])].reverse();
   if (!current) return note("This agent has published no mandate.");
   const since = (/** @type {MandateEntry} */ entry) => [
     `in force from ${day(entry.since)} (`,
-    h("a", { href: decisionLink(desk, entry.fromSeq) }, `decision ${entry.fromSeq}`),
+    h("a", { href: folder.link(entry.fromSeq) }, `record ${entry.fromSeq}`),
     ").",
   ];
   return [
     note(
-      `The owner’s instructions, version ${current.version}, `,
+      `The owner’s instructions as this site gives them: version ${current.version}, `,
       since(current),
-      earlier.length === 0 && " They have never changed.",
+      earlier.length === 0 && " It lists no other version.",
     ),
-    await inWords(desk, current),
+    await inWords(folder, current),
     earlier.map((entry) =>
       fold(`Earlier: version ${entry.version}, ${day(entry.since)}`, async () => [
         note("This was ", since(entry)),
-        await inWords(desk, entry),
+        await inWords(folder, entry),
       ]),
     ),
   ];

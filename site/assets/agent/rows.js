@@ -1,24 +1,30 @@
 // Finds the journal's rows that pass a filter, fetching only the files that hold some.
 
-import { fileOf, perFile, readJSON, readRows } from "../lib/data.js";
+import { fileOf, perFile } from "../lib/folder.js";
 
 /** @import { JournalIndex, Row, Summary } from "../../types.js" */
+/** @import { Folder } from "../lib/folder.js" */
 /** @typedef {{ outcome: string, asset: string }} Filter an empty member lets everything through */
 
 export class Rows {
   /**
+   * @param {Folder} folder
    * @param {Summary} summary
    * @param {JournalIndex | null} index
    */
-  constructor(summary, index) {
+  constructor(folder, summary, index) {
+    this.folder = folder;
     this.summary = summary;
     this.index = index;
   }
 
-  /** @param {Summary} summary */
-  static async of(summary) {
-    const pages = (await readJSON(`${summary.desk}/journal/index.json`))?.pages;
-    return new Rows(summary, Array.isArray(pages) ? pages : null);
+  /**
+   * @param {Folder} folder
+   * @param {Summary} summary
+   */
+  static async of(folder, summary) {
+    const pages = (await folder.json("journal/index.json"))?.pages;
+    return new Rows(folder, summary, Array.isArray(pages) ? pages : null);
   }
 
   /** The outcomes and the assets that occur. */
@@ -52,16 +58,26 @@ export class Rows {
    * @returns {Promise<Row[]>}
    */
   async inFile(file, { outcome, asset }) {
-    const { desk, records } = this.summary;
+    const { records } = this.summary;
     // A folder published without a journal still gets a link to each decision.
     /** @type {Row[] | null} */
     const rows = this.index
-      ? await readRows(desk, file)
+      ? await this.folder.rows(file)
       : Array.from({ length: perFile }, (_, i) => ({ seq: file * perFile + i + 1 }));
     if (!rows) throw new Error(`Part ${file} of the journal is missing from this site.`);
     return rows.filter(
       (row) => row.seq <= records && (!outcome || row.outcome === outcome) && (!asset || row.symbol === asset),
     );
+  }
+
+  /**
+   * How many rows that pass are newer than a record.
+   * @param {Filter} filter
+   * @param {number} seq
+   */
+  async newerThan(filter, seq) {
+    const inLaterFiles = this.counts(filter).reduce((sum, n, file) => (file > fileOf(seq) ? sum + n : sum), 0);
+    return inLaterFiles + (await this.inFile(fileOf(seq), filter)).filter((row) => row.seq > seq).length;
   }
 
   /**

@@ -1,17 +1,18 @@
 // The newest record of each desk that this reader has verified. A record commits to all before it,
 // so a site that later shows another in its place has rewritten its history.
 
-import { absolute, asText, decisionLink, readRecord, readRow } from "../lib/data.js";
+import { asDesk, asObject, asText, thisSite } from "../lib/data.js";
 import { fill, h, save } from "../lib/dom.js";
 import { moment, plural } from "../lib/format.js";
 import { button, icon, notice } from "../lib/parts.js";
 import { verifier } from "./verifier.js";
 
 /** @import { Head } from "../../types.js" */
+/** @import { Folder } from "../lib/folder.js" */
 /** @typedef {{ seq: number, fingerprint: string, text: string, at: string }} Remembered */
 
 // Sites under one origin share their storage.
-const prefix = `sealbook:verified:${absolute(".").pathname}`;
+const prefix = `sealbook:verified:${thisSite.pathname}`;
 
 /** @returns {Storage | null} null where the browser keeps nothing for this site */
 function storage() {
@@ -39,24 +40,24 @@ function recall(desk) {
 }
 
 /**
- * How the site now departs from what the reader verified.
- * @param {string} desk
+ * How the site's record compares with the one that the reader verified. Only another record in its place is a
+ * contradiction: an old copy, a stale file, a refusal and a holding page all merely lack it.
+ * @param {Folder} folder
  * @param {Head | null} head
  * @param {Remembered} kept
  * @param {Uint8Array} [drawn] that record's bytes, if the page already has them
- * @returns {Promise<string | null>}
+ * @returns {Promise<"same" | "different" | "absent">}
  */
-async function contradiction(desk, head, kept, drawn) {
-  if (!head) return "This site no longer publishes that agent.";
-  if (head.records < kept.seq) {
-    return `This site now has only ${plural(head.records, "decision")}: it is an old copy, or its history has been cut short.`;
-  }
-  const bytes = drawn ?? (await readRecord(desk, kept.seq, await readRow(desk, kept.seq)));
-  if (!bytes) return "This site no longer serves that record.";
-  if (asText(bytes) === kept.text) return null;
+async function compare(folder, head, kept, drawn) {
+  if (!head || head.records < kept.seq) return "absent";
+  const bytes = drawn ?? (await folder.record(kept.seq).catch(() => null));
+  if (!bytes || asDesk(asObject(bytes)?.desk) !== folder.desk) return "absent";
+  if (asText(bytes) === kept.text) return "same";
   // The same record may be saved another way, which only the verifier can tell.
-  const fingerprint = await (await verifier()).hash(bytes).catch(() => null);
-  return fingerprint === kept.fingerprint ? null : "This site now shows a different record in its place.";
+  const fingerprint = await (await verifier()).hash(bytes).catch((error) => {
+    if (!["InputError", "InvalidRecordError", "NewerVersionError"].includes(error.name)) throw error;
+  });
+  return fingerprint === kept.fingerprint ? "same" : "different";
 }
 
 export class Memory {
@@ -64,17 +65,17 @@ export class Memory {
   warning = h("div", { id: "contradiction", class: "stack" });
   /** Holds a line saying what is remembered, while the site agrees with it. */
   assurance = h("div", { id: "remembered", class: "stack" });
-  #desk;
+  #folder;
   /** @type {Promise<boolean>} whether a newer record may take the place of the one kept */
   #agrees;
 
   /**
-   * @param {string} desk
+   * @param {Folder} folder
    * @param {Head | null} head
    * @param {{ seq: number, bytes?: Uint8Array }} [drawn] the record that the page shows
    */
-  constructor(desk, head, drawn) {
-    this.#desk = desk;
+  constructor(folder, head, drawn) {
+    this.#folder = folder;
     this.#agrees = this.#compare(head, drawn).catch(() => false);
   }
 
@@ -83,77 +84,91 @@ export class Memory {
    * @param {{ seq: number, bytes?: Uint8Array }} [drawn]
    */
   async #compare(head, drawn) {
-    const kept = recall(this.#desk);
+    const kept = recall(this.#folder.desk);
     if (!kept) return true;
-    const found = await contradiction(this.#desk, head, kept, drawn?.seq === kept.seq ? drawn.bytes : undefined);
-    if (found) this.#warn(kept, found);
-    else this.#assure(kept);
-    return !found;
+    const found = await compare(this.#folder, head, kept, drawn?.seq === kept.seq ? drawn.bytes : undefined);
+    if (found === "same") this.#assure(kept);
+    else if (found === "different") this.#accuse(kept);
+    else this.#noteAbsence(kept, head);
+    return found === "same";
   }
 
   /** @param {Remembered} kept */
   #assure({ seq, at }) {
-    const link = h("a", { href: decisionLink(this.#desk, seq) }, `decision ${seq}`);
+    const link = h("a", { href: this.#folder.link(seq) }, `record ${seq}`);
     const text = h(
       "span",
       null,
       "You verified ",
       link,
-      ` on ${moment(at)}. This browser will warn you if the site ever shows it differently.`,
+      ` on ${moment(at)}. This browser will warn you if the site shows another record in its place.`,
     );
     fill(this.assurance, h("p", { class: "note marked" }, icon("tick"), text));
   }
 
+  /** @param {Remembered} kept */
+  #accuse(kept) {
+    const account = [
+      `On ${moment(kept.at)} you verified record ${kept.seq}, with the fingerprint `,
+      h("code", null, kept.fingerprint),
+      ". This site now shows a different record in its place.",
+    ];
+    this.#warn(kept, "bad", "This site contradicts what you verified earlier.", account);
+  }
+
   /**
    * @param {Remembered} kept
-   * @param {string} found
+   * @param {Head | null} head
    */
-  #warn({ seq, at, fingerprint, text }, found) {
+  #noteAbsence(kept, head) {
+    const behind = head && head.records < kept.seq;
+    this.#warn(kept, "warn", `Record ${kept.seq}, which you verified on ${moment(kept.at)}, is not here now.`, [
+      behind
+        ? `This copy ends after ${plural(head.records, "record")}, so it is probably an older one. `
+        : "The site may be down, or in the middle of an upload. ",
+      "That is no sign of a change. If the record stays away, your browser still has it.",
+    ]);
+  }
+
+  /**
+   * @param {Remembered} kept
+   * @param {"warn" | "bad"} tone
+   * @param {string} title
+   * @param {import("../lib/dom.js").Child} account
+   */
+  #warn({ seq, text }, tone, title, account) {
     const forget = () => {
-      storage()?.removeItem(prefix + this.#desk);
+      storage()?.removeItem(prefix + this.#folder.desk);
       this.#agrees = Promise.resolve(true);
       fill(this.warning);
     };
+    const keep = () => save(`record-${seq}.json`, "application/json", [text]);
+    const choices = [button("Save the record that I verified", keep, "small"), button("Forget it", forget, "small")];
     fill(
       this.warning,
       notice(
-        "bad",
-        h("p", null, h("strong", null, "This site contradicts what you verified earlier.")),
-        h(
-          "p",
-          null,
-          `On ${moment(at)} you verified decision ${seq}, with the fingerprint `,
-          h("code", null, fingerprint),
-          `. ${found}`,
-        ),
-        h(
-          "div",
-          { class: "buttons" },
-          button(
-            "Save the record that I verified",
-            () => save(`record-${seq}.json`, "application/json", [text]),
-            "small",
-          ),
-          button("Forget it", forget, "small"),
-        ),
+        tone,
+        h("p", null, h("strong", null, title)),
+        h("p", null, account),
+        h("div", { class: "buttons" }, choices),
       ),
     );
   }
 
   /**
-   * Keeps a verified record, unless a newer one is kept or the one kept is evidence against the site.
+   * Keeps a verified record, unless a newer one is kept or the site does not agree with the one kept.
    * @param {number} seq
    * @param {string} fingerprint
    * @param {Uint8Array} bytes
    */
   async remember(seq, fingerprint, bytes) {
-    if (!(await this.#agrees) || (recall(this.#desk)?.seq ?? 0) > seq) return;
+    if (!(await this.#agrees) || (recall(this.#folder.desk)?.seq ?? 0) > seq) return;
     const kept = { seq, fingerprint, text: asText(bytes), at: new Date().toISOString() };
     try {
-      storage()?.setItem(prefix + this.#desk, JSON.stringify(kept));
+      storage()?.setItem(prefix + this.#folder.desk, JSON.stringify(kept));
     } catch {
       // Storage is full or turned off, and the page promises nothing.
     }
-    if (recall(this.#desk)?.at === kept.at) this.#assure(kept);
+    if (recall(this.#folder.desk)?.at === kept.at) this.#assure(kept);
   }
 }

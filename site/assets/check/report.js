@@ -1,11 +1,11 @@
 // Draws a report of the verifier. Its verdict and every sentence of judgement are the report's own.
 
-import { decisionLink } from "../lib/data.js";
 import { h, outsideLink } from "../lib/dom.js";
 import { count, instant, moment, plural, short } from "../lib/format.js";
 import { fold, icon, note, notice } from "../lib/parts.js";
 
-/** @import { AuditReport, Check, Report } from "../../verifier/sealbook.js" */
+/** @import { AuditReport, Check, Report, Statement } from "../../verifier/sealbook.js" */
+/** @import { Folder } from "../lib/folder.js" */
 /** @import { Child } from "../lib/dom.js" */
 
 export const verdictIcons = /** @type {const} */ ({
@@ -34,7 +34,7 @@ const prose = (sentence, write = String) =>
 
 /**
  * The verdict, with what must stand beside it and what to do next.
- * @param {Report | AuditReport} report
+ * @param {Pick<Report, "verdict" | "summary" | "caveats"> & { next?: string }} report
  * @param {Child} [more]
  * @param {Child} [onward] a link to where the next step is taken
  */
@@ -44,7 +44,7 @@ export const verdictPart = ({ verdict, summary, caveats, next }, more, onward) =
     { class: `verdict ${verdict}` },
     h("span", { class: "verdict-mark" }, icon(verdictIcons[verdict])),
     h("strong", { "data-verdict": verdict }, verdict),
-    h("p", null, verdict === "failed" && h("strong", null, "Something is wrong. "), prose(summary, short)),
+    h("p", null, prose(summary, short)),
     more,
   ),
   caveats.length > 0 &&
@@ -70,9 +70,9 @@ export function stepItem({ id, status, title, detail }) {
 /**
  * The records that lead from this one to the one whose fingerprint is on the chain.
  * @param {Report} report
- * @param {boolean} published whether this site has a page for each
+ * @param {Folder | null} folder where each has a page
  */
-export function walkPart({ walk, seal, desk, sealedAt }, published) {
+export function walkPart({ walk, seal, sealedAt }, folder) {
   if (walk.length === 0) return null;
   /**
    * @param {Report["walk"][number]} link
@@ -82,9 +82,7 @@ export function walkPart({ walk, seal, desk, sealedAt }, published) {
     h(
       "li",
       null,
-      index > 0 && published && desk
-        ? h("a", { href: decisionLink(desk, seq) }, `Decision ${seq}`)
-        : h("strong", null, `Decision ${seq}`),
+      index > 0 && folder ? h("a", { href: folder.link(seq) }, `Record ${seq}`) : h("strong", null, `Record ${seq}`),
       h("code", { title: fingerprint }, short(fingerprint)),
     );
   const stops = walk.length > 4 ? [stop(walk[0], 0), stop(walk[1], 1)] : walk.map(stop);
@@ -103,7 +101,7 @@ export function walkPart({ walk, seal, desk, sealedAt }, published) {
           null,
           seal.event === "Checkpoint"
             ? "Sealed by a checkpoint, which moves no money"
-            : `Sealed by a ${["Bought", "Sold"].includes(seal.event) ? "trade" : "vault move"}`,
+            : `Sealed by ${walk.length > 1 ? "that record’s" : "its"} ${["Bought", "Sold"].includes(seal.event) ? "trade" : "vault move"}`,
         ),
         h("span", { class: "note" }, `Block ${count(seal.blockNumber)}`, sealedAt && `, ${moment(sealedAt)}`),
         seal.url ? outsideLink(seal.url, "See it on the block explorer") : h("code", null, seal.txHash),
@@ -122,14 +120,20 @@ export function walkPart({ walk, seal, desk, sealedAt }, published) {
 
 const choosers = { reader: "your choice", "built-in": "the chain’s public RPC", publisher: "the publisher’s choice" };
 
-/** @param {Report | AuditReport} report */
-export const rpcsPart = ({ rpcs }) =>
+/** @param {Report | AuditReport | Statement} report */
+export const rpcsPart = ({ rpcs, chainId }) =>
   rpcs.length > 0 &&
   note(
-    "The blockchain was read through ",
+    `The blockchain${chainId ? ` (chain ${chainId})` : ""} was read through `,
     rpcs.map((rpc, i) => [i > 0 && " and ", h("code", null, rpc.url), `, ${choosers[rpc.chosenBy]}`]),
     ".",
   );
+
+/**
+ * What must follow the word "checked" wherever it stands away from the report.
+ * @param {Pick<Report, "caveats">} report
+ */
+export const withCautions = ({ caveats }) => (caveats.length > 0 ? `, with ${plural(caveats.length, "caution")}` : "");
 
 /** @param {string[]} sentences */
 const bullets = (sentences) =>

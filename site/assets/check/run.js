@@ -1,13 +1,13 @@
 // One run of the verifier on screen: its steps as they complete, and then its report.
 
-import { agentLink } from "../lib/data.js";
 import { fill, h } from "../lib/dom.js";
 import { fromNow, moment } from "../lib/format.js";
 import { button, messageOf, notice } from "../lib/parts.js";
 import { rpcsPart, scopePart, stepItem, verdictPart, walkPart } from "./report.js";
 import { verifier } from "./verifier.js";
 
-/** @import { AuditReport, Check, Report, Sealbook } from "../../verifier/sealbook.js" */
+/** @import { AuditReport, Check, Report, Sealbook, Statement } from "../../verifier/sealbook.js" */
+/** @import { Folder } from "../lib/folder.js" */
 /** @import { Child } from "../lib/dom.js" */
 
 /**
@@ -17,6 +17,8 @@ import { verifier } from "./verifier.js";
  * @property {(check: Check) => void} onCheck
  * @property {(label: string, share?: number) => void} progress
  */
+
+/** @typedef {{ beside?: Child, onward?: Child, below?: Child }} Description what a page adds to a report */
 
 export class Run {
   #outcome = h("div", { class: "stack", "aria-live": "polite" });
@@ -35,9 +37,19 @@ export class Run {
   }
 
   /**
-   * @template {Report | AuditReport} R
+   * @param {Report | AuditReport | Statement} report
+   * @param {Description} description
+   */
+  show(report, { beside, onward, below }) {
+    fill(this.#outcome, verdictPart(report, beside, onward));
+    fill(this.#steps, "checks" in report && report.checks.map(stepItem));
+    fill(this.#rest, below);
+  }
+
+  /**
+   * @template {Report | AuditReport | Statement} R
    * @param {(sealbook: Sealbook, watch: Watch) => Promise<R>} job
-   * @param {(report: R) => { beside?: Child, onward?: Child, below?: Child }} describe
+   * @param {(report: R) => Description} describe
    * @returns {Promise<R | null>} null when it was stopped, or gave no verdict
    */
   async start(job, describe) {
@@ -67,10 +79,7 @@ export class Run {
       progress("Checking…");
       const report = await job(sealbook, { signal, progress, onCheck: (check) => this.#steps.append(stepItem(check)) });
       signal.throwIfAborted();
-      const { beside, onward, below } = describe(report);
-      fill(this.#outcome, verdictPart(report, beside, onward));
-      fill(this.#steps, report.checks.map(stepItem));
-      fill(this.#rest, below);
+      this.show(report, describe(report));
       return report;
     } catch (error) {
       if (signal.aborted) return null;
@@ -92,13 +101,10 @@ const dueWords = (due) =>
 /**
  * All that there is to say of one record's report.
  * @param {Report} report
- * @param {boolean} published whether this site has the record's pages
+ * @param {Folder | null} folder where the record is published, if that is known
  */
-export const inFull = (report, published) => ({
+export const inFull = (report, folder) => ({
   beside: report.verdict === "unsealed" && report.sealDue && h("p", { id: "due" }, dueWords(report.sealDue)),
-  onward:
-    published &&
-    report.verdict === "verified" &&
-    h("a", { href: `${agentLink(`${report.desk}`)}#audit` }, "Go to the audit"),
-  below: [walkPart(report, published), rpcsPart(report), scopePart(report)],
+  onward: folder && report.verdict === "verified" && h("a", { href: `${folder.link()}#audit` }, "Go to the audit"),
+  below: [walkPart(report, folder), rpcsPart(report), scopePart(report)],
 });

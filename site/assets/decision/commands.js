@@ -1,9 +1,14 @@
-// The terminal commands that check a decision without this page.
+// The terminal commands that check a decision without this page. They hold no comments, which an interactive zsh
+// would try to run.
 
-import { decisionTarget } from "../check/verifier.js";
-import { absolute, fileOf, perFile, snapshotPath } from "../lib/data.js";
+import { verifier } from "../check/verifier.js";
+import { asObject, asSHA256 } from "../lib/data.js";
+import { h } from "../lib/dom.js";
+import { fileOf, perFile } from "../lib/folder.js";
+import { copyButton, note, verbatim } from "../lib/parts.js";
 
-/** @import { Report } from "../../verifier/sealbook.js" */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Subject } from "./tools.js" */
 
 /**
  * One word for a POSIX shell. An RPC's address comes from the publisher, and will be pasted into a terminal.
@@ -13,54 +18,89 @@ const quoted = (word) =>
   `'${String(word).replace(/[^ -~]|['\\]/gu, (c) => (c === "'" ? "%27" : encodeURIComponent(c)))}'`;
 
 /**
- * @param {string} desk
- * @param {number} seq
- * @param {string[]} rpcs the reader's own
+ * The record whose fingerprint should be on the chain, and the transaction that should carry it.
+ * @param {Subject} subject
+ * @returns {Promise<{ last: number, txHash?: string }>}
  */
-export function withSealbook(desk, seq, rpcs) {
-  const flags = rpcs.map((rpc) => ` --rpc ${quoted(rpc)}`).join("");
-  return `sealbook verify ${quoted(decisionTarget(desk, seq))}${flags}`;
+async function wayToSeal({ folder, seq, report }) {
+  const found = report();
+  if (!found) return { last: seq };
+  if (found.seal) return { last: found.walk.at(-1)?.seq ?? seq, txHash: found.seal.txHash };
+  // No seal was confirmed, which is when a reader most wants to look for themselves at the one that is offered.
+  const proof = asObject(await (await verifier()).proof(folder.page(seq)).catch(() => null));
+  return { last: seq + (proof?.records.length ?? 1) - 1, txHash: proof?.seal?.txHash };
 }
 
 /**
- * The same links and seal, with curl, jq and Foundry's cast.
- * @param {object} decision
- * @param {string} decision.desk
- * @param {number} decision.seq
- * @param {unknown} decision.snapshot its name in the record
- * @param {Report | null} report
- * @param {string[]} rpcs the reader's own
+ * The whole address of the RPC that a check would use. A report cuts short any that has a path, which may hold a key.
+ * @param {Subject} subject
  */
-export function withoutSealbook({ desk, seq, snapshot }, report, rpcs) {
-  const last = Number(report?.walk.at(-1)?.seq ?? seq);
+function rpcAddress({ folder, rpc, siteRpc, report }) {
+  const builtIn = report()?.rpcs.find(({ chosenBy }) => chosenBy === "built-in")?.url;
+  return [...rpc.chosen, builtIn, ...folder.offeredRpc, siteRpc].find(
+    (url) => typeof url === "string" && /^https?:\/\//.test(url),
+  );
+}
+
+/**
+ * @param {Child} explanation
+ * @param {string} what
+ * @param {string} text
+ */
+const command = (explanation, what, text) =>
+  h("div", { class: "stack tight" }, note(explanation), verbatim(`The command for ${what}`, text), copyButton(text, `the command for ${what}`));
+
+/** @param {Subject} subject */
+export async function commandsPart(subject) {
+  const { folder, seq, record, shown, rpc, report } = subject;
+  const { last, txHash } = await wayToSeal(subject);
   const files = Array.from({ length: fileOf(last) - fileOf(seq) + 1 }, (_, i) =>
-    quoted(absolute(`data/${desk}/records/${fileOf(seq) + i}.jsonl`)),
+    quoted(folder.url(`records/${fileOf(seq) + i}.jsonl`)),
   );
   const first = seq - fileOf(seq) * perFile;
-  const path = snapshotPath(desk, snapshot);
-  // A report cuts short an RPC's address that may hold a secret.
-  const known = rpcs[0] ?? report?.rpcs.find(({ url }) => !url.includes("…"))?.url;
-  const rpc = known ? quoted(known) : '"$RPC"';
-  const lines = [
-    last > seq
-      ? "# The fingerprints from this record to the sealed one. Each must be the prevHash on the next line."
-      : "# The prevHash of the record, and then its fingerprint.",
-    `curl -s ${files.join(" ")} | sed -n '${first},${first + last - seq}p' |`,
-    "  while IFS= read -r record; do",
-    `    echo "$(printf %s "$record" | jq -r .prevHash) $(cast keccak "$record")"`,
-    "  done",
-    ...(report?.seal
-      ? [
-          `# A log from ${desk} must have the last fingerprint as its last topic.`,
-          `cast receipt ${quoted(report.seal.txHash)} --rpc-url ${rpc}`,
-        ]
-      : []),
-    ...(path
-      ? [
-          "# The SHA-256 of the snapshot must be its name.",
-          `curl -s ${quoted(absolute(`data/${path}`))} | shasum -a 256`,
-        ]
-      : []),
+  const address = rpcAddress(subject);
+  const named = [
+    ...(asSHA256(record?.snapshot?.sha256) ? [`snapshots/${record.snapshot.sha256}.json`] : []),
+    ...Object.keys(shown.bodies ?? {}).map((sha256) => `bodies/${sha256}`),
   ];
-  return lines.join("\n");
+  return [
+    command(
+      "This page came from the publisher too. To rely on it no further, run the check on your own machine:",
+      "Sealbook",
+      `sealbook verify ${quoted(folder.page(seq))}${rpc.chosen.map((url) => ` --rpc ${quoted(url)}`).join("")}`,
+    ),
+    command(
+      [
+        "Or use no Sealbook code at all, but curl, jq and Foundry’s cast. ",
+        last > seq
+          ? "This prints each record’s prevHash and fingerprint, up to the sealed one. Each fingerprint must be the prevHash on the next line."
+          : "This prints the record’s prevHash, and then its fingerprint.",
+        !report() && " Press Check it to have the way to the seal filled in.",
+      ],
+      "the fingerprints",
+      [
+        `curl -s ${files.join(" ")} | sed -n '${first},${first + last - seq}p' |`,
+        "  while IFS= read -r record; do",
+        `    echo "$(printf %s "$record" | jq -r .prevHash) $(cast keccak "$record")"`,
+        "  done",
+      ].join("\n"),
+    ),
+    txHash &&
+      command(
+        [
+          "A log from ",
+          h("code", null, folder.desk),
+          " must have the last fingerprint as its last topic.",
+          !address && " First set ETH_RPC_URL to an RPC of this chain.",
+        ],
+        "the seal",
+        `cast receipt ${quoted(txHash)}${address ? ` --rpc-url ${quoted(address)}` : ""}`,
+      ),
+    named.length > 0 &&
+      command(
+        "The SHA-256 of each file that the record names must be the hash in its address.",
+        "the files",
+        named.map((path) => `curl -s ${quoted(folder.url(path))} | shasum -a 256`).join("\n"),
+      ),
+  ];
 }

@@ -1,27 +1,30 @@
 // For the reader who wants more than a verdict: the bytes, the files, the commands, and a copy to spoil.
 
 import { Run } from "../check/run.js";
-import { decisionTarget, verifier } from "../check/verifier.js";
+import { verifier } from "../check/verifier.js";
 import { asText } from "../lib/data.js";
 import { fill, h, save } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { button, copyButton, fold, hexLine, messageOf, note, verbatim } from "../lib/parts.js";
-import { withoutSealbook, withSealbook } from "./commands.js";
+import { button, fold, hexLine, messageOf, note, verbatim } from "../lib/parts.js";
+import { commandsPart } from "./commands.js";
 
 /** @import { Report } from "../../verifier/sealbook.js" */
 /** @import { Shown, Unchecked } from "../../types.js" */
+/** @import { RPCChoice } from "../check/rpc.js" */
+/** @import { Folder } from "../lib/folder.js" */
 
 /**
- * @typedef {object} Decision
- * @property {string} desk
+ * @typedef {object} Subject a published record, and what the page knows of it
+ * @property {Folder} folder
  * @property {number} seq
  * @property {Unchecked} record
  * @property {Shown & { record: Uint8Array }} shown
- * @property {() => string[]} rpcs the reader's own
+ * @property {RPCChoice} rpc
+ * @property {unknown} siteRpc the RPC that the site offers
  * @property {() => Report | null} report the latest
  */
 
-/** @param {Decision} decision */
+/** @param {Subject} subject */
 async function exactBytes({ shown, record }) {
   const sealbook = await verifier();
   const fingerprint = await sealbook.hash(shown.record).catch((error) => new Error(messageOf(error)));
@@ -41,15 +44,15 @@ async function exactBytes({ shown, record }) {
   ];
 }
 
-/** @param {Decision} decision */
-function downloads({ desk, seq, shown, record }) {
+/** @param {Subject} subject */
+function downloads({ folder, seq, shown, record }) {
   const status = h("p", { class: "note", role: "status" });
-  const name = (/** @type {string} */ kind) => `${kind}-${desk.slice(0, 10)}-${seq}.json`;
+  const name = (/** @type {string} */ kind) => `${kind}-${folder.desk.slice(0, 10)}-${seq}.json`;
   const json = "application/json";
   async function proof() {
     fill(status, "Gathering the proof…");
     try {
-      save(name("proof"), json, [await (await verifier()).proof(decisionTarget(desk, seq), { shown })]);
+      save(name("proof"), json, [await (await verifier()).proof(folder.page(seq), { shown })]);
       fill(status);
     } catch (error) {
       fill(status, `No proof was saved. ${messageOf(error)}`);
@@ -69,25 +72,8 @@ function downloads({ desk, seq, shown, record }) {
   ];
 }
 
-/** @param {Decision} decision */
-function commands({ desk, seq, record, rpcs, report }) {
-  const ours = withSealbook(desk, seq, rpcs());
-  const theirs = withoutSealbook({ desk, seq, snapshot: record?.snapshot?.sha256 }, report(), rpcs());
-  return [
-    note("This page came from the publisher too. To rely on it no further, run the check on your own machine:"),
-    verbatim("The sealbook command", ours),
-    copyButton(ours, "the sealbook command"),
-    note(
-      "Or with no Sealbook code at all, using curl, jq and Foundry’s cast.",
-      !report() && " Press Check it to have the way to the seal filled in.",
-    ),
-    verbatim("The commands that need no Sealbook code", theirs),
-    copyButton(theirs, "the other commands"),
-  ];
-}
-
-/** @param {Decision} decision */
-function editor({ desk, seq, shown, record, rpcs }) {
+/** @param {Subject} subject */
+function editor({ folder, seq, shown, record, rpc }) {
   const original = record ? JSON.stringify(record, null, 2) : asText(shown.record);
   const run = new Run();
   const text = h("textarea", {
@@ -103,7 +89,7 @@ function editor({ desk, seq, shown, record, rpcs }) {
   function check() {
     const copy = { ...shown, record: new TextEncoder().encode(text.value) };
     return run.start(
-      (sealbook, watch) => sealbook.verify(decisionTarget(desk, seq), { ...watch, rpc: rpcs(), shown: copy }),
+      (sealbook, watch) => sealbook.verify(folder.page(seq), { ...watch, rpc: rpc.chosen, shown: copy }),
       ({ verdict }) => ({
         beside: h(
           "p",
@@ -147,18 +133,24 @@ function editor({ desk, seq, shown, record, rpcs }) {
   ];
 }
 
-/** @param {Decision} decision */
-export function tools(decision) {
+/** @param {Subject} subject */
+export function tools(subject) {
   const terminal = h("div", { id: "commands", class: "stack" });
-  const refresh = () => fill(terminal, commands(decision));
+  let refreshes = 0;
+  async function refresh() {
+    const mine = ++refreshes;
+    const commands = await commandsPart(subject);
+    if (mine === refreshes) fill(terminal, commands);
+  }
+  subject.rpc.onChange(refresh);
   refresh();
   const element = h(
     "section",
     { id: "tools", class: "stack" },
     h("h2", null, "See for yourself"),
-    fold("Edit a copy and watch it fail", () => editor(decision)),
-    fold("The exact bytes", () => exactBytes(decision)),
-    fold("Download the record or its proof", downloads(decision)),
+    fold("Edit a copy and watch it fail", () => editor(subject)),
+    fold("The exact bytes", () => exactBytes(subject)),
+    fold("Download the record or its proof", downloads(subject)),
     fold("Check from a terminal, without this page", terminal),
   );
   return { element, refresh };

@@ -3,8 +3,9 @@
 import { h } from "./dom.js";
 import { change, fromNow, moment, money, short } from "./format.js";
 import { builtinTag, modeTag, tag } from "./parts.js";
+import { modeOf, stateOf } from "./words.js";
 
-/** @import { Summary, Valued } from "../../types.js" */
+/** @import { Summary } from "../../types.js" */
 /** @import { Child } from "./dom.js" */
 
 /**
@@ -13,48 +14,96 @@ import { builtinTag, modeTag, tag } from "./parts.js";
  */
 export const deskName = (name, desk) => (typeof name === "string" && name.trim() ? name : `Agent ${short(desk)}`);
 
+/**
+ * Whether a desk's records speak of holdings and returns. Those of version 4 do not.
+ * @param {Summary} summary
+ */
+export const statesResults = ({ valued, version }) => Boolean(valued) || (version ?? 0) < 4;
+
+/**
+ * What a desk is doing. A desk that cannot trade is never described by the mode in which it once did.
+ * @param {Pick<Summary, "mode" | "state" | "stopped">} desk
+ */
+export function activity({ mode, state, stopped }) {
+  const halt = stateOf(state) ?? (stopped ? { name: "Stopped", line: "" } : null);
+  const shownMode = mode && (!halt || modeOf(mode).pretend) ? mode : null;
+  return {
+    tags: [halt && tag(halt.name, state === "seal_only" ? "" : "warn"), shownMode && modeTag(shownMode)],
+    line: (state === "seal_only" && shownMode ? null : halt?.line) ?? (shownMode && modeOf(shownMode).line),
+  };
+}
+
 /** @param {Summary} summary */
-export const deskTags = (summary) =>
-  h(
-    "p",
-    { class: "tags" },
-    summary.mode && modeTag(summary.mode),
-    builtinTag(summary.advisor?.mode),
-    summary.advisor && summary.advisor.mode !== "builtin" && tag(`Model: ${summary.advisor.model}`),
-  );
+export const advisorTag = ({ advisor }) =>
+  advisor?.model && (builtinTag(advisor.mode) || tag(`Model: ${advisor.model}`));
+
+/**
+ * Tags, led by whose word they are.
+ * @param {Child} source
+ * @param {...Child} tags
+ */
+export function attributed(source, ...tags) {
+  const row = h("p", { class: "tags" }, tags);
+  if (row.hasChildNodes()) row.prepend(h("span", { class: "source" }, source));
+  return row;
+}
 
 /**
  * @param {Child} label
  * @param {Child} value
- * @param {Child} [beside]
+ * @param {...Child} beside
  */
-const stat = (label, value, beside) =>
-  h("div", null, h("dt", null, label), h("dd", null, h("strong", null, value), beside && h("small", null, beside)));
+export const stat = (label, value, ...beside) =>
+  h(
+    "div",
+    null,
+    h("dt", null, label),
+    h(
+      "dd",
+      null,
+      h("strong", null, value),
+      beside.map((line) => line && h("small", null, line)),
+    ),
+  );
+
+/** @param {number | null | undefined} bps */
+export const toned = (bps) => h("span", { class: !bps ? "" : bps > 0 ? "gain" : "loss" }, change(bps));
+
+/**
+ * The value and return that the operator publishes.
+ * @param {Summary} summary
+ */
+export function claimOf({ mode, valued, held }) {
+  if (!valued) return null;
+  const { at, valuation } = held ?? valued;
+  return { paper: mode === "paper", seq: valued.seq, at, valuation, performance: valued.performance };
+}
 
 /** @param {Summary} summary */
 function lastSeal({ lastSeal: seal, contract, sealed }) {
-  if (seal?.at) return stat("Last seal", fromNow(seal.at), moment(seal.at));
-  if (seal) return stat("Last seal", `Decision ${seal.recordSeq}`);
-  if (contract === false) return stat("Last seal", "Never sealed", "It has no contract.");
-  return stat("Last seal", sealed ? "None yet" : "–");
+  const label = "Last seal listed";
+  if (seal?.at) return stat(label, fromNow(seal.at), moment(seal.at));
+  if (seal) return stat(label, `Record ${seal.recordSeq}`);
+  if (contract === false) return stat(label, "Never sealed", "It has no contract.");
+  return stat(label, sealed ? "None yet" : "–");
 }
 
 /**
- * Value, return and last seal.
+ * The operator's figures. A return gets its colour only once the reader has checked it.
  * @param {Summary} summary
- * @param {Valued | null | undefined} valued
  */
-export function deskFigures(summary, valued) {
+export function claimedFigures(summary) {
+  if (!statesResults(summary)) return h("dl", { class: "stats claimed" }, lastSeal(summary));
+  const claim = claimOf(summary);
   const paper = summary.mode === "paper";
-  const returns = valued?.performance;
-  const tone = !returns?.returnBps ? "" : returns.returnBps > 0 ? "gain" : "loss";
+  const returns = claim?.performance;
   return h(
     "dl",
-    { class: "stats" },
-    stat(paper ? "Paper value" : "Value", money(valued?.valuation.totalUsdg), valued ? "USDG" : "Not stated"),
+    { class: "stats claimed" },
+    stat(paper ? "Paper value" : "Claimed value", money(claim?.valuation.totalUsdg), claim ? "USDG" : "Not stated"),
     stat(
-      paper ? "Paper return" : "Return",
-      h("span", { class: tone }, change(returns?.returnBps)),
+      paper ? "Paper return" : "Claimed return",
+      change(returns?.returnBps),
       returns ? `Benchmark ${change(returns.benchmarkReturnBps)}` : "Not stated",
     ),
     lastSeal(summary),

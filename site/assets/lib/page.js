@@ -10,9 +10,23 @@ import { glossary } from "./words.js";
 /** @import { Site } from "../../types.js" */
 /** @import { Child } from "./dom.js" */
 
+const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+
+/** Whether Back or Forward led to this page. */
+export const cameBack = arrival?.type === "back_forward";
+
 /** @param {string} title */
 export function setTitle(title) {
   document.title = `${title} · Sealbook`;
+}
+
+/**
+ * Adds to what the page finds in history.state when the reader comes back to it.
+ * @param {object} members
+ * @param {URL} [address]
+ */
+export function keepInHistory(members, address) {
+  history.replaceState({ ...history.state, ...members }, "", address);
 }
 
 /**
@@ -58,18 +72,20 @@ const footer = ({ exportedAt }) => [
   ),
 ];
 
-/** @param {(site: Promise<Site>) => Promise<Child>} draw */
+/** @param {() => Promise<Child>} draw */
 export async function start(draw) {
   const main = /** @type {HTMLElement} */ (document.getElementById("main"));
   const site = readSite();
   fill(main, note("Loading…")).setAttribute("aria-busy", "true");
   try {
-    fill(main, await draw(site));
+    fill(main, await draw());
   } catch (error) {
     fill(main, deadEnd("This page could not be loaded", messageOf(error)));
   }
   fill(/** @type {HTMLElement} */ (document.getElementById("footer")), footer(await site));
   main.setAttribute("aria-busy", "false");
-  // The browser looked for the link's target before there was any content.
-  document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  // The browser looked for the link's target, or the reader's old place, before there was any content.
+  if (cameBack && history.state?.scrollY) scrollTo(0, history.state.scrollY);
+  else document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  addEventListener("click", () => keepInHistory({ scrollY }), { capture: true });
 }

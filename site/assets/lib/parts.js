@@ -19,6 +19,8 @@ const icons = {
   swap: "M5 9h13l-3.5-3.5M19 15H6l3.5 3.5",
   stop: "M5.6 5.6l12.8 12.8M21 12a9 9 0 1 1-18 0 9 9 0 0 1 18 0",
   target: "M12 12v.01M17 12a5 5 0 1 1-10 0 5 5 0 0 1 10 0m4.5 0a9.5 9.5 0 1 1-19 0 9.5 9.5 0 0 1 19 0",
+  speech: "M4 5h16v11H10l-4 4v-4H4z",
+  page: "M6 3h8l4 4v14H6zm3 9h6m-6 4h6",
   dot: "M14 12a2 2 0 1 1-4 0 2 2 0 0 1 4 0",
 };
 
@@ -196,6 +198,24 @@ async function toClipboard(text) {
     document.removeEventListener("copy", put);
     return copied;
   }
+}
+
+/**
+ * A text field for an address or a hash, which a phone must not correct.
+ * @param {string} id
+ * @param {string} label
+ * @param {string} placeholder
+ */
+export function codeField(id, label, placeholder) {
+  const input = h("input", {
+    id,
+    type: "text",
+    placeholder,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
+  return { input, element: h("div", { class: "field" }, h("label", { for: id }, label), input) };
 }
 
 /**

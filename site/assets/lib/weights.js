@@ -1,14 +1,15 @@
 // What a desk holds, each weight drawn against its target.
 
 import { h, svg } from "./dom.js";
-import { money, percent } from "./format.js";
+import { money, percent, quantity } from "./format.js";
 import { table } from "./parts.js";
 
+/** @import { Statement } from "../../verifier/sealbook.js" */
 /** @import { Valuation } from "../../types.js" */
 
 /**
  * @param {number} weight
- * @param {number} target
+ * @param {number | null} target
  * @param {number} full the weight that fills the bar
  */
 function bar(weight, target, full) {
@@ -18,7 +19,25 @@ function bar(weight, target, full) {
     { class: "weight", "aria-hidden": "true" },
     svg("rect", { class: "track", y: 3, width: "100%", height: 6, rx: 3 }),
     svg("rect", { class: "held", y: 3, width: at(weight), height: 6, rx: 3 }),
-    svg("rect", { class: "aim", x: at(target), width: 2, height: 12 }),
+    target !== null && svg("rect", { class: "aim", x: at(target), width: 2, height: 12 }),
+  );
+}
+
+/**
+ * What the chain says that a Desk holds. The chain knows no targets.
+ * @param {Statement["holdings"]} holdings
+ */
+export function holdingsTable(holdings) {
+  const full = 1.08 * Math.max(...holdings.map((holding) => holding.weightBps));
+  return table(
+    "Holdings, with each one's weight",
+    ["Asset", "Amount", "USDG", "Weight"],
+    holdings.map(({ kind, symbol, amount, valueUsdg, weightBps }) => [
+      [{ cash: "Cash", vault: "Savings vault", token: symbol }[kind], bar(weightBps, null, full)],
+      kind === "token" && quantity(amount),
+      money(valueUsdg),
+      percent(weightBps),
+    ]),
   );
 }
 

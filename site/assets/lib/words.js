@@ -1,7 +1,8 @@
 // Plain words for the codes in a record.
 
-import { amount, capital, spaced } from "./format.js";
+import { amount, capital, spaced, usdg } from "./format.js";
 
+/** @import { Row, Unchecked } from "../../types.js" */
 /** @import { Icon } from "./parts.js" */
 
 /**
@@ -18,19 +19,30 @@ export const lookUp = (words, code) =>
 const modes = {
   paper: { name: "Paper trading", line: "Trades are simulated at real prices. No money moves.", pretend: true },
   shadow: { name: "Watching only", line: "It says what it would do, and does not trade.", pretend: true },
-  ask_first: { name: "Live, asks first", line: "It trades only when its owner approves." },
-  on_its_own: { name: "Live, on its own", line: "It trades by itself, within the limits that its owner set." },
+  ask_first: { name: "Asks before trading", line: "It trades only when its owner approves." },
+  on_its_own: { name: "Trades on its own", line: "It trades by itself, within the limits that its owner set." },
 };
 
 /** @param {unknown} mode */
 export const modeOf = (mode) => lookUp(modes, mode) ?? { name: `Mode: ${mode}`, line: "", pretend: false };
+
+/** The states in which a Desk does not trade. */
+const states = {
+  paused: { name: "Paused", line: "Its Desk is paused, so it cannot trade." },
+  no_operator: { name: "No operator", line: "Its Desk has no operator, so no agent can trade or seal with it." },
+  seal_only: { name: "Seals only", line: "Its Desk seals records, and does not trade." },
+  closed: { name: "Closed", line: "Its Desk has been emptied, and no longer trades." },
+};
+
+/** @param {unknown} state */
+export const stateOf = (state) => lookUp(states, state);
 
 /** @type {Record<string, { name: string, icon: Icon, line: string }>} */
 const outcomes = {
   ACTED: { name: "Acted", icon: "swap", line: "It decided to go ahead." },
   ACTED_IN_PART: { name: "Acted in part", icon: "swap", line: "It decided to go ahead with a part of the move." },
   ACTED_BY_OVERRIDE: { name: "Acted by override", icon: "swap", line: "It went ahead because a person overruled it." },
-  WOULD_HAVE_ACTED: { name: "Would have acted", icon: "swap", line: "It would have gone ahead. No money moved." },
+  WOULD_HAVE_ACTED: { name: "Would have acted", icon: "swap", line: "It would have gone ahead." },
   TARGET_SET: {
     name: "Set new targets",
     icon: "target",
@@ -47,6 +59,9 @@ const outcomes = {
     line: "It reached no decision, so nothing was traded.",
   },
   NOT_EXECUTED: { name: "Not carried out", icon: "cross", line: "The move was not carried out. Nothing was traded." },
+  // A record of version 4 has no outcome, and the journal lists its kind instead.
+  call: { name: "Model call", icon: "speech", line: "" },
+  entry: { name: "Entry", icon: "page", line: "" },
 };
 
 /** @param {unknown} outcome */
@@ -85,17 +100,23 @@ export function moveWords({ side, symbol, amountIn, unit }, form) {
   }
 }
 
+/** @param {unknown} net USDG that came in, or went out if it is negative */
+export const flowWords = (net) => `a ${Number(net) > 0 ? "deposit" : "withdrawal"} of ${usdg(Math.abs(Number(net)))}`;
+
 /**
  * What a decision came to, in a few words. A record is written before its trade is sent, so it says
  * "bought" only once the trade is known to have happened.
- * @param {Move & { outcome?: unknown, mode?: unknown, traded?: boolean }} decision
+ * @param {Move & Pick<Row, "outcome" | "mode" | "traded" | "status" | "flowUsdg">} decision
  */
 export function titleOf(decision) {
-  const { outcome, side } = decision;
-
+  const { outcome, side, status } = decision;
+  if (outcome === "NOTHING_TO_DO" && Number(decision.flowUsdg)) return `Noted ${flowWords(decision.flowUsdg)}`;
   if (!side) return outcomeOf(outcome).name;
   const [plain, doing, done] = [moveWords(decision, 0), moveWords(decision, 1), moveWords(decision, 2)];
-  if (claimsAction(outcome)) return decision.traded ? capital(done) : `Decided to ${plain}`;
+  if (claimsAction(outcome)) {
+    if (decision.traded) return capital(done);
+    return status === "reverted" || status === "dead" ? `Tried and failed to ${plain}` : `Decided to ${plain}`;
+  }
   const titles = {
     WOULD_HAVE_ACTED: decision.mode === "paper" ? `On paper, ${done}` : `Would have chosen to ${plain}`,
     ASKED: `Asked to ${plain}`,
@@ -108,20 +129,24 @@ export function titleOf(decision) {
   return lookUp(titles, outcome) ?? outcomeOf(outcome).name;
 }
 
+/** @param {Unchecked} record */
+export const dateOf = (record) => (record.schemaVersion === 0 ? record.createdAt : record.decidedAt);
+
 export const sealMeaning =
   "A seal is a record’s fingerprint written on a public blockchain, where nobody can change it.";
 
 export const glossary = [
   ["Desk", "An agent’s account on the blockchain. It holds the money and enforces the spending limits."],
-  ["Owner", "The person whose money it is. Only the owner can withdraw it."],
+  ["Owner", "The person who controls the Desk, and can withdraw its money."],
   ["Operator", "Whoever runs the agent and writes its records. This may be the owner too."],
   ["Mandate", "The owner’s instructions and limits."],
   ["Advisor", "What the agent asks before it trades: an AI model, or built-in arithmetic."],
-  ["Record", "One decision, written down before anything is traded."],
-  ["Snapshot", "The one file of facts that the advisor was given."],
+  ["Record", "One decision, model call or other entry, in the operator’s words. A seal fixes those words."],
+  ["Snapshot", "The one file of facts that a record says its advisor was given."],
   ["Fingerprint, or hash", "A short code worked out from a file. Change one character, and the code is another."],
   ["Chain", "The blockchain: a public ledger that nobody can rewrite."],
   ["Seal", "A fingerprint written on the chain, with a trade or with a daily checkpoint."],
+  ["Statement", "A Desk’s value and return, worked out from the chain without any record."],
   ["RPC", "A service that answers questions about the chain."],
   ["Pool, and feed", "The market in which a stock token trades, and a source of its official price."],
 ];

@@ -1,14 +1,19 @@
 // What became of a trade. A record is written before its trade is sent, so this is never part of it.
 
-import { h, outsideLink } from "../lib/dom.js";
-import { amount, count, short } from "../lib/format.js";
-import { anyValue, facts, note, tag } from "../lib/parts.js";
-import { lookUp } from "../lib/words.js";
-import { tradeIn } from "./heading.js";
+import { h, outsideLink } from "../../lib/dom.js";
+import { amount, count, short } from "../../lib/format.js";
+import { anyValue, facts, note, tag } from "../../lib/parts.js";
+import { lookUp } from "../../lib/words.js";
 import { moveOf, unitOut } from "./story.js";
 
-/** @import { Report } from "../../verifier/sealbook.js" */
-/** @import { Unchecked } from "../../types.js" */
+/** @import { Report } from "../../../verifier/sealbook.js" */
+/** @import { Unchecked } from "../../../types.js" */
+
+/**
+ * The record's own trade or vault move, as the chain's event gives it.
+ * @param {Report | null} report
+ */
+export const tradeIn = (report) => (report?.verdict === "verified" && report.trade === "matched" ? report.seal : null);
 
 const statuses = {
   pending: "Sent, and not yet confirmed",
@@ -44,10 +49,11 @@ export function resultPart(record, result, report) {
   const trade = tradeIn(report);
   if (trade) {
     const move = moveOf(record);
+    const known = report?.code === "recognised";
     return h(
       "div",
-      { class: "aside checked stack tight" },
-      h("h3", null, "The trade", tag("From the blockchain", "good")),
+      { class: `aside stack tight ${known ? "checked" : ""}` },
+      h("h3", null, "The trade", known ? tag("From the blockchain", "good") : tag("An unknown contract’s word", "warn")),
       facts([
         [
           "Gave",

@@ -1,12 +1,12 @@
 // What the agent saw: its evidence items, and the links by which an answer cites them.
 
-import { h, outsideLink } from "../lib/dom.js";
-import { figures } from "../lib/figures.js";
-import { amount, moment, money, percent, plural, spaced, usdg } from "../lib/format.js";
-import { fold } from "../lib/parts.js";
-import { lookUp } from "../lib/words.js";
+import { h, outsideLink } from "../../lib/dom.js";
+import { figures } from "../../lib/figures.js";
+import { amount, moment, money, percent, plural, spaced, usdg } from "../../lib/format.js";
+import { fold } from "../../lib/parts.js";
+import { lookUp } from "../../lib/words.js";
 
-/** @import { Unchecked } from "../../types.js" */
+/** @import { Unchecked } from "../../../types.js" */
 
 const sessions = {
   regular: "The New York market was open.",

@@ -1,11 +1,11 @@
-// The snapshot: the one file that the advisor was given.
+// The snapshot: the one file that a record says its advisor was given.
 
-import { asObject, asText } from "../lib/data.js";
-import { h } from "../lib/dom.js";
-import { change, money } from "../lib/format.js";
-import { fold, guarded, hexLine, note, table, verbatim } from "../lib/parts.js";
+import { asObject, asText } from "../../lib/data.js";
+import { h } from "../../lib/dom.js";
+import { change, money } from "../../lib/format.js";
+import { fold, guarded, hexLine, note, table, verbatim } from "../../lib/parts.js";
 
-/** @import { Unchecked } from "../../types.js" */
+/** @import { Unchecked } from "../../../types.js" */
 
 /** @param {unknown} percentage */
 const moved = (percentage) => change(typeof percentage === "number" ? Math.round(percentage * 100) : null);
@@ -33,13 +33,13 @@ export function snapshotPart(sha256, bytes) {
   return [
     Array.isArray(assets) && guarded(() => [h("h3", null, "Prices, and how they had moved"), prices(assets)]),
     bytes
-      ? fold("The snapshot: everything that the advisor was given", () => [
+      ? fold("The snapshot: what the record says the advisor was given", () => [
           note(
-            "One file, saved before the question was asked. Its name is its SHA-256, a fingerprint of its exact bytes.",
+            "The record names this file by its SHA-256, a fingerprint of its exact bytes.",
           ),
           hexLine(sha256, "the snapshot’s hash"),
           verbatim("The snapshot", asText(bytes)),
         ])
-      : note("The record names a snapshot that this site does not have: ", h("code", null, sha256)),
+      : note("The record names a snapshot that is not here: ", h("code", null, sha256)),
   ];
 }

@@ -1,12 +1,12 @@
 // What the advisor said, word for word.
 
-import { h } from "../lib/dom.js";
-import { count, duration, percent, spaced } from "../lib/format.js";
-import { anyValue, builtinTag, facts, fold, note, notice, table, verbatim } from "../lib/parts.js";
-import { lookUp } from "../lib/words.js";
+import { h } from "../../lib/dom.js";
+import { count, duration, percent, spaced } from "../../lib/format.js";
+import { anyValue, builtinTag, facts, fold, note, notice, table, verbatim } from "../../lib/parts.js";
+import { lookUp } from "../../lib/words.js";
 import { citation } from "./evidence.js";
 
-/** @import { Unchecked } from "../../types.js" */
+/** @import { Unchecked } from "../../../types.js" */
 
 const options = {
   ACT_NOW: "Act now",

@@ -1,20 +1,17 @@
 // One decision, told in order. Everything but the last part's result is drawn from the bytes that Check it checks.
 
-import { decisionLink } from "../lib/data.js";
-import { h } from "../lib/dom.js";
-import { amount, change, count, duration, moment, percent, quantity, usdg } from "../lib/format.js";
-import { anyValue, facts, guarded, icon, note, table } from "../lib/parts.js";
-import { weightsTable } from "../lib/weights.js";
-import { lookUp, modeOf, moveWords, outcomeOf } from "../lib/words.js";
+import { h } from "../../lib/dom.js";
+import { amount, change, count, duration, moment, percent, quantity, usdg } from "../../lib/format.js";
+import { anyValue, facts, icon, note, table } from "../../lib/parts.js";
+import { weightsTable } from "../../lib/weights.js";
+import { dateOf, flowWords, lookUp, modeOf, moveWords, outcomeOf } from "../../lib/words.js";
 import { answerPart } from "./answer.js";
 import { evidenceList } from "./evidence.js";
 import { snapshotPart } from "./snapshot.js";
 
-/** @import { Shown, Unchecked } from "../../types.js" */
-/** @import { Child } from "../lib/dom.js" */
-
-/** @param {Unchecked} record */
-export const dateOf = (record) => (record.schemaVersion === 0 ? record.createdAt : record.decidedAt);
+/** @import { Unchecked } from "../../../types.js" */
+/** @import { Child } from "../../lib/dom.js" */
+/** @import { Decision, StoryPart } from "../record.js" */
 
 /**
  * The move that a record proposes, at its final size.
@@ -34,32 +31,13 @@ export const moveOf = ({ candidate, preview }) => ({
 export const unitOut = ({ side, symbol }) => (side === "buy" ? symbol : side === "sweep" ? "vault shares" : "USDG");
 
 /**
- * The one sentence that best says why.
+ * The USDG that a record says came in since the one before, less what went out.
  * @param {Unchecked} record
- * @returns {unknown}
  */
-export function reasonOf({ outcome, serv, target, blockers, gate, candidate }) {
-  const stopped = blockers?.[0]?.text ?? gate?.reasons?.[0]?.text ?? gate?.reasons?.[0];
-  const said = serv?.decision?.headline ?? serv?.decision?.reasons?.[0]?.text;
-  return (
-    stopped ||
-    serv?.error ||
-    said ||
-    (outcome === "TARGET_SET" && target?.why) ||
-    candidate?.why ||
-    outcomeOf(outcome).line
-  );
-}
+export const flowOf = ({ performance }) => Number(performance?.depositedUsdg) - Number(performance?.withdrawnUsdg) || 0;
 
-/**
- * @param {Unchecked} record
- * @param {unknown} seq
- */
-const earlier = (record, seq) =>
-  h("a", { href: decisionLink(String(record.desk).toLowerCase(), Number(seq)) }, `decision ${seq}`);
-
-/** @param {Unchecked} record */
-function worth({ valuation, performance, mode }) {
+/** @param {Decision} decision */
+function worth({ record: { valuation, performance, mode }, folder }) {
   if (!valuation) return h("p", null, "This record states no value.");
   return [
     h(
@@ -77,7 +55,14 @@ function worth({ valuation, performance, mode }) {
     note(
       "The operator’s figures",
       valuation.priceSource === "pool_twap_30m" && ", at each asset’s average price over 30 minutes",
-      ".",
+      ". ",
+      mode === "paper"
+        ? "No money was at stake."
+        : [
+            "A verdict on this record does not vouch for the return",
+            folder && [": ", h("a", { href: folder.link() }, "check that on the agent’s page")],
+            ".",
+          ],
     ),
     weightsTable(valuation),
   ];
@@ -97,8 +82,9 @@ const endings = {
 };
 const answers = { approved: "The owner approved", rejected: "The owner rejected", expired: "Nobody answered" };
 
-/** @param {Unchecked} record */
-function motive(record) {
+/** @param {Decision} decision */
+function motive({ record, folder }) {
+  const earlier = (/** @type {number} */ seq) => h("a", { href: folder?.link(seq) }, `decision ${seq}`);
   const { wake, need, candidate, deferral, approvalOf, target } = record;
   const trigger = wake?.trigger ?? record.trigger;
   const pause = wake?.pausedSince && (Date.parse(dateOf(record)) - Date.parse(wake.pausedSince)) / 1000;
@@ -110,17 +96,18 @@ function motive(record) {
       pause
         ? ` Before it, the agent had not been running for ${duration(pause)}, since ${moment(wake.pausedSince)}.`
         : null,
+      flowOf(record) !== 0 && ` It noted ${flowWords(flowOf(record))} since the last record.`,
       need &&
         ` ${candidate?.symbol ?? "A holding"} was ${count(Math.abs(need.driftBps) / 100)} percentage points ${need.driftBps < 0 ? "below" : "above"} its target weight. Up to ${count(need.thresholdBps / 100)} is left alone.`,
       need?.rule && ` The owner’s rule “${need.rule.id}” applied.`,
-      target?.setBy && [" The targets were set in ", earlier(record, target.setBy.seq), "."],
+      target?.setBy && [" The targets were set in ", earlier(target.setBy.seq), "."],
     ),
     approvalOf &&
       h(
         "p",
         null,
         `${lookUp(answers, approvalOf.answer ?? "approved")} the request in `,
-        earlier(record, approvalOf.decisionSeq),
+        earlier(approvalOf.decisionSeq),
         approvalOf.answeredAt && ` on ${moment(approvalOf.answeredAt)}`,
         ".",
         typeof approvalOf.movedBps === "number" && ` The quote had moved by ${percent(approvalOf.movedBps)}.`,
@@ -130,7 +117,7 @@ function motive(record) {
         "p",
         null,
         "It had held back in ",
-        earlier(record, deferral.decisionSeq),
+        earlier(deferral.decisionSeq),
         deferral.stillStanding
           ? ", and that still stood."
           : `, but ${lookUp(endings, deferral.endedBecause) ?? `that had ended${deferral.endedBecause ? ` (${deferral.endedBecause})` : ""}`}.`,
@@ -152,11 +139,8 @@ function motive(record) {
   ];
 }
 
-/**
- * @param {Unchecked} record
- * @param {Shown} shown
- */
-const seen = ({ evidence, snapshot }, shown) =>
+/** @param {Decision} decision */
+const seen = ({ record: { evidence, snapshot }, shown }) =>
   evidence?.length > 0 || snapshot
     ? [evidence?.length > 0 && evidenceList(evidence), snapshot && snapshotPart(snapshot.sha256, shown.snapshot)]
     : h("p", null, "This record lists no evidence.");
@@ -177,7 +161,7 @@ function limits({ candidate, blockers, gate, target, override, ask, outcome }) {
   const setsTarget = outcome === "TARGET_SET" && target;
   const stops = [...(blockers ?? []), ...(gate?.reasons ?? []), ...(setsTarget ? target.cuts : [])];
   const rulings = [
-    gate?.result === "allow" && ruling("tick", "The move was within every limit."),
+    gate?.result === "allow" && ruling("tick", "The agent found the move within every limit."),
     gate?.result === "deny" && gate.reasons.length === 0 && ruling("stop", "The move was refused."),
     setsTarget && target.cuts.length === 0 && ruling("tick", "The risk limits cut nothing from the targets."),
     ...stops.map((stop) => ruling("stop", stop.text ?? stop)),
@@ -206,9 +190,13 @@ function ending(record) {
     h(
       "p",
       null,
-      h("strong", null, `${outcomeOf(outcome).name}. `),
-      outcomeOf(outcome).line,
-      modeOf(mode).pretend && ` ${modeOf(mode).line}`,
+      outcome === "WOULD_HAVE_ACTED" && mode === "paper"
+        ? [h("strong", null, "Traded on paper. "), "The trade was simulated at the pool’s quote, and no money moved."]
+        : [
+            h("strong", null, `${outcomeOf(outcome).name}. `),
+            outcomeOf(outcome).line,
+            outcome === "WOULD_HAVE_ACTED" && modeOf(mode).pretend && " It only watches, so no money moved.",
+          ],
     ),
     preview &&
       (schemaVersion === 0
@@ -223,26 +211,21 @@ function ending(record) {
 }
 
 /**
- * @param {Unchecked} record
- * @param {Shown} shown
+ * @param {Decision} decision
  * @param {Child} afterwards what is known of the trade itself, which no record can hold
+ * @returns {StoryPart[]}
  */
-export function story(record, shown, afterwards) {
-  /** @type {[string, () => Child, Child?][]} */
-  const parts = [
-    ["What it was worth", () => worth(record)],
-    ["Why it looked", () => motive(record)],
-    ["What it saw", () => seen(record, shown)],
+export function storyParts(decision, afterwards) {
+  const { record } = decision;
+  return [
+    ["What it was worth", () => worth(decision)],
+    ["Why it looked", () => motive(decision)],
+    ["What it saw", () => seen(decision)],
     [
       record.serv?.mode === "builtin" ? "What the built-in advisor said" : "What the model said",
       () => answerPart(record),
     ],
     ["What the limits allowed", () => limits(record)],
-    ["What happened", () => ending(record), afterwards],
+    ["What happened", () => [ending(record), afterwards]],
   ];
-  return h(
-    "div",
-    { class: "story" },
-    parts.map(([title, draw, more]) => h("section", { class: "stack" }, h("h2", null, title), guarded(draw), more)),
-  );
 }

@@ -1,0 +1,152 @@
+// The body of any agent's record, version 4: a model call or another entry, with the files that it names.
+
+import { fill, h, outsideLink } from "../../lib/dom.js";
+import { count, instant, quantity, short, spaced } from "../../lib/format.js";
+import { facts, fold, note, notice, tag } from "../../lib/parts.js";
+import { lookUp, outcomeOf } from "../../lib/words.js";
+import { tradeIn } from "../trading/result.js";
+import { readAnswer, readRequest } from "./conversation.js";
+import { NamedFile, readBodies } from "./files.js";
+import { codeBlock, indented, turnsView } from "./text.js";
+
+/** @import { Report } from "../../../verifier/sealbook.js" */
+/** @import { Unchecked } from "../../../types.js" */
+/** @import { Child } from "../../lib/dom.js" */
+/** @import { Body, StoryPart } from "../record.js" */
+
+const endings = {
+  client_closed: "The agent hung up before the answer was complete.",
+  upstream_failed: "The provider could not be reached, or its answer broke off.",
+  too_large: "The answer was over the size limit, and was cut short.",
+  interrupted: "The gateway stopped during this call, so its answer is not known.",
+};
+
+/**
+ * A file in a form made for it, if it has the shape for one. Any other is shown as it is.
+ * @param {NamedFile} file
+ * @param {(text: string) => Child} read
+ */
+function fileView(file, read) {
+  try {
+    return file.view(file.text && read(file.text));
+  } catch {
+    return file.view();
+  }
+}
+
+/** @param {string} text */
+function requestView(text) {
+  const request = readRequest(text);
+  if (!request) return null;
+  const others = Object.keys(request.settings);
+  return [
+    turnsView(request.turns),
+    others.length > 0 &&
+      fold(others.includes("tools") ? "The tools on offer, and the settings" : "The settings", () =>
+        codeBlock("The rest of the request", indented(JSON.stringify(request.settings))),
+      ),
+  ];
+}
+
+/** @param {string} text */
+function answerView(text) {
+  const answer = readAnswer(text);
+  if (!answer) return null;
+  const { turns, error, model, stop, usage, streamed } = answer;
+  const tokens = (/** @type {unknown} */ n) => typeof n === "number" && count(n);
+  return [
+    turns.length > 0 && turnsView(turns),
+    error && notice("warn", h("strong", null, "The provider gave an error: "), error.message ?? error),
+    facts([
+      ["The model that it names", /** @type {Child} */ (model)],
+      ["Ended by", Boolean(stop) && spaced(stop)],
+      ["Tokens in", tokens(usage?.prompt_tokens ?? usage?.input_tokens)],
+      ["Tokens out", tokens(usage?.completion_tokens ?? usage?.output_tokens)],
+      ["Sent as", streamed && "A stream, joined up here"],
+    ]),
+  ];
+}
+
+/** @param {Unchecked} call */
+const callView = ({ id, startedAt, host, path, model, status, signature }) => [
+  note("That a provider received this request and gave this answer is the operator’s word."),
+  facts([
+    ["Provider", host],
+    ["Path", path && h("code", null, path)],
+    ["Model asked for", model],
+    ["Started", instant(startedAt)],
+    ["HTTP status", status],
+    ["Its id", h("code", { title: id }, short(id))],
+    ["Provider’s signature", signature && `${signature.scheme}, by ${signature.signer}. Not checked.`],
+  ]),
+];
+
+/**
+ * @param {Unchecked} trade
+ * @param {Report | null} report
+ */
+function tradeView({ side, token, amountIn, minOut }, report) {
+  const event = tradeIn(report);
+  return [
+    facts([
+      ["Move", lookUp({ sweep: "Into the vault", redeem: "Out of the vault" }, side) ?? spaced(side)],
+      ["Token", h("code", null, token)],
+      ["To give", quantity(amountIn)],
+      ["The least it would accept", quantity(minOut)],
+      event && ["Received", quantity(event.amountOut)],
+      event && ["Transaction", outsideLink(event.url, h("code", { title: event.txHash }, short(event.txHash)))],
+    ]),
+    event && report?.code === "recognised"
+      ? tag("Carried out, says the blockchain", "good")
+      : note("A record is written before its trade is sent, so it does not show that the trade took place."),
+  ];
+}
+
+/** @type {Body} */
+export const general = {
+  noun: "Record",
+
+  readFiles: async (folder, record) => ({ bodies: await readBodies(folder, record) }),
+
+  title: (record) => (typeof record.title === "string" ? record.title.trim() : ""),
+
+  lead: (record) => lookUp(endings, record.call?.ending),
+
+  tags: ({ kind, call }) => [
+    tag(outcomeOf(kind).name),
+    call?.status >= 400 && tag(`Error ${call.status}`, "warn"),
+  ],
+
+  story(decision) {
+    const { record, folder } = decision;
+    const files = NamedFile.all(decision);
+    const [request, response] = ["request", "response"].map((name) => record.call && files.find((file) => file.name === name));
+    const others = files.filter((file) => file !== request && file !== response);
+    const trade = h("div", { class: "stack" });
+    /** @type {(StoryPart | false)[]} */
+    const parts = [
+      Boolean(record.follows) && [
+        "What it follows",
+        () => h("p", null, "This follows up ", h("a", { href: folder?.link(record.follows) }, `record ${record.follows}`), "."),
+      ],
+      request && ["What was asked", () => fileView(request, requestView)],
+      record.call && [
+        "What was answered",
+        () => (response ? fileView(response, answerView) : h("p", null, "No answer was recorded.")),
+      ],
+      ...others.map(
+        (file) => /** @type {StoryPart} */ ([file.name === "data" ? "What it says" : `The file “${file.name}”`, () => file.view()]),
+      ),
+      !record.call && files.length === 0 && ["What it says", () => h("p", null, "This entry is its title, with no file.")],
+      record.trade && ["The trade", () => trade],
+      record.call && ["About the call", () => callView(record.call)],
+    ];
+    return {
+      parts: /** @type {StoryPart[]} */ (parts.filter(Boolean)),
+      update(report) {
+        for (const file of files) file.update(report);
+        fill(trade, record.trade && tradeView(record.trade, report));
+      },
+    };
+  },
+};
