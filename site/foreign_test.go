@@ -129,7 +129,7 @@ func TestForeignAgentWithHostileText(t *testing.T) {
 		case 1:
 			staysText(markup, formula)
 		case len(all):
-			staysText("This record states no value", "No model was asked")
+			staysText("This record states no value", "names no answer of a model")
 		default:
 			staysText(markup, formula, "⟨U+202E⟩📈", "javascript:window.ran=1", "Wait for the market to open", "invented: no such evidence")
 		}

@@ -95,7 +95,8 @@ export interface Row {
   flowUsdg?: string | number | null;
   model?: string | null;
   follows?: number | null;
-  files?: string | null;
+  withheld?: boolean;
+  version?: number;
   offset?: number;
   length?: number;
 }
@@ -127,4 +128,6 @@ export interface Shown {
   mandate?: Uint8Array;
   /** The files of a version 4 record, by the hash that each should have. */
   bodies?: Record<string, Uint8Array>;
+  /** The content of each, in the record's order. */
+  files?: (Uint8Array | null)[];
 }

@@ -11,6 +11,7 @@ import { deskName } from "./lib/desk.js";
 import { fill, h } from "./lib/dom.js";
 import { Folder, fileOf, listedAsSealed } from "./lib/folder.js";
 import { plural } from "./lib/format.js";
+import { follow } from "./lib/fresh.js";
 import { deadEnd, setTitle, start } from "./lib/page.js";
 import { button, icon, note, notice, tag } from "./lib/parts.js";
 import { sealMeaning } from "./lib/words.js";
@@ -27,13 +28,11 @@ import { sealMeaning } from "./lib/words.js";
 function crumbs(folder, { desk, records }, seq, shown) {
   const neighbour = (/** @type {number} */ to, /** @type {string} */ rel, /** @type {string} */ label) =>
     to >= 1 && to <= records && h("a", { class: "button small", href: folder.link(to), rel }, label);
-  return h(
-    "nav",
-    { class: "crumbs", "aria-label": "This agent’s records" },
+  return [
     // The name comes from the mandate, which is checked, and not from the site's summary, which is not.
     h("a", { href: folder.link() }, deskName(asObject(shown.mandate)?.name, desk)),
     h("div", { class: "buttons" }, neighbour(seq - 1, "prev", "Earlier"), neighbour(seq + 1, "next", "Later")),
-  );
+  ];
 }
 
 /**
@@ -111,6 +110,7 @@ async function decisionPage(folder, summary, seq) {
       shown: { ...shown, record: shown.record },
       report: () => report,
     });
+  const nav = h("nav", { class: "crumbs", "aria-label": "This agent’s records" });
   const hero = h("header", { class: "hero" });
   const story = storyPart({ ...decision, result: results?.results?.[seq] });
   const run = new Run();
@@ -131,6 +131,7 @@ async function decisionPage(folder, summary, seq) {
 
   function draw() {
     const title = titleOf(decision, report, `${decision.body.noun} ${seq}`);
+    fill(nav, crumbs(folder, summary, seq, shown));
     fill(hero, h("h1", null, title), leadPart(decision, standing(summary, seq, report)));
     story.update(report);
     setTitle(title);
@@ -153,8 +154,12 @@ async function decisionPage(folder, summary, seq) {
   }
 
   draw();
+  follow(hero, folder, summary, (now) => {
+    summary = now;
+    draw();
+  });
   return [
-    crumbs(folder, summary, seq, shown),
+    nav,
     memory.warning,
     hero,
     oddity(folder.desk, seq, record, shown),
@@ -176,7 +181,9 @@ start(async () => {
   const summary = await folder.summary();
   if (summary && seq <= summary.records) return decisionPage(folder, summary, seq);
   const explanation = summary
-    ? `This site has ${plural(summary.records, "decision")} of this agent. Decision ${seq} may not be published yet.`
+    ? `This site has ${plural(summary.records, "record")} of this agent. Record ${seq} may not be published yet.`
     : "This site gave no files for an agent with that address.";
-  return [new Memory(folder, summary).warning, deadEnd("No such decision", explanation)];
+  const { warning } = new Memory(folder, summary);
+  follow(warning, folder, summary, (now) => seq <= now.records && location.reload());
+  return [warning, deadEnd("No such record", explanation)];
 });

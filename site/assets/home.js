@@ -3,11 +3,12 @@
 import { rememberedDesks } from "./check/memory.js";
 import { readDesks } from "./lib/data.js";
 import { activity, advisorTag, attributed, claimedFigures, deskName, statesResults } from "./lib/desk.js";
-import { h } from "./lib/dom.js";
+import { fill, h } from "./lib/dom.js";
 import { Folder } from "./lib/folder.js";
 import { day, fromNow, plural, short } from "./lib/format.js";
+import { keepFresh } from "./lib/fresh.js";
 import { start } from "./lib/page.js";
-import { guarded, messageOf, note, notice } from "./lib/parts.js";
+import { guarded, messageOf, modeTag, note, notice } from "./lib/parts.js";
 import { modeOf, sealMeaning } from "./lib/words.js";
 
 /** @import { Summary } from "../types.js" */
@@ -33,6 +34,7 @@ function card(desk, summary) {
       note(summary?.message ?? "Its files are not on this site yet."),
     );
   }
+  const doing = activity(summary);
   return h(
     "li",
     { class: "card agent-card" },
@@ -40,7 +42,7 @@ function card(desk, summary) {
       "div",
       { class: "stack tight" },
       heading(summary.name),
-      attributed("The operator says", activity(summary).tags, advisorTag(summary)),
+      attributed("The operator says", doing.stateTag, doing.mode && modeTag(doing.mode), advisorTag(summary)),
       note(
         plural(summary.records, statesResults(summary) ? "decision" : "record"),
         summary.firstAt && ` since ${day(summary.firstAt)}`,
@@ -73,11 +75,39 @@ const steps = [
     "Each decision is written down: what the agent saw, what it was advised, and what its limits allowed.",
   ],
   ["It seals the record", `${sealMeaning} Each record holds the fingerprint of the one before.`],
-  ["You check it", "Press Check it on a decision, or Check the return on an agent. Your own browser asks the blockchain."],
+  [
+    "You check it",
+    "Press Check it on a decision, or Check the return on an agent. Your own browser asks the blockchain.",
+  ],
 ];
+
+/** @param {string[]} desks */
+async function list(desks) {
+  if (desks.length === 0) {
+    return h(
+      "p",
+      { class: "card" },
+      "No agent is published here yet. One appears as soon as it has made its first record.",
+    );
+  }
+  return [
+    h("ul", { class: "agents" }, await cards(desks)),
+    note(
+      "Everything in this list is the operator’s word. Open an agent to check it. The benchmark holds the same assets in equal parts. ",
+      "The operator, who runs these agents, also chooses which of them to publish.",
+    ),
+  ];
+}
 
 start(async () => {
   const desks = await readDesks();
+  const agents = h("div", { id: "agents", class: "stack" }, await list(desks));
+  async function refresh() {
+    const newer = h("div", null, await list(await readDesks()));
+    if (newer.textContent !== agents.textContent) fill(agents, [...newer.childNodes]);
+  }
+  // A refresh costs two requests a desk.
+  keepFresh(refresh, Math.max(15, 3 * desks.length));
   const gone = rememberedDesks().filter((desk) => !desks.includes(desk));
   return [
     h(
@@ -98,24 +128,7 @@ start(async () => {
         " here. This copy of the site does not list it.",
       ),
     ),
-    h(
-      "section",
-      null,
-      h("h2", { class: "unseen" }, "Agents"),
-      desks.length > 0
-        ? [
-            h("ul", { class: "agents" }, await cards(desks)),
-            note(
-              "Everything in this list is the operator’s word. Open an agent to check it. The benchmark holds the same assets in equal parts. ",
-              "The operator, who runs these agents, also chooses which of them to publish.",
-            ),
-          ]
-        : h(
-            "p",
-            { class: "card" },
-            "No agent is published here yet. One appears as soon as it has made its first decision.",
-          ),
-    ),
+    h("section", null, h("h2", { class: "unseen" }, "Agents"), agents),
     h(
       "section",
       null,

@@ -1,28 +1,16 @@
-// The verifier page: check a pasted hash or a dropped file.
+// The verifier page: check a pasted hash, another site's page, or a dropped file.
 
-import { rpcChooser } from "./check/rpc.js";
+import { RPCChoice } from "./check/rpc.js";
+import { asDesk, bytesOf, get, thisSite } from "./lib/data.js";
 import { fill, h } from "./lib/dom.js";
-import { start } from "./lib/page.js";
-import { button, fold, messageOf, note, notice } from "./lib/parts.js";
-import { checkFile, checkHash } from "./verify/sources.js";
+import { Folder } from "./lib/folder.js";
+import { keepInHistory, start } from "./lib/page.js";
+import { button, codeField, fold, messageOf, note, notice } from "./lib/parts.js";
+import { checkFile } from "./verify/file.js";
+import { addressIn, hashIn } from "./verify/input.js";
+import { checkDesk, checkHash, listDesks } from "./verify/sources.js";
 
-/** @import { Child } from "./lib/dom.js" */
-
-/**
- * @param {string} id
- * @param {string} label
- */
-function hexField(id, label) {
-  const input = h("input", {
-    id,
-    type: "text",
-    placeholder: "0x…",
-    autocomplete: "off",
-    autocapitalize: "off",
-    spellcheck: "false",
-  });
-  return { input, element: h("div", { class: "field" }, h("label", { for: id }, label), input) };
-}
+/** @import { Choices } from "./verify/sources.js" */
 
 /** @param {(file: File) => void} onFile */
 function dropZone(onFile) {
@@ -39,7 +27,7 @@ function dropZone(onFile) {
   const zone = h(
     "div",
     { class: "drop" },
-    h("p", null, "Or drop a proof, a record or a snapshot here."),
+    h("p", null, "Or drop a proof, a record, or a file that a record names."),
     button("Choose a file", () => picker.click()),
     note("The file stays on your device."),
     picker,
@@ -60,66 +48,116 @@ function dropZone(onFile) {
   return zone;
 }
 
+/**
+ * @param {string} text what the reader pasted
+ * @param {Choices} choices
+ * @returns {ReturnType<typeof checkDesk>}
+ */
+async function checkText(text, choices) {
+  const address = addressIn(text);
+  if (!address) {
+    const [digits, desk] = [hashIn(text), asDesk(text.trim())];
+    if (digits) return { content: await checkHash(digits, choices) };
+    if (desk) return checkDesk(new Folder(desk, choices.site), null, choices);
+    throw new Error(
+      "That is not a whole hash or a web address. A hash has 64 digits, 0 to 9 and a to f, with or without 0x before them.",
+    );
+  }
+  const { url, site, desk, seq, digits, offeredRpc } = address;
+  if (digits) return { content: await checkHash(digits, { ...choices, site }) };
+  if (desk) return checkDesk(new Folder(desk, site, offeredRpc), seq, choices);
+  if (!url.pathname.endsWith(".json")) return { content: await listDesks(site, offeredRpc) };
+  const bytes = await bytesOf(await get(url));
+  if (!bytes) throw new Error(`There is no file at ${url}.`);
+  return { content: await checkFile(new File([bytes], ""), choices) };
+}
+
 start(async () => {
-  const hash = hexField("hash", "A record’s fingerprint, or a snapshot’s hash");
-  const tx = hexField("tx", "The sealing transaction’s hash");
-  const rpc = rpcChooser("any");
+  const subject = codeField(
+    "hash",
+    "A hash, or the address of a decision’s or an agent’s page on any site",
+    "0x… or https://…",
+  );
+  const site = codeField("site", "The address of the site that publishes it", "https://…");
+  const tx = codeField("tx", "Or, for a record alone, the transaction that seals it", "0x…");
+  const elsewhere = fold("For another site’s hash or file", [
+    note("A hash or a file is looked up on this site, unless you name another."),
+    site.element,
+    tx.element,
+  ]);
+  const rpc = new RPCChoice("any");
   const results = h("div", { id: "results", class: "stack", tabindex: -1 });
-  const choices = () => ({ rpc: rpc.chosen(), tx: tx.input.value.trim() });
+  const page = h("div", { class: "narrow stack" });
   /** @type {File | null} */
   let file = null;
   let asks = 0;
 
+  /** @returns {Choices} */
+  function choices() {
+    // What the reader cannot see must not change a verdict.
+    const [where, txHash] = [site, tx].map(({ input }) => (elsewhere.open ? input.value.trim() : ""));
+    const other = where && (addressIn(where) ?? addressIn(`${where}/`));
+    if (other === null) throw new Error(`“${where}” is not the address of a site. One starts with https://.`);
+    const digits = hashIn(txHash);
+    return { rpc: rpc.chosen, site: other ? other.site : thisSite, tx: digits ? `0x${digits}` : txHash };
+  }
+
+  /** @returns {ReturnType<typeof checkDesk>} */
+  const find = async () =>
+    file ? { content: await checkFile(file, choices()) } : checkText(subject.input.value, choices());
+
   async function check() {
     const mine = ++asks;
-    const name = file && note("Your file: ", h("strong", null, file.name));
     fill(results, note("Looking…"));
-    /** @type {Child} */
-    const found = await (file ? checkFile(file, choices()) : checkHash(hash.input.value, choices())).catch((error) =>
-      notice("warn", messageOf(error)),
-    );
+    const { content, wholePage } = await find().catch((error) => ({
+      content: notice("warn", messageOf(error)),
+      wholePage: false,
+    }));
     if (mine !== asks) return;
-    fill(results, name, found).focus();
+    if (wholePage) return page.replaceWith(h("div", { class: "page" }, content));
+    fill(results, file && note("Your file: ", h("strong", null, file.name)), content).focus();
     results.scrollIntoView({ block: "start" });
   }
 
   /** @param {SubmitEvent} event */
   function onsubmit(event) {
     event.preventDefault();
+    const text = subject.input.value.trim();
     // With nothing pasted, the last file is checked again, perhaps through another RPC.
-    if (hash.input.value.trim()) file = null;
+    if (text) file = null;
+    const address = new URL(location.href);
+    for (const name of ["url", "hash"]) address.searchParams.delete(name);
+    if (text) address.searchParams.set(addressIn(text) ? "url" : "hash", text);
+    keepInHistory({}, address);
     check();
   }
 
-  hash.input.value = new URLSearchParams(location.search).get("hash") ?? "";
-  if (hash.input.value) check();
-  return h(
-    "div",
-    { class: "narrow stack" },
+  const query = new URLSearchParams(location.search);
+  subject.input.value = query.get("url") ?? query.get("hash") ?? "";
+  if (subject.input.value) setTimeout(check);
+  return fill(
+    page,
     h(
       "header",
       { class: "hero" },
-      h("h1", null, "Check a hash or a file"),
+      h("h1", null, "Check a page, a hash or a file"),
       h(
         "p",
         { class: "lead" },
-        "A hash is a file’s fingerprint: change one character of the file, and it is another hash. Your own browser does the checking.",
+        "Your own browser does the checking, with this site’s copy of the checker. What it checks may be any site’s.",
       ),
     ),
     h(
       "div",
       { class: "card stack" },
-      h("form", { class: "lookup", onsubmit }, hash.element, h("button", { class: "button primary" }, "Check it")),
+      h("form", { class: "lookup", onsubmit }, subject.element, h("button", { class: "button primary" }, "Check it")),
       dropZone((dropped) => {
         file = dropped;
-        hash.input.value = "";
+        subject.input.value = "";
         check();
       }),
-      rpc.element,
-      fold("For a record from another site", [
-        note("A record alone does not say where it is sealed. If you know, give the transaction, and then the file."),
-        tx.element,
-      ]),
+      rpc.chooser("verifier-rpc"),
+      elsewhere,
     ),
     results,
   );

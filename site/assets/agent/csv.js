@@ -35,7 +35,7 @@ const generalColumns = {
   kind: (row) => row.outcome,
   title: (row) => row.headline,
   model: (row) => row.model,
-  files: (row) => row.files,
+  withheld: (row) => row.withheld === true,
   follows: (row) => row.follows,
   sealed: tradingColumns.sealed,
   fingerprint: tradingColumns.fingerprint,

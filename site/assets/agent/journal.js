@@ -1,71 +1,28 @@
-// The journal: every decision, newest first, paged and filtered. Its state is kept in the page's address.
+// The journal: every record, newest first, paged and filtered. The filter and the page are kept in the address.
 
-import { decisionLink, listedAsSealed } from "../lib/data.js";
+import { statesResults } from "../lib/desk.js";
 import { fill, h, save } from "../lib/dom.js";
-import { clock, count, duration, longDay, moment, short } from "../lib/format.js";
-import { builtinTag, button, icon, messageOf, modeTag, note, notice } from "../lib/parts.js";
-import { claimsAction, lookUp, modeOf, outcomeOf, sealMeaning, titleOf } from "../lib/words.js";
-import { journalCSV } from "./csv.js";
+import { count, longDay } from "../lib/format.js";
+import { cameBack, keepInHistory } from "../lib/page.js";
+import { button, messageOf, note, notice } from "../lib/parts.js";
+import { outcomeOf, sealMeaning } from "../lib/words.js";
+import { entry } from "./entry.js";
 import { Rows } from "./rows.js";
 
 /** @import { Row, Summary } from "../../types.js" */
-/** @import { Icon } from "../lib/parts.js" */
+/** @import { Folder } from "../lib/folder.js" */
 
 const perPage = 20;
 
-/** @type {Record<string, Icon>} */
-const sideIcons = { buy: "plus", sell: "minus" };
-
 /**
- * @param {Summary} summary
- * @param {Row} row
- */
-export function entry(summary, row) {
-  const acted = claimsAction(row.outcome) || row.outcome === "WOULD_HAVE_ACTED";
-  const sealed = listedAsSealed(summary, row.seq);
-  const unsealed = summary.contract === false ? "Never sealed" : "Not sealed yet";
-  return h(
-    "li",
-    { class: acted ? "entry acted" : "entry", "data-seq": row.seq },
-    h("span", { class: "entry-mark" }, icon((acted && lookUp(sideIcons, row.side)) || outcomeOf(row.outcome).icon)),
-    h(
-      "div",
-      { class: "entry-text" },
-      h("a", { href: decisionLink(summary.desk, row.seq) }, row.outcome ? titleOf(row) : `Decision ${row.seq}`),
-      row.headline && h("p", { class: "entry-why" }, row.headline),
-      h("p", { class: "tags" }, modeOf(row.mode).pretend && modeTag(row.mode), builtinTag(row.advisor)),
-    ),
-    row.fingerprint &&
-      h(
-        "p",
-        { class: "entry-meta" },
-        h("span", null, h("time", { datetime: row.at, title: moment(row.at) }, clock(row.at)), ` · No. ${row.seq}`),
-        h("code", { title: row.fingerprint }, short(row.fingerprint)),
-        h(
-          "span",
-          { class: sealed ? "sealed" : "unsealed" },
-          icon(sealed ? "lock" : "clock"),
-          sealed ? "Sealed" : unsealed,
-        ),
-      ),
-    row.pausedSince &&
-      h(
-        "p",
-        { class: "entry-pause" },
-        `Before this, the agent was not running for ${duration((Date.parse(row.at ?? "") - Date.parse(row.pausedSince)) / 1000)}.`,
-      ),
-  );
-}
-
-/**
- * @param {Summary} summary
+ * @param {Rows} journal
  * @param {Row[]} rows
  */
-function byDay(summary, rows) {
+function byDay({ folder, summary }, rows) {
   /** @type {{ day: string, rows: Row[] }[]} */
   const days = [];
   for (const row of rows) {
-    const day = row.at ? longDay(row.at) : "Decisions";
+    const day = row.at ? longDay(row.at) : "Records";
     if (days.at(-1)?.day !== day) days.push({ day, rows: [] });
     days.at(-1)?.rows.push(row);
   }
@@ -74,115 +31,167 @@ function byDay(summary, rows) {
     h(
       "ol",
       { class: "entries" },
-      group.rows.map((row) => entry(summary, row)),
+      group.rows.map((row) => entry(folder, summary, row)),
     ),
   ]);
 }
 
 /**
- * @param {string} name
- * @param {[string, string][]} options
- * @param {string | null} chosen
+ * @param {HTMLSelectElement} menu
+ * @param {[value: string, label: string][]} options
+ * @param {string} chosen
  */
-const menu = (name, options, chosen) =>
-  h(
-    "select",
-    { id: name },
+function offer(menu, options, chosen) {
+  // Filling a menu closes it under the reader's hand.
+  if (menu.length === options.length) return;
+  fill(
+    menu,
     options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
   );
-
-/**
- * @param {[string, string][]} members those that are empty are removed
- */
-function keepInAddress(members) {
-  const address = new URL(location.href);
-  for (const [name, value] of members) {
-    if (value) address.searchParams.set(name, value);
-    else address.searchParams.delete(name);
-  }
-  history.replaceState(null, "", address);
 }
 
-/** @param {Summary} summary */
-export async function journal(summary) {
-  const rows = await Rows.of(summary);
-  const query = new URLSearchParams(location.search);
-  const { outcomes, assets } = rows.choices();
-  /** @type {(code: string) => [string, string]} */
-  const named = (code) => [code, outcomeOf(code).name];
-  const outcome = menu("outcome", [["", "All outcomes"], ...outcomes.map(named)], query.get("outcome"));
-  /** @type {(symbol: string) => [string, string]} */
-  const itself = (symbol) => [symbol, symbol];
-  const asset = menu("asset", [["", "All assets"], ...assets.map(itself)], query.get("asset"));
-  const filter = () => ({ outcome: outcome.value, asset: asset.value });
-
-  const list = h("div", { id: "entries", tabindex: -1 });
-  const position = h("p", { class: "note", role: "status" });
-  const downloading = h("p", { class: "note", role: "status" });
-  let page = 1;
-  let shows = 0;
-
-  /** @param {number} to */
-  async function turn(to) {
-    await show(to);
-    list.focus({ preventScroll: true });
-    document.getElementById("journal")?.scrollIntoView();
-  }
-  const newer = [button("Newest", () => turn(1), "small"), button("Newer", () => turn(page - 1), "small")];
-  const older = [button("Older", () => turn(page + 1), "small"), button("Oldest", () => turn(Infinity), "small")];
-
-  /** @param {number} wanted */
-  async function show(wanted) {
-    const mine = ++shows;
-    const total = rows.counts(filter()).reduce((sum, n) => sum + n, 0);
-    const pages = Math.max(1, Math.ceil(total / perPage));
-    page = Math.max(1, Math.min(pages, Math.floor(wanted) || 1));
-    const skip = (page - 1) * perPage;
-    keepInAddress([...Object.entries(filter()), ["page", page > 1 ? String(page) : ""]]);
-    const content = await rows
-      .slice(filter(), skip, perPage)
-      .then((found) => byDay(summary, found))
-      .catch((error) => notice("warn", messageOf(error)));
-    if (mine !== shows) return;
-    fill(list, content);
-    fill(
-      position,
-      total
-        ? `${count(skip + 1)} to ${count(Math.min(total, skip + perPage))} of ${count(total)}`
-        : "No decision matches.",
-    );
-    for (const control of newer) control.disabled = page === 1;
-    for (const control of older) control.disabled = page === pages;
-  }
-
-  async function download() {
-    if (downloading.ariaBusy === "true") return;
-    downloading.ariaBusy = "true";
-    try {
-      const parts = await journalCSV(rows, filter(), (share) =>
-        fill(downloading, `Gathering rows: ${Math.round(100 * share)}%`),
-      );
-      save(`sealbook-${summary.desk.slice(0, 10)}-journal.csv`, "text/csv", parts);
-      fill(downloading);
-    } catch (error) {
-      fill(downloading, `No file was saved. ${messageOf(error)}`);
-    }
-    downloading.ariaBusy = "false";
-  }
-
-  await show(Number(query.get("page")));
-  return [
-    rows.index &&
-      h(
-        "div",
-        { class: "filters", onchange: () => show(1) },
-        h("div", { class: "field" }, h("label", { for: "outcome" }, "Outcome"), outcome),
-        h("div", { class: "field" }, h("label", { for: "asset" }, "Asset"), asset),
-        button("Download CSV", download),
-      ),
-    downloading,
-    list,
-    h("nav", { class: "pager", "aria-label": "Journal pages" }, position, h("div", { class: "buttons" }, newer, older)),
-    note(`${sealMeaning} This list is the site’s own summary: open a decision to check it.`),
+export class Journal {
+  element = h("section", { id: "journal", class: "stack" }, h("h2", null, "Journal"));
+  #folder;
+  /** @type {Rows | null} */
+  #rows = null;
+  #outcome = h("select", { id: "outcome" });
+  #asset = h("select", { id: "asset" });
+  #list = h("div", { id: "entries", tabindex: -1 });
+  #position = h("p", { class: "note", role: "status" });
+  #downloading = h("p", { class: "note", role: "status" });
+  #newer = [
+    button("Newest", () => this.#turn(0), "small"),
+    button("Newer", () => this.#turn(this.#skip - perPage), "small"),
   ];
+  #older = [
+    button("Older", () => this.#turn(this.#skip + perPage), "small"),
+    button("Oldest", () => this.#turn(Infinity), "small"),
+  ];
+  /** How many rows that pass the filter are newer than those shown. */
+  #skip = 0;
+  /** The first record shown, which holds the reader's place while newer ones arrive. */
+  #top = 0;
+  #shows = 0;
+
+  /** @param {Folder} folder */
+  constructor(folder) {
+    this.#folder = folder;
+  }
+
+  get #filter() {
+    return { outcome: this.#outcome.value, asset: this.#asset.value };
+  }
+
+  /**
+   * Draws the journal, or brings it up to date.
+   * @param {Summary} summary
+   */
+  async load(summary) {
+    const first = !this.#rows;
+    const rows = await Rows.of(this.#folder, summary);
+    this.#rows = rows;
+    const query = new URLSearchParams(location.search);
+    const { outcomes, assets } = rows.choices();
+    const trading = statesResults(summary);
+    /** @type {(code: string) => [string, string]} */
+    const named = (code) => [code, outcomeOf(code).name];
+    offer(
+      this.#outcome,
+      [["", trading ? "All outcomes" : "All kinds"], ...outcomes.map(named)],
+      query.get("outcome") ?? "",
+    );
+    /** @type {(symbol: string) => [string, string]} */
+    const itself = (symbol) => [symbol, symbol];
+    offer(this.#asset, [["", "All assets"], ...assets.map(itself)], query.get("asset") ?? "");
+    if (first) this.#frame(rows, trading);
+
+    const top = first ? cameBack && history.state?.journalTop : this.#skip > 0 && this.#top;
+    const page = first ? Math.floor(Number(query.get("page"))) || 1 : 1;
+    await this.#show(top ? await rows.newerThan(this.#filter, top).catch(() => 0) : (page - 1) * perPage);
+  }
+
+  /**
+   * @param {Rows} rows
+   * @param {boolean} trading
+   */
+  #frame(rows, trading) {
+    const field = (/** @type {HTMLElement} */ menu, /** @type {string} */ label) =>
+      h("div", { class: "field" }, h("label", { for: menu.id }, label), menu);
+    fill(
+      this.element,
+      this.element.firstChild,
+      rows.index &&
+        h(
+          "div",
+          { class: "filters", onchange: () => this.#show(0) },
+          field(this.#outcome, trading ? "Outcome" : "Kind"),
+          trading && field(this.#asset, "Asset"),
+          button("Download CSV", () => this.#download()),
+        ),
+      this.#downloading,
+      this.#list,
+      h(
+        "nav",
+        { class: "pager", "aria-label": "Journal pages" },
+        this.#position,
+        h("div", { class: "buttons" }, this.#newer, this.#older),
+      ),
+      note(`${sealMeaning} This list is the site’s own summary: open a record to check it.`),
+    );
+  }
+
+  /** @param {number} skip */
+  async #turn(skip) {
+    await this.#show(skip);
+    this.#list.focus({ preventScroll: true });
+    this.element.scrollIntoView();
+  }
+
+  /** @param {number} wanted how many rows to pass over */
+  async #show(wanted) {
+    const [rows, filter, mine] = [this.#rows, this.#filter, ++this.#shows];
+    if (!rows) return;
+    const total = rows.counts(filter).reduce((sum, n) => sum + n, 0);
+    const skip = Math.max(0, wanted < total ? wanted : Math.floor((total - 1) / perPage) * perPage);
+    this.#skip = skip;
+    const found = await rows.slice(filter, skip, perPage).catch((error) => new Error(messageOf(error)));
+    if (mine !== this.#shows) return;
+
+    const focused = this.#list.contains(document.activeElement) && document.activeElement?.getAttribute("href");
+    fill(this.#list, found instanceof Error ? notice("warn", found.message) : byDay(rows, found));
+    [...this.#list.querySelectorAll("a")]
+      .find((link) => link.getAttribute("href") === focused)
+      ?.focus({ preventScroll: true });
+    const span = `${count(skip + 1)} to ${count(Math.min(total, skip + perPage))} of ${count(total)}`;
+    fill(this.#position, total ? span : "No record matches.");
+    for (const control of this.#newer) control.disabled = skip === 0;
+    for (const control of this.#older) control.disabled = skip + perPage >= total;
+
+    this.#top = found instanceof Error ? 0 : (found[0]?.seq ?? 0);
+    const address = new URL(location.href);
+    const page = Math.floor(skip / perPage) + 1;
+    for (const [name, value] of Object.entries({ ...filter, page: page > 1 ? String(page) : "" })) {
+      if (value) address.searchParams.set(name, value);
+      else address.searchParams.delete(name);
+    }
+    keepInHistory({ journalTop: this.#top }, address);
+  }
+
+  async #download() {
+    const status = this.#downloading;
+    if (!this.#rows || status.ariaBusy === "true") return;
+    status.ariaBusy = "true";
+    try {
+      const { journalCSV } = await import("./csv.js");
+      const parts = await journalCSV(this.#rows, this.#filter, (share) =>
+        fill(status, `Gathering rows: ${Math.round(100 * share)}%`),
+      );
+      save(`sealbook-${this.#folder.desk.slice(0, 10)}-journal.csv`, "text/csv", parts);
+      fill(status);
+    } catch (error) {
+      fill(status, `No file was saved. ${messageOf(error)}`);
+    }
+    status.ariaBusy = "false";
+  }
 }

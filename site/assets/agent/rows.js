@@ -23,7 +23,7 @@ export class Rows {
    * @param {Summary} summary
    */
   static async of(folder, summary) {
-    const pages = (await folder.json("journal/index.json"))?.pages;
+    const pages = (await folder.json("journal/index.json").catch(() => null))?.pages;
     return new Rows(folder, summary, Array.isArray(pages) ? pages : null);
   }
 

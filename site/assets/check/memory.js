@@ -14,6 +14,9 @@ import { verifier } from "./verifier.js";
 // Sites under one origin share their storage.
 const prefix = `sealbook:verified:${thisSite.pathname}`;
 
+/** @param {Folder} folder */
+const keyOf = ({ elsewhere, site, desk }) => (elsewhere ? `sealbook:verified:${site}` : prefix) + desk;
+
 /** @returns {Storage | null} null where the browser keeps nothing for this site */
 function storage() {
   try {
@@ -27,12 +30,12 @@ export const rememberedDesks = () =>
   Object.keys(storage() ?? {}).flatMap((key) => (key.startsWith(`${prefix}0x`) ? [key.slice(prefix.length)] : []));
 
 /**
- * @param {string} desk
+ * @param {Folder} folder
  * @returns {Remembered | null}
  */
-function recall(desk) {
+function recall(folder) {
   try {
-    const kept = JSON.parse(storage()?.getItem(prefix + desk) ?? "null");
+    const kept = JSON.parse(storage()?.getItem(keyOf(folder)) ?? "null");
     return Number.isSafeInteger(kept?.seq) ? kept : null;
   } catch {
     return null;
@@ -84,7 +87,7 @@ export class Memory {
    * @param {{ seq: number, bytes?: Uint8Array }} [drawn]
    */
   async #compare(head, drawn) {
-    const kept = recall(this.#folder.desk);
+    const kept = recall(this.#folder);
     if (!kept) return true;
     const found = await compare(this.#folder, head, kept, drawn?.seq === kept.seq ? drawn.bytes : undefined);
     if (found === "same") this.#assure(kept);
@@ -138,7 +141,7 @@ export class Memory {
    */
   #warn({ seq, text }, tone, title, account) {
     const forget = () => {
-      storage()?.removeItem(prefix + this.#folder.desk);
+      storage()?.removeItem(keyOf(this.#folder));
       this.#agrees = Promise.resolve(true);
       fill(this.warning);
     };
@@ -162,13 +165,13 @@ export class Memory {
    * @param {Uint8Array} bytes
    */
   async remember(seq, fingerprint, bytes) {
-    if (!(await this.#agrees) || (recall(this.#folder.desk)?.seq ?? 0) > seq) return;
+    if (!(await this.#agrees) || (recall(this.#folder)?.seq ?? 0) > seq) return;
     const kept = { seq, fingerprint, text: asText(bytes), at: new Date().toISOString() };
     try {
-      storage()?.setItem(prefix + this.#folder.desk, JSON.stringify(kept));
+      storage()?.setItem(keyOf(this.#folder), JSON.stringify(kept));
     } catch {
       // Storage is full or turned off, and the page promises nothing.
     }
-    if (recall(this.#folder.desk)?.at === kept.at) this.#assure(kept);
+    if (recall(this.#folder)?.at === kept.at) this.#assure(kept);
   }
 }

@@ -1,23 +1,6 @@
-// The way to the verifier, which is loaded only once the reader asks for a check.
+// The way to the verifier. Its scripts are fetched apart from the page's own, which they must not delay.
 
-import { absolute, decisionLink } from "../lib/data.js";
+const loader = () => import("../../verifier/sealbook.js");
 
 /** @param {import("../../verifier/sealbook.js").LoadOptions} [options] */
-export async function verifier(options) {
-  const { load } = await import("../../verifier/sealbook.js");
-  return load(options);
-}
-
-/** The RPCs that the link to this page offers. Whoever wrote the link chose them, not the reader. */
-export const linkRPCs = () => new URLSearchParams(location.search).getAll("rpc");
-
-/**
- * The address by which the verifier knows a decision. It expects this desk and this seq.
- * @param {string} desk
- * @param {number} seq
- */
-export function decisionTarget(desk, seq) {
-  const target = absolute(decisionLink(desk, seq));
-  for (const rpc of linkRPCs()) target.searchParams.append("rpc", rpc);
-  return target;
-}
+export const verifier = async (options) => (await loader()).load(options);

@@ -48,7 +48,13 @@ function rpcAddress({ folder, rpc, siteRpc, report }) {
  * @param {string} text
  */
 const command = (explanation, what, text) =>
-  h("div", { class: "stack tight" }, note(explanation), verbatim(`The command for ${what}`, text), copyButton(text, `the command for ${what}`));
+  h(
+    "div",
+    { class: "stack tight" },
+    note(explanation),
+    verbatim(`The command for ${what}`, text),
+    copyButton(text, `the command for ${what}`),
+  );
 
 /** @param {Subject} subject */
 export async function commandsPart(subject) {

@@ -17,7 +17,8 @@ import { trading } from "./trading/body.js";
  * What the pages need from each kind of body.
  * @typedef {object} Body
  * @property {string} noun what such a record is called
- * @property {(folder: Folder, record: Unchecked) => Promise<Shown>} readFiles the files that the record names
+ * @property {(folder: Folder | null, record: Unchecked, own: Shown) => Promise<Shown>} readFiles the files that
+ *   the record names, with the reader's own in place of the folder's
  * @property {(record: Unchecked, report: Report | null) => string} title
  * @property {(record: Unchecked) => Child | Promise<Child>} lead
  * @property {(record: Unchecked) => Child} tags
@@ -50,12 +51,10 @@ export async function openDecision(record, shown, folder) {
   const [mandate, files, lead] = await Promise.all([
     // Only from version 1 does a record name its mandate.
     record?.schemaVersion > 0 ? folder?.mandate(record.mandate?.fingerprint).catch(() => null) : null,
-    record && folder && body.readFiles(folder, record),
+    record && body.readFiles(folder, record, shown),
     record && body.lead(record),
   ]);
-  const all = { mandate: mandate ?? undefined, ...files, ...shown };
-  if (files?.bodies) all.bodies = { ...files.bodies, ...shown.bodies };
-  return { record, shown: all, body, lead, folder };
+  return { record, shown: { mandate: mandate ?? undefined, ...shown, ...files }, body, lead, folder };
 }
 
 /**

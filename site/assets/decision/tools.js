@@ -20,7 +20,7 @@ import { commandsPart } from "./commands.js";
  * @property {Unchecked} record
  * @property {Shown & { record: Uint8Array }} shown
  * @property {RPCChoice} rpc
- * @property {unknown} siteRpc the RPC that the site offers
+ * @property {string | undefined} siteRpc the RPC that the site offers
  * @property {() => Report | null} report the latest
  */
 

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { change, fromNow, moment, money, short } from "./format.js";
-import { builtinTag, modeTag, tag } from "./parts.js";
+import { builtinTag, tag } from "./parts.js";
 import { modeOf, stateOf } from "./words.js";
 
 /** @import { Summary } from "../../types.js" */
@@ -28,7 +28,8 @@ export function activity({ mode, state, stopped }) {
   const halt = stateOf(state) ?? (stopped ? { name: "Stopped", line: "" } : null);
   const shownMode = mode && (!halt || modeOf(mode).pretend) ? mode : null;
   return {
-    tags: [halt && tag(halt.name, state === "seal_only" ? "" : "warn"), shownMode && modeTag(shownMode)],
+    stateTag: halt && tag(halt.name, state === "seal_only" ? "" : "warn"),
+    mode: shownMode,
     line: (state === "seal_only" && shownMode ? null : halt?.line) ?? (shownMode && modeOf(shownMode).line),
   };
 }
@@ -69,16 +70,6 @@ export const stat = (label, value, ...beside) =>
 /** @param {number | null | undefined} bps */
 export const toned = (bps) => h("span", { class: !bps ? "" : bps > 0 ? "gain" : "loss" }, change(bps));
 
-/**
- * The value and return that the operator publishes.
- * @param {Summary} summary
- */
-export function claimOf({ mode, valued, held }) {
-  if (!valued) return null;
-  const { at, valuation } = held ?? valued;
-  return { paper: mode === "paper", seq: valued.seq, at, valuation, performance: valued.performance };
-}
-
 /** @param {Summary} summary */
 function lastSeal({ lastSeal: seal, contract, sealed }) {
   const label = "Last seal listed";
@@ -94,9 +85,9 @@ function lastSeal({ lastSeal: seal, contract, sealed }) {
  */
 export function claimedFigures(summary) {
   if (!statesResults(summary)) return h("dl", { class: "stats claimed" }, lastSeal(summary));
-  const claim = claimOf(summary);
+  const claim = summary.held ?? summary.valued;
   const paper = summary.mode === "paper";
-  const returns = claim?.performance;
+  const returns = summary.valued?.performance;
   return h(
     "dl",
     { class: "stats claimed" },

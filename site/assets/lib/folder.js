@@ -36,6 +36,9 @@ function lines(bytes) {
 }
 
 export class Folder {
+  /** @type {Map<number, Promise<Row[] | null>>} */
+  #reading = new Map();
+
   /**
    * @param {string} desk
    * @param {URL} [site] its root
@@ -76,6 +79,10 @@ export class Folder {
     return seq === undefined ? `agent.html?desk=${this.desk}` : `decision.html?desk=${this.desk}&seq=${Number(seq)}`;
   }
 
+  feed() {
+    return this.url("feed.xml");
+  }
+
   /** @param {string} path */
   json(path) {
     return readJSON(this.url(path));
@@ -102,8 +109,12 @@ export class Folder {
    * @param {number} file
    * @returns {Promise<Row[] | null>}
    */
-  async rows(file) {
-    return (await this.json(`journal/${file}.json`))?.rows ?? null;
+  rows(file) {
+    // Several parts of a page ask for the same file at once.
+    const reading =
+      this.#reading.get(file) ?? this.json(`journal/${file}.json`).then((journal) => journal?.rows ?? null);
+    this.#reading.set(file, reading);
+    return reading.finally(() => this.#reading.delete(file));
   }
 
   /** @param {number} seq */
@@ -136,6 +147,12 @@ export class Folder {
     }
     const file = await bytesOf(response ?? (await get(url)));
     return (file && lines(file)[(seq - 1) % perFile]?.slice()) ?? null;
+  }
+
+  /** @param {number} file */
+  async seals(file) {
+    const bytes = await bytesOf(await get(this.url(`seals/${file}.jsonl`)));
+    return bytes && lines(bytes).map(asObject);
   }
 
   /** @param {unknown} fingerprint */

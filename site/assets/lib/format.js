@@ -1,10 +1,16 @@
 // Figures and dates as a person reads them. Amounts stay decimal text until Intl rounds them for show.
 
+import { parseJSON } from "./data.js";
+
 const locale = "en-US";
 const cents = new Intl.NumberFormat(locale, { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const fine = new Intl.NumberFormat(locale, { maximumSignificantDigits: 6 });
 const whole = new Intl.NumberFormat(locale, { maximumFractionDigits: 2 });
-const signed = new Intl.NumberFormat(locale, { minimumFractionDigits: 2, signDisplay: "exceptZero" });
+const signed = new Intl.NumberFormat(locale, {
+  minimumFractionDigits: 2,
+  maximumFractionDigits: 2,
+  signDisplay: "exceptZero",
+});
 
 /**
  * @param {Intl.NumberFormat} style
@@ -17,6 +23,9 @@ function figure(style, value) {
 
 /** @param {unknown} value */
 export const money = (value) => figure(cents, value);
+
+/** @param {unknown} value */
+export const signedMoney = (value) => figure(signed, value);
 
 /** @param {unknown} value */
 export const usdg = (value) => `${money(value)}\u00a0USDG`;
@@ -75,6 +84,7 @@ function dateStyle(options) {
 export const clock = dateStyle({ hour: "2-digit", minute: "2-digit" });
 export const shortDay = dateStyle({ day: "numeric", month: "short" });
 export const day = dateStyle({ day: "numeric", month: "short", year: "numeric" });
+export const month = dateStyle({ month: "long", year: "numeric", timeZone: "UTC" });
 export const longDay = dateStyle({ weekday: "long", day: "numeric", month: "long", year: "numeric" });
 /** @type {Intl.DateTimeFormatOptions} */
 const toTheMinute = {
@@ -102,4 +112,21 @@ export function fromNow(time) {
   if (Number.isNaN(seconds)) return "at an unknown time";
   if (Math.abs(seconds) < 60) return "just now";
   return seconds < 0 ? `${duration(-seconds)} ago` : `in ${duration(seconds)}`;
+}
+
+/**
+ * Indents JSON without parsing it, so that every number and every repeated key stays as it was written.
+ * @param {string} text given back as it is unless it is JSON
+ */
+export function indented(text) {
+  if (text.length > 2 ** 20 || parseJSON(text) === undefined) return text;
+  let depth = 0;
+  const newLine = () => `\n${"  ".repeat(Math.min(depth, 32))}`;
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
+    if (token === "{" || token === "[") depth++;
+    if (token === "}" || token === "]") depth--;
+    if (token === "{" || token === "[" || token === ",") return token + newLine();
+    if (token === "}" || token === "]") return newLine() + token;
+    return token === ":" ? ": " : token.trim();
+  });
 }

@@ -72,6 +72,27 @@ const footer = ({ exportedAt }) => [
   ),
 ];
 
+/**
+ * Notes where on the screen a link stood when it was followed. What is above it may have another height on the way back.
+ * @param {MouseEvent} event
+ */
+function keepPlace({ target }) {
+  const link = target instanceof Element && target.closest("a");
+  if (!link) return;
+  const within = link.parentElement?.closest("[id]")?.id;
+  keepInHistory({ place: { within, href: link.href, top: link.getBoundingClientRect().top } });
+}
+
+/** @returns {boolean} whether that link is still there */
+function returnToPlace() {
+  const { within, href, top } = history.state?.place ?? {};
+  const link = [...(document.getElementById(within)?.querySelectorAll("a") ?? [])].find((a) => a.href === href);
+  if (!link) return false;
+  scrollBy(0, link.getBoundingClientRect().top - top);
+  link.focus({ preventScroll: true });
+  return true;
+}
+
 /** @param {() => Promise<Child>} draw */
 export async function start(draw) {
   const main = /** @type {HTMLElement} */ (document.getElementById("main"));
@@ -85,7 +106,6 @@ export async function start(draw) {
   fill(/** @type {HTMLElement} */ (document.getElementById("footer")), footer(await site));
   main.setAttribute("aria-busy", "false");
   // The browser looked for the link's target, or the reader's old place, before there was any content.
-  if (cameBack && history.state?.scrollY) scrollTo(0, history.state.scrollY);
-  else document.getElementById(location.hash.slice(1))?.scrollIntoView();
-  addEventListener("click", () => keepInHistory({ scrollY }), { capture: true });
+  if (!(cameBack && returnToPlace())) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  addEventListener("click", keepPlace, { capture: true });
 }

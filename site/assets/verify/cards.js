@@ -1,56 +1,64 @@
-// The two results that the verifier page can give: of a decision, and of a snapshot.
+// The results that the verifier page can give: of a record, and of a snapshot.
 
-import { scopePart } from "../check/report.js";
+import { stepItem, verdictPart } from "../check/report.js";
 import { inFull, Run } from "../check/run.js";
-import { decisionLead, decisionTitle } from "../decision/heading.js";
-import { story } from "../decision/story.js";
-import { decisionLink } from "../lib/data.js";
+import { leadPart, storyPart, titleOf } from "../decision/record.js";
 import { fill, h } from "../lib/dom.js";
-import { facts, fold, guarded, note, notice } from "../lib/parts.js";
+import { facts, fold, note, notice } from "../lib/parts.js";
 
 /** @import { Report, Sealbook } from "../../verifier/sealbook.js" */
-/** @import { Shown, Unchecked } from "../../types.js" */
 /** @import { Watch } from "../check/run.js" */
+/** @import { Decision } from "../decision/record.js" */
+/** @import { Child } from "../lib/dom.js" */
 
 /**
- * @param {object} decision
- * @param {Unchecked} decision.record what the bytes under check say, or null
- * @param {Shown} decision.shown
- * @param {{ desk: string, seq: number } | null} decision.page where this site has it
+ * @param {Decision} decision what the bytes under check say
  * @param {(sealbook: Sealbook, watch: Watch) => Promise<Report>} job
+ * @param {() => Child} [beside] what else must be said with the verdict
  */
-export function decisionCard({ record, shown, page }, job) {
+export function decisionCard(decision, job, beside) {
+  const { record, folder } = decision;
   const run = new Run();
   const heading = h("div", { class: "stack tight" });
+  const story = storyPart(decision);
   /** @param {Report | null} report */
-  const draw = (report) =>
+  function draw(report) {
+    const here = folder && !folder.elsewhere && Number.isSafeInteger(record?.seq);
     fill(
       heading,
-      record
-        ? guarded(() => [
-            h("h2", null, decisionTitle(record, report)),
-            decisionLead(record),
-            note("Agent ", h("code", null, record.desk)),
-          ])
-        : h("h2", null, "The file"),
-      page && h("p", null, h("a", { href: decisionLink(page.desk, page.seq) }, "Open this decision’s page")),
+      h("h2", null, titleOf(decision, report, "The file")),
+      leadPart(decision),
+      record &&
+        note(
+          "Agent ",
+          h("a", { href: folder?.link() }, h("code", null, record.desk)),
+          here && [" · ", h("a", { href: folder.link(record.seq) }, "Open this record’s page")],
+        ),
     );
+    story.update(report);
+    return report;
+  }
   draw(null);
-  run.start(job, (report) => inFull(report, page !== null)).then(draw);
-  return h(
+  /** @param {Report} report */
+  function describe(report) {
+    const full = inFull(report, folder);
+    return { ...full, beside: [full.beside, beside?.()] };
+  }
+  const element = h(
     "section",
     { id: "decision", class: "card stack" },
     heading,
     run.element,
-    record && !page && fold("Read the decision", () => story(record, shown, null)),
+    record && fold("Read the record", story.element),
   );
+  return { element, report: run.start(job, describe).then(draw) };
 }
 
 /**
- * The browser's own SHA-256 beside the verifier's. Only a secure page has one.
+ * The browser's own SHA-256. Only a secure page has one.
  * @param {Uint8Array} bytes
  */
-async function webCrypto(bytes) {
+export async function webCrypto(bytes) {
   const digest = await globalThis.crypto?.subtle?.digest("SHA-256", /** @type {BufferSource} */ (bytes));
   return digest ? Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("") : null;
 }
@@ -77,25 +85,35 @@ const secondOpinion = ({ snapshot }, second) =>
   );
 
 /**
+ * Anyone can name a file by its own hash, so a match is called verified only beside a verified record that names it.
+ * @param {Sealbook} sealbook
  * @param {Uint8Array} bytes
  * @param {string} digits the hash that they should have
+ * @param {Report | null} named the report on the record that names it
  */
-export function snapshotCard(bytes, digits) {
-  const run = new Run();
-  /** @type {string | null} */
-  let second = null;
-  run.start(
-    async (sealbook, watch) => {
-      second = await webCrypto(bytes);
-      return sealbook.verify(bytes, { ...watch, name: `${digits}.json` });
-    },
-    (report) => ({ below: [secondOpinion(report, second), scopePart(report)] }),
+export async function snapshotCard(sealbook, bytes, digits, named) {
+  const [report, second] = await Promise.all([sealbook.verify(bytes, { name: `${digits}.json` }), webCrypto(bytes)]);
+  const sealed = {
+    ...report,
+    summary: `This is the very file that record ${named?.seq} names as its snapshot.`,
+    caveats: [],
+    next: "",
+  };
+  const unvouched = notice(
+    "warn",
+    h("strong", null, "This proves nothing by itself. "),
+    "The file matches its hash, as any file does. No verified record vouches for it.",
   );
   return h(
     "section",
     { id: "snapshot", class: "card stack" },
-    h("h2", null, "The snapshot"),
-    note("The one file of facts that the advisor was given. Its name is the hash of its exact bytes."),
-    run.element,
+    h("h2", null, named ? "The snapshot" : "The file"),
+    report.verdict !== "verified"
+      ? verdictPart(report)
+      : named?.verdict === "verified"
+        ? verdictPart(sealed)
+        : unvouched,
+    h("ol", { class: "steps", "aria-label": "Steps of the snapshot’s check" }, report.checks.map(stepItem)),
+    secondOpinion(report, second),
   );
 }

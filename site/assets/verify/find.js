@@ -1,57 +1,121 @@
-// Finds the decision that a fingerprint or a snapshot's hash belongs to, from static files alone.
+// Finds the record that a hash or a file belongs to, from a site's static files alone.
 
-import { readBytes, readDesks, readJSON, readRow, snapshotPath } from "../lib/data.js";
+import { readDecision } from "../decision/record.js";
+import { asDesk, asObject, asText, readDesks } from "../lib/data.js";
+import { Folder } from "../lib/folder.js";
+
+/** @import { Sealbook } from "../../verifier/sealbook.js" */
+/** @import { Unchecked } from "../../types.js" */
+/** @import { Decision } from "../decision/record.js" */
 
 /**
- * The hash in what a reader pasted, which may be a file name or a whole address.
- * @param {string} text
- * @returns {string | null} 64 lower-case digits
+ * @typedef {object} Found
+ * @property {Folder} folder
+ * @property {number} seq
+ * @property {Decision} decision
+ * @property {"record" | "snapshot" | "mandate" | "body" | "call"} part what of that record the hash is
  */
-export const hashIn = (text) => /(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])/.exec(text.toLowerCase())?.[0] ?? null;
+
+/** @param {URL} site */
+const foldersOf = async (site) => (await readDesks(site)).map((desk) => new Folder(desk, site));
 
 /**
- * @param {string} desk
+ * The first thing that any desk of a site has.
+ * @template T
+ * @param {URL} site
+ * @param {(folder: Folder) => Promise<T | null>} look
+ */
+const inAnyDesk = async (site, look) => (await Promise.all((await foldersOf(site)).map(look))).find(Boolean) ?? null;
+
+/**
+ * What a hash is to a record, by the record's own bytes. A false index could lead to some other record, which is
+ * sound but was not asked about.
+ * @param {Sealbook} sealbook
+ * @param {Decision} decision
  * @param {string} digits
+ * @returns {Promise<Found["part"] | null>}
  */
-async function findInDesk(desk, digits) {
-  /** @type {[string, number][]} */
-  const entries = (await readJSON(`${desk}/find/${digits.slice(0, 2)}.json`))?.find ?? [];
-  // The index holds only the start of each hash.
-  for (const [, seq] of entries.filter(([start]) => digits.startsWith(start))) {
-    const row = await readRow(desk, seq);
-    if (row?.fingerprint === `0x${digits}`) return { desk, seq, isSnapshot: false };
-    if (row?.snapshot === digits) return { desk, seq, isSnapshot: true };
-  }
-  return null;
+async function partWith(sealbook, { record, shown }, digits) {
+  if (!record || !shown.record) return null;
+  if (record.snapshot?.sha256 === digits) return "snapshot";
+  if (String(record.mandate?.fingerprint).toLowerCase() === `0x${digits}`) return "mandate";
+  if (record.call?.id === digits) return "call";
+  const names = (/** @type {Unchecked} */ file) =>
+    file?.sha256 === digits || (file?.salted && asObject(shown.bodies?.[file.sha256])?.sha256 === digits);
+  if (Array.isArray(record.files) && record.files.some(names)) return "body";
+  return (await sealbook.hash(shown.record).catch(() => null)) === `0x${digits}` ? "record" : null;
 }
 
 /**
- * Where the site says that a hash belongs. That is a claim until the record has been checked.
+ * @param {Sealbook} sealbook
+ * @param {URL} site
  * @param {string} digits
+ * @returns {Promise<Found | null>}
  */
-export async function findDecision(digits) {
-  const desks = await readDesks();
-  return (await Promise.all(desks.map((desk) => findInDesk(desk, digits)))).find(Boolean) ?? null;
+export function findRecord(sealbook, site, digits) {
+  return inAnyDesk(site, async (folder) => {
+    const [index, summary] = await Promise.all([folder.json(`find/${digits.slice(0, 2)}.json`), folder.summary()]);
+    /** @type {[string, number][]} */
+    const entries = index?.find ?? [];
+    const listed = [
+      // The index holds only the start of each hash.
+      ...entries.filter(([start]) => digits.startsWith(start)).map(([, seq]) => seq),
+      ...(summary?.mandates ?? []).filter((entry) => entry.fingerprint === `0x${digits}`).map((entry) => entry.fromSeq),
+    ];
+    for (const seq of listed) {
+      const decision = await readDecision(folder, seq);
+      const part = await partWith(sealbook, decision, digits);
+      if (part) return { folder, seq, decision, part };
+    }
+    if (listed.length === 0) return null;
+    const row = await folder.row(listed[0]);
+    if (row?.fingerprint !== `0x${digits}`) return null;
+    throw new Error(`The site lists that hash under record ${listed[0]}, but the record there does not have it.`);
+  });
+}
+
+/**
+ * The fingerprint under which a site publishes a mandate with this content.
+ * @param {URL} site
+ * @param {Uint8Array} canonical
+ */
+export function findMandate(site, canonical) {
+  return inAnyDesk(site, async (folder) => {
+    for (const { fingerprint } of ((await folder.summary())?.mandates ?? []).toReversed()) {
+      const published = await folder.mandate(fingerprint);
+      if (published && asText(published) === asText(canonical)) return fingerprint.slice(2);
+    }
+    return null;
+  });
 }
 
 /**
  * A published snapshot that no record may name.
+ * @param {URL} site
  * @param {string} digits
  */
-export async function findSnapshot(digits) {
-  const desks = await readDesks();
-  return (await Promise.all(desks.map((desk) => readBytes(`${snapshotPath(desk, digits)}`)))).find(Boolean) ?? null;
+export const findSnapshot = (site, digits) => inAnyDesk(site, (folder) => folder.snapshot(digits));
+
+/**
+ * The folder in which a site has a record's place in its history, if it has.
+ * @param {URL} site
+ * @param {Unchecked} record
+ */
+export async function folderOf(site, record) {
+  const desk = asDesk(record?.desk);
+  const folder = desk ? new Folder(desk, site) : null;
+  const head = await folder?.head().catch(() => null);
+  return head && head.chainId === record.chainId && record.seq >= 1 && record.seq <= head.records ? folder : null;
 }
 
 /**
- * The RPCs that this site offers for a chain.
+ * The RPC that a site offers for a chain.
+ * @param {URL} site
  * @param {unknown} chainId
- * @returns {Promise<string[]>}
  */
-export async function offeredFor(chainId) {
-  const heads = await Promise.all((await readDesks()).map((desk) => readJSON(`${desk}/head.json`)));
-  return heads
-    .filter((head) => head?.chainId === chainId && typeof head.rpc === "string")
-    .slice(0, 1)
-    .map((head) => head.rpc);
+export function offeredFor(site, chainId) {
+  return inAnyDesk(site, async (folder) => {
+    const head = await folder.head();
+    return head && head.chainId === chainId && typeof head.rpc === "string" ? head.rpc : null;
+  });
 }

@@ -1,108 +1,144 @@
-// From a pasted hash or a dropped file to the checks that it calls for.
+// From what a reader pasted to the checks that it calls for.
 
-import { decisionTarget, linkRPCs, verifier } from "../check/verifier.js";
-import { readDecision } from "../decision/published.js";
-import { asDesk, asObject, readSummary } from "../lib/data.js";
-import { h } from "../lib/dom.js";
-import { notice } from "../lib/parts.js";
+import { verifier } from "../check/verifier.js";
+import { readDecision } from "../decision/record.js";
+import { readDesks } from "../lib/data.js";
+import { deskName } from "../lib/desk.js";
+import { fill, h } from "../lib/dom.js";
+import { Folder } from "../lib/folder.js";
+import { plural } from "../lib/format.js";
+import { messageOf, note, notice } from "../lib/parts.js";
 import { decisionCard, snapshotCard } from "./cards.js";
-import { findDecision, findSnapshot, hashIn, offeredFor } from "./find.js";
+import { findRecord, findSnapshot } from "./find.js";
 
-/** @typedef {{ rpc: string[], tx: string }} Choices the reader's */
-
-/** One byte past what the verifier takes, so that it can name the limit without a huge file being read. */
-const largestRead = 64 * 2 ** 20 + 1;
+/** @import { Sealbook } from "../../verifier/sealbook.js" */
+/** @import { Decision } from "../decision/record.js" */
+/** @import { Found } from "./find.js" */
 
 /**
- * @param {string} text
- * @param {Choices} choices
+ * @typedef {object} Choices the reader's
+ * @property {string[]} rpc
+ * @property {URL} site where hashes and files are looked up
+ * @property {string} tx
  */
-export async function checkHash(text, { rpc }) {
-  const digits = hashIn(text);
-  if (!digits)
-    return notice(
-      "warn",
-      "That is not a whole hash. One has 64 digits, 0 to 9 and a to f, with or without 0x before them.",
-    );
-  const found = await findDecision(digits);
-  if (!found) {
-    const bytes = await findSnapshot(digits);
-    return bytes
-      ? [
-          notice("warn", "This site has that snapshot, but lists no decision that names it."),
-          snapshotCard(bytes, digits),
-        ]
-      : notice(
-          "warn",
-          "This site has no record or snapshot with that hash. It may be another site’s, or newer than this copy.",
-        );
+
+/** @param {URL} site */
+export const siteName = (site) => site.host + site.pathname.replace(/\/$/, "");
+
+/**
+ * A record's card, followed by that of its snapshot once there is a verdict on the record.
+ * @param {Sealbook} sealbook
+ * @param {Decision} decision
+ * @param {ReturnType<typeof decisionCard>} card
+ */
+export function withSnapshot(sealbook, { record, shown: { snapshot } }, { element, report }) {
+  const named = record?.snapshot?.sha256;
+  const place = h("div", { class: "stack" });
+  if (snapshot && typeof named === "string") {
+    report
+      .then((found) => found && snapshotCard(sealbook, snapshot, named, found))
+      .catch((error) => notice("warn", messageOf(error)))
+      .then((card) => fill(place, card));
   }
-
-  const { desk, seq, isSnapshot } = found;
-  const { record, shown } = await readDecision(desk, seq);
-  const named = record?.snapshot?.sha256;
-  // A false index could lead to some other record, which is sound but was not asked about.
-  const fingerprint = shown.record && (await (await verifier()).hash(shown.record).catch(() => null));
-  const asked = isSnapshot ? named === digits : fingerprint === `0x${digits}`;
-  const decision = decisionCard({ record, shown, page: found }, async (sealbook, watch) => {
-    const report = await sealbook.verify(decisionTarget(desk, seq), { ...watch, rpc, shown });
-    if (asked || report.verdict === "failed" || report.verdict === "inconclusive") return report;
-    throw new Error(`This site lists that hash under decision ${seq}, but the record there does not have it.`);
-  });
-  if (!asked || !named) return decision;
-  if (!shown.snapshot) return [notice("warn", "The decision names a snapshot that this site does not have."), decision];
-  const snapshot = snapshotCard(shown.snapshot, named);
-  const onward = h(
-    "p",
-    null,
-    `This is the snapshot of decision ${seq}, which has `,
-    h("a", { href: "#decision" }, "a verdict of its own"),
-    " below.",
-  );
-  return isSnapshot ? [onward, snapshot, decision] : [decision, snapshot];
+  return [element, place];
 }
 
-/**
- * Where this site publishes a record's place in its history.
- * @param {import("../../types.js").Unchecked} record
- */
-async function pageOf(record) {
-  const desk = asDesk(record?.desk);
-  const summary = desk && (await readSummary(desk).catch(() => null));
-  const here =
-    summary &&
-    summary.chainId === record.chainId &&
-    Number.isInteger(record.seq) &&
-    record.seq >= 1 &&
-    record.seq <= summary.records;
-  return here ? { desk, seq: Number(record.seq) } : null;
-}
+const parts = {
+  snapshot: "the snapshot that this record names",
+  mandate: "the mandate that this record names",
+  body: "a file that this record names",
+  call: "the id of the model call in this record",
+};
 
 /**
- * @param {File} file
+ * @param {Sealbook} sealbook
+ * @param {Found} found
+ * @param {string} what was given
  * @param {Choices} choices
  */
-export async function checkFile(file, { rpc, tx }) {
-  const bytes = new Uint8Array(await file.slice(0, largestRead).arrayBuffer());
-  // Read by the verifier, so that what is drawn is what it judges, however the file was saved.
-  const content = asObject(await (await verifier()).canon(bytes).catch(() => null));
-  const isProof = content?.proof !== undefined;
-  const isRecord = !isProof && content?.schemaVersion !== undefined;
-  // A second download of a snapshot is named "<hash> (1).json".
-  const digits = hashIn(file.name);
-  if (digits && !isProof && !isRecord) return snapshotCard(bytes, digits);
-
-  const record = isProof ? content.records?.[0] : isRecord ? content : null;
-  const snapshot =
-    isProof && typeof content.snapshot === "string" ? new TextEncoder().encode(content.snapshot) : undefined;
-  // A record alone says nothing of its seal, but this site may know the way to it.
-  const page = isRecord && !tx ? await pageOf(record) : null;
-  const offeredRpc = [...linkRPCs(), ...(await offeredFor(record?.chainId).catch(() => []))];
-  const decision = decisionCard({ record, shown: { snapshot }, page }, (sealbook, watch) =>
-    page
-      ? sealbook.verify(decisionTarget(page.desk, page.seq), { ...watch, rpc, shown: { record: bytes } })
-      : sealbook.verify(bytes, { ...watch, rpc, offeredRpc, ...(tx && { tx }) }),
+export function checkFound(sealbook, { folder, seq, decision, part }, what, { rpc }) {
+  const card = decisionCard(decision, (_, watch) =>
+    sealbook.verify(folder.page(seq), { ...watch, rpc, shown: decision.shown }),
   );
-  const named = record?.snapshot?.sha256;
-  return [decision, snapshot && typeof named === "string" && snapshotCard(snapshot, named)];
+  return [
+    part !== "record" && h("p", { id: "found" }, `${what} leads to ${parts[part]}. The verdict is the record’s.`),
+    withSnapshot(sealbook, decision, card),
+  ];
+}
+
+/**
+ * @param {string} digits
+ * @param {Choices} choices
+ */
+export async function checkHash(digits, choices) {
+  const { site } = choices;
+  const sealbook = await verifier();
+  const found = await findRecord(sealbook, site, digits);
+  if (found) return checkFound(sealbook, found, "That hash", choices);
+  const bytes = await findSnapshot(site, digits);
+  if (bytes)
+    return [
+      note("The site has a snapshot of that name, but lists no record that names it."),
+      await snapshotCard(sealbook, bytes, digits, null),
+    ];
+  return notice(
+    "warn",
+    `${siteName(site)} has no record or file with that hash. It may be another site’s, or newer than this copy.`,
+  );
+}
+
+/** @param {Folder} folder */
+const provenance = ({ elsewhere, site }) =>
+  elsewhere &&
+  h(
+    "p",
+    { id: "elsewhere", class: "aside" },
+    "Published by ",
+    h("strong", null, siteName(site)),
+    ". Only its data files were read: this page and its checker are ",
+    `${location.host}’s.`,
+  );
+
+/**
+ * @param {Folder} folder
+ * @param {number | null} seq
+ * @param {Choices} choices
+ * @returns {Promise<{ content: import("../lib/dom.js").Child, wholePage?: boolean }>}
+ */
+export async function checkDesk(folder, seq, choices) {
+  const summary = await folder.summary();
+  if (!summary) throw new Error(`${siteName(folder.site)} gave no files for the agent ${folder.desk}.`);
+  if (!seq) {
+    const { agentView } = await import("../agent/view.js");
+    return { content: [provenance(folder), await agentView(folder, summary)], wholePage: true };
+  }
+  if (seq > summary.records) {
+    throw new Error(
+      `That site has ${plural(summary.records, "record")} of this agent. Record ${seq} may not be published yet.`,
+    );
+  }
+  const [sealbook, decision] = await Promise.all([verifier(), readDecision(folder, seq)]);
+  return {
+    content: [provenance(folder), checkFound(sealbook, { folder, seq, decision, part: "record" }, "", choices)],
+  };
+}
+
+/**
+ * @param {URL} site
+ * @param {string[]} offeredRpc
+ */
+export async function listDesks(site, offeredRpc) {
+  const folders = (await readDesks(site)).map((desk) => new Folder(desk, site, offeredRpc));
+  if (folders.length === 0)
+    throw new Error(`No agent is published at ${site}. Give the address of an agent’s or a decision’s page.`);
+  const items = folders.map(async (folder) => {
+    const name = deskName((await folder.summary().catch(() => null))?.name, folder.desk);
+    return h("li", null, h("a", { href: folder.link() }, name), " ", h("code", { class: "muted" }, folder.desk));
+  });
+  return h(
+    "section",
+    { id: "desks", class: "card stack" },
+    h("h2", null, `The agents of ${siteName(site)}`),
+    h("ul", { class: "bullets" }, await Promise.all(items)),
+  );
 }

@@ -1,13 +1,13 @@
 // The body of any agent's record, version 4: a model call or another entry, with the files that it names.
 
 import { fill, h, outsideLink } from "../../lib/dom.js";
-import { count, instant, quantity, short, spaced } from "../../lib/format.js";
+import { count, indented, instant, quantity, short, spaced } from "../../lib/format.js";
 import { facts, fold, note, notice, tag } from "../../lib/parts.js";
 import { lookUp, outcomeOf } from "../../lib/words.js";
 import { tradeIn } from "../trading/result.js";
 import { readAnswer, readRequest } from "./conversation.js";
 import { NamedFile, readBodies } from "./files.js";
-import { codeBlock, indented, turnsView } from "./text.js";
+import { codeBlock, turnsView } from "./text.js";
 
 /** @import { Report } from "../../../verifier/sealbook.js" */
 /** @import { Unchecked } from "../../../types.js" */
@@ -106,28 +106,34 @@ function tradeView({ side, token, amountIn, minOut }, report) {
 export const general = {
   noun: "Record",
 
-  readFiles: async (folder, record) => ({ bodies: await readBodies(folder, record) }),
+  readFiles: readBodies,
 
   title: (record) => (typeof record.title === "string" ? record.title.trim() : ""),
 
   lead: (record) => lookUp(endings, record.call?.ending),
 
-  tags: ({ kind, call }) => [
-    tag(outcomeOf(kind).name),
-    call?.status >= 400 && tag(`Error ${call.status}`, "warn"),
-  ],
+  tags: ({ kind, call }) => [tag(outcomeOf(kind).name), call?.status >= 400 && tag(`Error ${call.status}`, "warn")],
 
   story(decision) {
     const { record, folder } = decision;
     const files = NamedFile.all(decision);
-    const [request, response] = ["request", "response"].map((name) => record.call && files.find((file) => file.name === name));
+    const [request, response] = ["request", "response"].map(
+      (name) => record.call && files.find((file) => file.name === name),
+    );
     const others = files.filter((file) => file !== request && file !== response);
     const trade = h("div", { class: "stack" });
     /** @type {(StoryPart | false)[]} */
     const parts = [
       Boolean(record.follows) && [
         "What it follows",
-        () => h("p", null, "This follows up ", h("a", { href: folder?.link(record.follows) }, `record ${record.follows}`), "."),
+        () =>
+          h(
+            "p",
+            null,
+            "This follows up ",
+            h("a", { href: folder?.link(record.follows) }, `record ${record.follows}`),
+            ".",
+          ),
       ],
       request && ["What was asked", () => fileView(request, requestView)],
       record.call && [
@@ -135,9 +141,14 @@ export const general = {
         () => (response ? fileView(response, answerView) : h("p", null, "No answer was recorded.")),
       ],
       ...others.map(
-        (file) => /** @type {StoryPart} */ ([file.name === "data" ? "What it says" : `The file “${file.name}”`, () => file.view()]),
+        (file) =>
+          /** @type {StoryPart} */ ([
+            file.name === "data" ? "What it says" : `The file “${file.name}”`,
+            () => file.view(),
+          ]),
       ),
-      !record.call && files.length === 0 && ["What it says", () => h("p", null, "This entry is its title, with no file.")],
+      !record.call &&
+        files.length === 0 && ["What it says", () => h("p", null, "This entry is its title, with no file.")],
       record.trade && ["The trade", () => trade],
       record.call && ["About the call", () => callView(record.call)],
     ];

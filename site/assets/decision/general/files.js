@@ -2,12 +2,12 @@
 
 import { asObject, asSHA256 } from "../../lib/data.js";
 import { fill, h, save } from "../../lib/dom.js";
-import { plural } from "../../lib/format.js";
+import { indented, plural } from "../../lib/format.js";
 import { button, fold, hexLine, icon, note, notice, tag } from "../../lib/parts.js";
-import { codeBlock, indented } from "./text.js";
+import { codeBlock } from "./text.js";
 
 /** @import { Report } from "../../../verifier/sealbook.js" */
-/** @import { Unchecked } from "../../../types.js" */
+/** @import { Shown, Unchecked } from "../../../types.js" */
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Folder } from "../../lib/folder.js" */
 /** @import { Decision } from "../record.js" */
@@ -17,25 +17,25 @@ const filesOf = (record) => /** @type {Unchecked[]} */ (Array.isArray(record.fil
 
 /**
  * Fetches each file, and first the salt file that leads to a private one.
- * @param {Folder} folder
+ * @param {Folder | null} folder
  * @param {Unchecked} record
+ * @param {Shown} own
+ * @returns {Promise<Shown>}
  */
-export async function readBodies(folder, record) {
-  /** @type {Record<string, Uint8Array>} */
-  const bodies = {};
-  /** @param {string} sha256 */
-  async function read(sha256) {
-    const bytes = await folder.body(sha256).catch(() => null);
+export async function readBodies(folder, record, own) {
+  const bodies = { ...own.bodies };
+  /** @param {unknown} named */
+  async function read(named) {
+    const sha256 = asSHA256(named);
+    const bytes = sha256 && (bodies[sha256] ?? (await folder?.body(sha256).catch(() => null)));
     if (bytes) bodies[sha256] = bytes;
-    return bytes;
+    return bytes || null;
   }
-  await Promise.all(
-    filesOf(record).map(async (file) => {
-      const first = await read(file?.sha256);
-      if (file?.salted) await read(asObject(first)?.sha256);
-    }),
-  );
-  return bodies;
+  const files = filesOf(record).map(async (file) => {
+    const first = await read(file?.sha256);
+    return file?.salted ? read(asObject(first)?.sha256) : first;
+  });
+  return { files: await Promise.all(files), bodies };
 }
 
 /** @param {Uint8Array} bytes */
@@ -86,7 +86,11 @@ export class NamedFile {
     if (!bytes) return this.#standing;
     const label = `The file “${this.name}”`;
     const plain =
-      this.text === null ? note("This file is not text.") : this.text ? codeBlock(label, indented(this.text)) : note("This file is empty.");
+      this.text === null
+        ? note("This file is not text.")
+        : this.text
+          ? codeBlock(label, indented(this.text))
+          : note("This file is empty.");
     return [
       this.#standing,
       reading || plain,
@@ -111,6 +115,8 @@ export class NamedFile {
    */
   #finding(status, report) {
     if (status === "changed") return notice("bad", "What follows is not the file that the record names.");
+    if (report && status !== "matched")
+      return notice("warn", "The check did not confirm what follows. It may not be the file that the record names.");
     return h(
       "p",
       { class: "tags" },
@@ -124,7 +130,11 @@ export class NamedFile {
     if (status === "matched") return note("The check found this file, though the page did not. Load the page again.");
     if (!this.#withheld) {
       return this.#decision.folder
-        ? notice("warn", h("strong", null, "Missing. "), "The record names a file that should be published, and the site did not give it.")
+        ? notice(
+            "warn",
+            h("strong", null, "Missing. "),
+            "The record names a file that should be published, and the site did not give it.",
+          )
         : note("The record names a file that is not in what you gave.");
     }
     return h(

@@ -34,7 +34,8 @@ function joinChat(chunks) {
   for (const { index, delta, finish_reason } of chunks.flatMap((chunk) => chunk.choices ?? [])) {
     const choice = choices.at(index, { message: {}, calls: new Indexed() });
     choice.finish_reason = finish_reason ?? choice.finish_reason;
-    for (const key of ["content", "refusal", "reasoning_content", "reasoning"]) append(choice.message, key, delta?.[key]);
+    for (const key of ["content", "refusal", "reasoning_content", "reasoning"])
+      append(choice.message, key, delta?.[key]);
     for (const part of Array.isArray(delta?.content) ? delta.content : []) append(choice.message, "content", part.text);
     for (const piece of delta?.tool_calls ?? (delta?.function_call ? [{ function: delta.function_call }] : [])) {
       const call = choice.calls.at(piece.index ?? piece.id, { id: piece.id, function: {} });
@@ -76,10 +77,13 @@ function joinMessages(events) {
     else if (type === "message_delta") message = { ...message, ...delta, usage: { ...message.usage, ...usage } };
     else if (type === "content_block_start") blocks.set(index, { ...event.content_block });
     else if (type === "content_block_delta") {
-      for (const key of ["text", "thinking", "partial_json"]) append(blocks.at(index, { type: "text" }), key, delta?.[key]);
+      for (const key of ["text", "thinking", "partial_json"])
+        append(blocks.at(index, { type: "text" }), key, delta?.[key]);
     }
   }
-  const content = [...blocks.values()].map(({ partial_json: input, ...block }) => (input ? { ...block, input } : block));
+  const content = [...blocks.values()].map(({ partial_json: input, ...block }) =>
+    input ? { ...block, input } : block,
+  );
   return { ...message, content };
 }
 

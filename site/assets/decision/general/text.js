@@ -2,7 +2,7 @@
 
 import { parseJSON } from "../../lib/data.js";
 import { h } from "../../lib/dom.js";
-import { count, plural } from "../../lib/format.js";
+import { count, indented, plural } from "../../lib/format.js";
 import { button, fold, verbatim } from "../../lib/parts.js";
 import { lookUp } from "../../lib/words.js";
 
@@ -13,23 +13,6 @@ const atFirst = 6000;
 
 /** How many of a conversation's last turns are open at first. */
 const openTurns = 6;
-
-/**
- * Indents JSON without parsing it, so that every number and every repeated key stays as it was written.
- * @param {string} text given back as it is unless it is JSON
- */
-export function indented(text) {
-  if (text.length > 2 ** 20 || parseJSON(text) === undefined) return text;
-  let depth = 0;
-  const newLine = () => `\n${"  ".repeat(Math.min(depth, 32))}`;
-  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
-    if (token === "{" || token === "[") depth++;
-    if (token === "}" || token === "]") depth--;
-    if (token === "{" || token === "[" || token === ",") return token + newLine();
-    if (token === "}" || token === "]") return newLine() + token;
-    return token === ":" ? ": " : token.trim();
-  });
-}
 
 /**
  * @param {string} text
@@ -102,5 +85,9 @@ export function turnsView(turns) {
     );
   if (turns.length <= openTurns + 2) return list(turns);
   const middle = turns.slice(1, -openTurns);
-  return [list(turns.slice(0, 1)), fold(plural(middle.length, "more turn"), () => list(middle)), list(turns.slice(-openTurns))];
+  return [
+    list(turns.slice(0, 1)),
+    fold(plural(middle.length, "more turn"), () => list(middle)),
+    list(turns.slice(-openTurns)),
+  ];
 }

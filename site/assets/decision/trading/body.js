@@ -5,7 +5,7 @@ import { amount, usdg } from "../../lib/format.js";
 import { builtinTag, guarded, modeTag } from "../../lib/parts.js";
 import { lookUp, outcomeOf, titleOf } from "../../lib/words.js";
 import { resultPart, tradeIn } from "./result.js";
-import { flowOf, moveOf, storyParts } from "./story.js";
+import { awaitsModel, flowOf, moveOf, storyParts } from "./story.js";
 
 /**
  * Where to look in a record for the sentence that says why. The journal and the feed are written from the same table.
@@ -19,9 +19,10 @@ const headlinePaths = fetch(new URL("../../lib/headline.json", import.meta.url))
 export const trading = {
   noun: "Decision",
 
-  async readFiles(folder, record) {
+  async readFiles(folder, record, own) {
+    if (own.snapshot) return {};
     // Only a record of version 3 names its snapshot.
-    const snapshot = record.schemaVersion === 3 && (await folder.snapshot(record.snapshot?.sha256).catch(() => null));
+    const snapshot = record.schemaVersion === 3 && (await folder?.snapshot(record.snapshot?.sha256).catch(() => null));
     return { snapshot: snapshot || undefined };
   },
 
@@ -32,6 +33,7 @@ export const trading = {
     if (trade?.event === "Bought") return `Bought ${amount(trade.amountOut, move.symbol)} for ${usdg(trade.amountIn)}`;
     if (trade?.event === "Sold") return `Sold ${amount(trade.amountIn, move.symbol)} for ${usdg(trade.amountOut)}`;
     const { outcome, mode } = record;
+    if (outcome === "WAITED" && awaitsModel(record)) return "Waiting to ask the model again";
     return titleOf({ ...move, outcome, mode, traded: Boolean(trade), flowUsdg: flowOf(record) });
   },
 

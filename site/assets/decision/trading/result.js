@@ -53,7 +53,12 @@ export function resultPart(record, result, report) {
     return h(
       "div",
       { class: `aside stack tight ${known ? "checked" : ""}` },
-      h("h3", null, "The trade", known ? tag("From the blockchain", "good") : tag("An unknown contract’s word", "warn")),
+      h(
+        "h3",
+        null,
+        "The trade",
+        known ? tag("From the blockchain", "good") : tag("An unknown contract’s word", "warn"),
+      ),
       facts([
         [
           "Gave",

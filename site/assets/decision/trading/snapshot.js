@@ -34,9 +34,7 @@ export function snapshotPart(sha256, bytes) {
     Array.isArray(assets) && guarded(() => [h("h3", null, "Prices, and how they had moved"), prices(assets)]),
     bytes
       ? fold("The snapshot: what the record says the advisor was given", () => [
-          note(
-            "The record names this file by its SHA-256, a fingerprint of its exact bytes.",
-          ),
+          note("The record names this file by its SHA-256, a fingerprint of its exact bytes."),
           hexLine(sha256, "the snapshot’s hash"),
           verbatim("The snapshot", asText(bytes)),
         ])

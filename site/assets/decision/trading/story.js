@@ -36,6 +36,12 @@ export const unitOut = ({ side, symbol }) => (side === "buy" ? symbol : side ===
  */
 export const flowOf = ({ performance }) => Number(performance?.depositedUsdg) - Number(performance?.withdrawnUsdg) || 0;
 
+const priceSources = {
+  pool_twap_30m: ", at each asset’s average price over 30 minutes",
+  pool_twap_30m_or_feed:
+    ", at each asset’s average price over 30 minutes, or at its official price where that was far from it",
+};
+
 /** @param {Decision} decision */
 function worth({ record: { valuation, performance, mode }, folder }) {
   if (!valuation) return h("p", null, "This record states no value.");
@@ -54,7 +60,7 @@ function worth({ record: { valuation, performance, mode }, folder }) {
     ),
     note(
       "The operator’s figures",
-      valuation.priceSource === "pool_twap_30m" && ", at each asset’s average price over 30 minutes",
+      lookUp(priceSources, valuation.priceSource),
       ". ",
       mode === "paper"
         ? "No money was at stake."
@@ -183,6 +189,10 @@ function limits({ candidate, blockers, gate, target, override, ask, outcome }) {
 }
 
 /** @param {Unchecked} record */
+export const awaitsModel = ({ blockers }) =>
+  Array.isArray(blockers) && blockers.some((blocker) => blocker?.rule === "advisor_backoff");
+
+/** @param {Unchecked} record */
 function ending(record) {
   const { preview, outcome, mode, schemaVersion } = record;
   const move = moveOf(record);
@@ -194,7 +204,7 @@ function ending(record) {
         ? [h("strong", null, "Traded on paper. "), "The trade was simulated at the pool’s quote, and no money moved."]
         : [
             h("strong", null, `${outcomeOf(outcome).name}. `),
-            outcomeOf(outcome).line,
+            awaitsModel(record) ? "Its model had just failed, so it was not asked again yet." : outcomeOf(outcome).line,
             outcome === "WOULD_HAVE_ACTED" && modeOf(mode).pretend && " It only watches, so no money moved.",
           ],
     ),
@@ -223,7 +233,7 @@ export function storyParts(decision, afterwards) {
     ["What it saw", () => seen(decision)],
     [
       record.serv?.mode === "builtin" ? "What the built-in advisor said" : "What the model said",
-      () => answerPart(record),
+      () => answerPart(decision),
     ],
     ["What the limits allowed", () => limits(record)],
     ["What happened", () => [ending(record), afterwards]],

@@ -1,0 +1,151 @@
+// From a reader's file to the checks that it calls for. The file is known by its content, whatever its name.
+
+import { verifier } from "../check/verifier.js";
+import { openDecision, readDecision } from "../decision/record.js";
+import { asObject } from "../lib/data.js";
+import { h } from "../lib/dom.js";
+import { notice } from "../lib/parts.js";
+import { claimsAction } from "../lib/words.js";
+import { decisionCard, snapshotCard, webCrypto } from "./cards.js";
+import { findMandate, findRecord, folderOf, offeredFor } from "./find.js";
+import { hashIn } from "./input.js";
+import { checkFound, siteName, withSnapshot } from "./sources.js";
+
+/** @import { Sealbook } from "../../verifier/sealbook.js" */
+/** @import { Unchecked } from "../../types.js" */
+/** @import { Choices } from "./sources.js" */
+
+/** One byte past what the verifier takes, so that it can name the limit without a huge file being read. */
+const largestRead = 64 * 2 ** 20 + 1;
+
+const encoded = (/** @type {string} */ text) => new TextEncoder().encode(text);
+
+/**
+ * @param {Sealbook} sealbook
+ * @param {Uint8Array} bytes
+ * @param {Unchecked} content a proof or a record
+ * @param {Choices} choices
+ */
+async function checkRecord(sealbook, bytes, content, { rpc, tx, site }) {
+  const isProof = content.proof !== undefined;
+  const record = isProof ? content.records?.[0] : content;
+  const [folder, offered] = await Promise.all([
+    folderOf(site, record),
+    offeredFor(site, record?.chainId).catch(() => null),
+  ]);
+  const namesSeal = Boolean(isProof && content.seal);
+  const decision = await openDecision(record, {}, folder);
+  // A proof is judged by its own snapshot and mandate, never by the site's.
+  if (isProof) {
+    decision.shown.snapshot = typeof content.snapshot === "string" ? encoded(content.snapshot) : undefined;
+    decision.shown.mandate = undefined;
+  }
+  const options = {
+    rpc,
+    offeredRpc: [...new URLSearchParams(location.search).getAll("rpc"), ...(offered ? [offered] : [])],
+    shown: decision.shown,
+  };
+  let account = "";
+
+  /** @type {Parameters<typeof decisionCard>[1]} */
+  async function job(_, watch) {
+    const verify = (/** @type {object} */ more) => sealbook.verify(bytes, { ...watch, ...options, ...more });
+    if (namesSeal) return verify({});
+    if (folder) {
+      account = `The file does not name its seal, so that was looked up on ${siteName(site)}.`;
+      return verify({ site });
+    }
+    if (!tx) {
+      account = `${siteName(site)} does not have this record. To look its seal up, give its site under “For another site’s hash or file”.`;
+      return verify({});
+    }
+    account = "The seal was looked for in the transaction that you gave.";
+    const report = await verify({ tx });
+    // Only a trade is sure to be sealed by a transaction of its own.
+    if (report.verdict !== "failed" || claimsAction(record?.outcome) || record?.trade) return report;
+    account =
+      "The transaction that you gave does not hold this record’s fingerprint. A record with no trade is often sealed through later ones, which only its site or its proof has.";
+    return verify({});
+  }
+  return withSnapshot(
+    sealbook,
+    decision,
+    decisionCard(decision, job, () => account && h("p", { id: "lookup" }, account)),
+  );
+}
+
+/**
+ * @param {Sealbook} sealbook
+ * @param {Uint8Array} bytes
+ * @returns {Promise<string | null>} null for what is no JSON, on a page with no Web Crypto
+ */
+async function sha256(sealbook, bytes) {
+  const byChecker = () => sealbook.verify(bytes, { name: `${"0".repeat(64)}.json` }).catch(() => null);
+  return (await webCrypto(bytes)) ?? (await byChecker())?.snapshot ?? null;
+}
+
+/**
+ * A file that a record may name: a snapshot, a mandate, or a body.
+ * @param {Sealbook} sealbook
+ * @param {string} name
+ * @param {Uint8Array} bytes
+ * @param {Uint8Array | Error} canonical
+ * @param {Choices} choices
+ */
+async function checkNamedFile(sealbook, name, bytes, canonical, choices) {
+  const { site } = choices;
+  const find = async (/** @type {string | null} */ digits) => (digits ? findRecord(sealbook, site, digits) : null);
+  const json = canonical instanceof Error ? null : canonical;
+  const [named, actual] = [hashIn(name), await sha256(sealbook, bytes)];
+  let [digits, found] = [named, await find(named)];
+  if (!found || found.part === "record" || found.part === "call") [digits, found] = [actual, await find(actual)];
+  // Saving a file again changes its hash, and the check says how.
+  for (const other of json ? [() => sha256(sealbook, json), () => findMandate(site, json)] : []) {
+    if (found) break;
+    digits = await other();
+    found = await find(digits);
+  }
+
+  if (!found || !digits) {
+    const unknown = `No record on ${siteName(site)} names this file.`;
+    if (named && json) return [notice("warn", unknown), await snapshotCard(sealbook, bytes, named, null)];
+    return notice(
+      "warn",
+      unknown,
+      " It is no proof and no record",
+      json ? "." : `: ${/** @type {Error} */ (canonical).message}`,
+    );
+  }
+  const { folder, seq, part } = found;
+  if (part === "snapshot" && digits !== actual) {
+    const onward = h(
+      "p",
+      null,
+      h("a", { href: folder.link(seq) }, `Record ${seq}`),
+      " names a snapshot, and this file is not exactly that one.",
+    );
+    return [onward, await snapshotCard(sealbook, bytes, digits, null)];
+  }
+  const decision = await readDecision(
+    folder,
+    seq,
+    part === "body" ? { bodies: { [digits]: bytes } } : { [part]: bytes },
+  );
+  return checkFound(sealbook, { ...found, decision }, "Your file", choices);
+}
+
+/**
+ * @param {File} file
+ * @param {Choices} choices
+ */
+export async function checkFile(file, choices) {
+  const sealbook = await verifier();
+  const bytes = new Uint8Array(await file.slice(0, largestRead).arrayBuffer());
+  // Read by the verifier, so that what is drawn is what it judges, however the file was saved.
+  const canonical = await sealbook.canon(bytes).catch((/** @type {Error} */ error) => error);
+  const content = canonical instanceof Error ? null : asObject(canonical);
+  const isRecord = content?.proof !== undefined || content?.schemaVersion !== undefined;
+  return isRecord
+    ? checkRecord(sealbook, bytes, content, choices)
+    : checkNamedFile(sealbook, file.name, bytes, canonical, choices);
+}
