@@ -1,13 +1,15 @@
 package site_test
 
 import (
+	"net/http"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/sealbook/sealbook/internal/testing/browsertest"
 )
 
 // lists waits until the journal shows these decisions, which are given oldest first.
@@ -25,7 +27,7 @@ func (w *world) testKeyboardWalk(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newReader(t, w.browser, address)
 			r.visit("index.html")
-			r.sees("main", "Paper trading", "Built-in advisor, not an AI", "Last seal", "the operator’s figures")
+			r.sees("main", "Paper trading", "Built-in advisor, not an AI", "Last seal", "the operator’s word")
 			r.sees("#wasm-sha256", moduleSHA256(t))
 			if dated := strings.Contains(r.Text("footer"), "was exported on"); dated != (name == "exported") {
 				t.Errorf("footer: %s", r.Text("footer"))
@@ -34,7 +36,10 @@ func (w *world) testKeyboardWalk(t *testing.T) {
 			r.keys(kb.Enter)
 
 			r.loaded("agent.html")
-			r.sees("main", "Send no money here", "Only the owner can withdraw", "The operator’s figures", "Benchmark")
+			r.sees("main", "Send no money here", "The operator’s figures, not checked", "Benchmark")
+			r.tabTo("#performance .primary")
+			r.keys(kb.Enter)
+			r.verdict("#performance", "verified")
 			r.tabTo(".chart")
 			before := r.Text(".readout")
 			r.keys(kb.Home)
@@ -78,6 +83,8 @@ func (w *world) testAccessible(t *testing.T) {
 		r.accessible()
 	}
 	r.visit(w.trade.agent())
+	r.press("Check the return")
+	r.verdict("#performance", "verified")
 	r.press("Audit everything")
 	r.verdict("#audit", "verified")
 	r.unfold()
@@ -97,12 +104,17 @@ func (w *world) testJournal(t *testing.T) {
 	r.visit(w.trade.agent())
 	r.lists(all[n-20:])
 	for _, d := range all[n-20:] {
-		r.sees(`#entries .entry[data-seq="`+itoa(d.Seq)+`"] .entry-meta`, d.Fingerprint[:8], map[bool]string{true: "Sealed", false: "Not sealed yet"}[d.Sealed])
+		r.sees(`#entries .entry[data-seq="`+itoa(d.Seq)+`"] .entry-meta`, d.Fingerprint[:8], map[bool]string{true: "Listed as sealed", false: "Not sealed yet"}[d.Sealed])
 	}
 	r.Wait(`document.querySelector(".chart .buy") && document.querySelector(".chart .sell") && document.querySelector(".chart .benchmark").getTotalLength() > 100`)
-	r.press("Return")
-	r.Wait(`document.querySelector(".chart text")?.textContent.endsWith("%")`)
-	r.sees("#latest", "Latest trade", "Sealed")
+	r.sees(".chart text", "%")
+	r.press("Value")
+	r.Wait(`document.querySelector(".chart text")?.textContent.endsWith("%") === false`)
+	r.sees("#latest", "Latest trade", "Listed as sealed")
+	feed := r.all("#feed, link[rel=alternate]", "e.href")
+	if len(feed) != 2 || feed[0] != feed[1] || !browsertest.Eval[bool](r.Page, `fetch(`+quote(feed[0])+`).then(f => f.text()).then(f => f.includes("<feed"))`) {
+		t.Errorf("links to the feed: %q", feed)
+	}
 	r.press("Older")
 	r.lists(all[max(0, n-40) : n-20])
 	r.press("Oldest")
@@ -144,6 +156,9 @@ func (w *world) testLabels(t *testing.T) {
 	}
 	r.visit(w.paper.page())
 	r.sees(".hero", "On paper, ", "Paper trading", "Built-in advisor, not an AI")
+	if n := strings.Count(strings.ToLower(r.Text(".story > :last-child")), "no money moved"); n != 1 {
+		t.Errorf("a paper trade says %d times that no money moved", n)
+	}
 }
 
 func (w *world) testAudit(t *testing.T) {
@@ -161,20 +176,25 @@ func (w *world) testAudit(t *testing.T) {
 		t.Error("the progress bar never moved")
 	}
 
-	// The label may change only together with the figures, which must then be a checked record's.
+	// A deep audit samples unless it is told not to, and carries the statement.
+	r.run(`{const post = Worker.prototype.postMessage; window.jobs = "";
+		Worker.prototype.postMessage = function (...args) { jobs += JSON.stringify(args[0]); post.apply(this, args) }}`)
 	r.Click("#deep")
 	r.press("Audit everything")
 	r.verdict("#audit", "verified")
-	r.Wait(`document.querySelector("#whose-figures").textContent.includes("checked against the blockchain")`)
-	if value := r.Text(".stats strong"); len(regexp.MustCompile(`\d`).FindAllString(value, -1)) > 10 {
-		t.Errorf("the summary's false value %s is called checked", value)
+	if !r.holds(`/sample\W+500/.test(jobs)`) {
+		t.Error("the deep audit took no sample of 500")
 	}
+	r.awaits("#whose-figures", "Worked out from the blockchain")
+	r.lacks(".stats strong", "987,654")
 
 	h.editRecord(w.wait, changeValue)
 	r.visit(w.wait.agent())
 	r.press("Audit everything")
 	r.verdict("#audit", "failed")
-	r.sees("#audit .verdict", "First fault")
+	if link := r.all("#audit .verdict a", "e.href")[0]; !strings.HasSuffix(link, w.wait.page()) {
+		t.Errorf("record %d was changed, and the first fault leads to %s", w.wait.Seq, link)
+	}
 	r.sees("#whose-figures", "The operator’s figures")
 }
 
@@ -185,7 +205,7 @@ func (w *world) testRememberedRecord(t *testing.T) {
 	agrees := func() {
 		t.Helper()
 		r.visit(d.agent())
-		r.sees("#remembered", "You verified decision "+itoa(d.Seq)+" ")
+		r.sees("#remembered", "You verified record "+itoa(d.Seq)+" ")
 		if r.Text("#contradiction") != "" {
 			t.Errorf("a false alarm: %s", r.Text("#contradiction"))
 		}
@@ -211,19 +231,27 @@ func (w *world) testRememberedRecord(t *testing.T) {
 		t.Errorf("saved %s", evidence)
 	}
 
-	h.honest()
-	h.edit(d.data()+"head.json", func(data []byte) []byte {
-		return regexp.MustCompile(`"records":\d+`).ReplaceAll(data, []byte(`"records":`+itoa(d.Seq-1)))
-	})
-	r.visit(d.agent())
-	r.sees("#contradiction", "cut short")
-
-	h.remove(d.data() + "head.json")
-	h.edit("data/index.json", replacing(d.Desk, "gone"))
+	// None of these shows another record in its place.
+	before := decision{Desk: d.Desk, Seq: d.Seq - 1}
+	for name, accident := range map[string]func(){
+		"an older copy": func() { h.endAt(before) },
+		"one stale file": func() {
+			h.edit(d.file(), func(data []byte) []byte { return data[:strings.Index(string(data), w.line(t, d))] })
+		},
+		"a 403":          func() { h.answerAll(http.StatusForbidden, "Forbidden") },
+		"a holding page": func() { h.answerAll(http.StatusOK, "<!doctype html><h1>Back soon</h1>") },
+	} {
+		h.honest()
+		accident()
+		r.visit(d.agent())
+		r.sees("#contradiction", "is not here now", "no sign of a change")
+		if r.holds(`document.querySelector(".notice.bad")`) {
+			t.Errorf("%s raises the alarm: %s", name, r.Text(".notice.bad"))
+		}
+	}
 	r.visit("index.html")
-	r.sees("main", "no longer lists it")
+	r.sees("main", "does not list it")
 	r.visit(d.agent())
-	r.sees("#contradiction", "no longer publishes")
 	r.press("Forget it")
 	r.Wait(`localStorage.length === 0`)
 }

@@ -110,6 +110,30 @@ func (r reader) sees(selector string, phrases ...string) {
 	}
 }
 
+// lacks fails if the text under a selector, open or folded, holds any of the phrases.
+func (r reader) lacks(selector string, phrases ...string) {
+	r.t.Helper()
+	text := strings.ReplaceAll(strings.Join(r.all(selector, "e.textContent"), "\n"), "\u00a0", " ")
+	for _, phrase := range phrases {
+		if strings.Contains(text, phrase) {
+			r.t.Errorf("%s has %q:\n%s", selector, phrase, text)
+		}
+	}
+}
+
+// awaits waits until the text under a selector holds a phrase.
+func (r reader) awaits(selector, phrase string) {
+	r.t.Helper()
+	r.Wait(`document.querySelector(` + quote(selector) + `)?.textContent.includes(` + quote(phrase) + `)`)
+}
+
+// comesBack does what returning to the tab does, until the page has caught up and shows a phrase.
+func (r reader) comesBack(selector, phrase string) {
+	r.t.Helper()
+	r.Wait(`document.dispatchEvent(new Event("visibilitychange")) &&
+		document.querySelector(` + quote(selector) + `)?.textContent.includes(` + quote(phrase) + `)`)
+}
+
 // verdict waits for the check under a selector to end, and fails unless it ends as wanted. "" is no verdict.
 func (r reader) verdict(selector, want string) {
 	r.t.Helper()
@@ -129,7 +153,7 @@ func (r reader) check(d decision, want string) {
 func (r reader) chooseRPC(url string) {
 	r.t.Helper()
 	r.press("Choose the RPC")
-	r.enter("#rpc", url)
+	r.enter("[id$=rpc]", url)
 }
 
 // download presses a button and gives the path of the file that the browser saves.

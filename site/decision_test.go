@@ -33,15 +33,16 @@ func (w *world) testCheckIt(t *testing.T) {
 			r.verdict("#check", "verified")
 			r.sees("h1", "Bought", w.trade.Symbol)
 			r.sees("#result", "From the blockchain")
-			r.sees(".walk", "Decision "+itoa(w.trade.Seq), "Sealed by a trade")
+			r.sees(".walk", "Record "+itoa(w.trade.Seq), "Sealed by its trade")
 			r.sees("#check", "What next", "the publisher’s choice", "What this proves", "What it does not prove")
 			r.sees(".scope", "ask again until it likes", "publish only those that win")
 
 			r.check(w.wait, "verified")
-			if !r.holds(`[...document.querySelectorAll(".step")].every(e => e.offsetHeight > 10) && document.querySelector(".step.skip")`) {
+			if !r.holds(`[...document.querySelectorAll(".step")].every(e => e.offsetHeight > 10)`) {
 				t.Error("not every step shows")
 			}
-			r.sees(".walk", "Decision "+itoa(w.wait.Seq), "Decision "+itoa(w.wait.Seq+1), "Sealed by a checkpoint")
+			r.sees(".walk", "Record "+itoa(w.wait.Seq), "Record "+itoa(w.wait.Seq+1), "Sealed by a checkpoint")
+			r.lacks("#check", "The trade is the one in the record")
 
 			for _, request := range r.Requests() {
 				if !strings.HasPrefix(request.URL, site) && strings.TrimSuffix(request.URL, "/") != w.rpc {
@@ -56,6 +57,10 @@ func (w *world) testCheckIt(t *testing.T) {
 func (w *world) testTamperedLive(t *testing.T) {
 	r := newReader(t, w.browser, w.inFrontOfLive(t, w.trade.file(), replacing(`"slippageBps":50`, `"slippageBps":51`)))
 	r.check(w.trade, "failed")
+	if first := r.Text(".verdict p"); !strings.HasPrefix(first, "This is not the record that was sealed") {
+		t.Errorf("after Failed, it first says: %s", first)
+	}
+	r.awaits("#commands", "cast receipt '0x")
 }
 
 // Whatever a host does to its files, false text never stands beside "verified".
@@ -146,6 +151,12 @@ func (w *world) testDishonestHost(t *testing.T) {
 	})
 }
 
+func notAnRPC(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	w.Header().Set("Access-Control-Allow-Headers", "*")
+	_, _ = w.Write([]byte("not an RPC"))
+}
+
 func (w *world) testFourVerdicts(t *testing.T) {
 	h := newHost(t, w.export)
 	r := newReader(t, w.browser, h.url)
@@ -165,11 +176,7 @@ func (w *world) testFourVerdicts(t *testing.T) {
 	look()
 
 	// The reader's choice replaces the site's RPC, here with one on another chain.
-	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Access-Control-Allow-Origin", "*")
-		w.Header().Set("Access-Control-Allow-Headers", "*")
-		_, _ = w.Write([]byte("not an RPC"))
-	}))
+	other := httptest.NewServer(http.HandlerFunc(notAnRPC))
 	defer other.Close()
 	r.visit(w.trade.page())
 	r.chooseRPC(other.URL)
@@ -219,13 +226,19 @@ func (w *world) testTools(t *testing.T) {
 		t.Errorf("the saved record has the fingerprint %s", parsed.Fingerprint)
 	}
 
+	// An RPC's key is often in its path. The commands are pasted into an interactive zsh, which takes no comments.
 	// Foundry is not among the test tools, so a shell function stands in for cast.
-	commands := r.all("#commands pre", "e.textContent")
+	rpc := w.rpc + "/v2/key?a=1&b=2"
+	r.chooseRPC(rpc)
+	r.awaits("#commands", "--rpc-url '"+rpc)
+	pasted := filepath.Join(t.TempDir(), "pasted")
+	const cast = `cast() { if [ "$1" = keccak ]; then printf %s "$2" | sealbook hash -; else echo "cast $*"; fi; }`
+	must(t, os.WriteFile(pasted, []byte(cast+"\n"+strings.Join(r.all("#commands pre", "e.textContent"), "\n")+"\n"), 0o600))
 	shell := doctest.Shell{}
-	output := shell.Run(t, "sealbook verify --rpc "+w.rpc+" "+r.download("Download the proof")+" >/dev/null", commands[0],
-		`cast() { if [ "$1" = keccak ]; then printf %s "$2" | sealbook hash -; else echo "cast $*"; fi; }`, commands[1])
-	for _, want := range []string{"VERIFIED", " " + w.wait.Fingerprint + "\n" + w.wait.Fingerprint + " 0x", "cast receipt 0x", w.wait.Snapshot + "  -"} {
-		if !strings.Contains(output, want) {
+	output := shell.Run(t, "sealbook verify --rpc "+w.rpc+" "+r.download("Download the proof")+" >/dev/null",
+		"PS1= PS2= zsh -f -i -s +o zle +m <"+pasted)
+	for _, want := range []string{"VERIFIED", w.wait.Fingerprint + " 0x", "--rpc-url " + rpc, w.wait.Snapshot + "  -"} {
+		if !strings.Contains(output, want) || strings.Contains(output, "zsh: ") {
 			t.Errorf("the commands did not print %q:\n%s", want, output)
 		}
 	}

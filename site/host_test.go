@@ -30,6 +30,8 @@ type host struct {
 	noRange bool
 	// frontPage answers for a missing file, as many hosts do.
 	frontPage bool
+	// everything, if set, answers every request for data in the files' place.
+	everything http.HandlerFunc
 }
 
 func newHost(t *testing.T, dir string) *host {
@@ -43,6 +45,12 @@ func newHost(t *testing.T, dir string) *host {
 func (h *host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.mu.Lock()
 	name := r.URL.Path
+	if everything := h.everything; everything != nil && strings.HasPrefix(name, "data/") {
+		h.mu.Unlock()
+		everything(w, r)
+		return
+	}
+	w.Header().Set("Access-Control-Allow-Origin", "*")
 	data, _ := os.ReadFile(filepath.Join(h.dir, name))
 	if edit := h.edits[name]; edit != nil {
 		data = edit(data)
@@ -56,7 +64,9 @@ func (h *host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	h.mu.Unlock()
 	if data == nil {
-		http.NotFound(w, r)
+		page, _ := os.ReadFile(filepath.Join(h.dir, "404.html"))
+		w.WriteHeader(http.StatusNotFound)
+		_, _ = w.Write(page)
 		return
 	}
 	w.Header().Set("Cache-Control", "no-cache")
@@ -74,7 +84,32 @@ func (h *host) honest() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	clear(h.edits)
-	h.noRange, h.frontPage = false, false
+	h.noRange, h.frontPage, h.everything = false, false, nil
+}
+
+// editJSON changes a file that holds a JSON object.
+func (h *host) editJSON(path string, edit func(object map[string]any)) {
+	h.edit(path, func(data []byte) []byte {
+		var object map[string]any
+		_ = json.Unmarshal(data, &object)
+		edit(object)
+		data, _ = json.Marshal(object)
+		return data
+	})
+}
+
+func (h *host) answerAll(status int, body string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.everything = func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		_, _ = w.Write([]byte(body))
+	}
+}
+
+// endAt makes the host a copy from when this record was the newest.
+func (h *host) endAt(d decision) {
+	h.editJSON(d.data()+"head.json", func(head map[string]any) { head["records"] = d.Seq })
 }
 
 func (h *host) remove(path string) { h.edit(path, func([]byte) []byte { return nil }) }
@@ -106,7 +141,8 @@ type decision struct {
 	Desk                                               string
 	Seq                                                int
 	Fingerprint, Snapshot, Outcome, Mode, Side, Symbol string
-	Traded, Sealed                                     bool
+	Traded, Sealed, Withheld                           bool
+	FlowUsdg                                           string
 }
 
 func (d decision) page() string  { return "decision.html?desk=" + d.Desk + "&seq=" + itoa(d.Seq) }

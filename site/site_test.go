@@ -3,6 +3,7 @@ package site_test
 import (
 	"compress/gzip"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"io/fs"
@@ -28,6 +29,19 @@ func TestPolicyIsTheSameEverywhere(t *testing.T) {
 		if found := regexp.MustCompile(`(href|src)="(/|\w+:)[^"]*`).Find(data); found != nil {
 			t.Errorf("%s has a link that is not relative: %s", name, found)
 		}
+	}
+}
+
+// The page for a missing file has the one inline script, which both policies must allow by its hash.
+func TestInlineScriptIsAllowed(t *testing.T) {
+	page, err := fs.ReadFile(site.FS(), "404.html")
+	must(t, err)
+	headers, err := fs.ReadFile(site.FS(), "_headers")
+	must(t, err)
+	sum := sha256.Sum256(regexp.MustCompile(`(?s)<script type="module">(.*)</script>`).FindSubmatch(page)[1])
+	want := "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	if !strings.Contains(string(page), want) || !strings.Contains(string(headers), want) {
+		t.Errorf("404.html and _headers must both allow %s", want)
 	}
 }
 

@@ -15,10 +15,12 @@ import (
 
 	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/shared/base"
 )
 
-// A world is the demo, its export and a browser, which the tests of TestPages share and never change.
+// A world is the demo, its export and a browser, which the tests of TestPages share. None changes the export.
 type world struct {
+	demo              *demo.Demo
 	browser           *browsertest.Browser
 	live, rpc, export string
 	decisions         []decision
@@ -43,6 +45,21 @@ func TestPages(t *testing.T) {
 	t.Run("remembered record", w.testRememberedRecord)
 	t.Run("pasted hash", w.testPastedHash)
 	t.Run("dropped file", w.testDroppedFile)
+	t.Run("a file that a record names", w.testNamedFile)
+	t.Run("a transaction in the folded box", w.testGivenTransaction)
+	t.Run("another site", w.testAnotherSite)
+	t.Run("any agent", w.testAnyAgent)
+	t.Run("bodies from a dishonest host", w.testDishonestBodies)
+	t.Run("the embed", w.testEmbed)
+	t.Run("not found", w.testNotFound)
+	t.Run("the journal's words", w.testJournalWords)
+	t.Run("the reader's place", w.testReadersPlace)
+	t.Run("paper", w.testPaper)
+
+	// These move the chain on, after which the export is an old copy.
+	t.Run("a model answers", w.testModelAnswers)
+	t.Run("the true return", w.testTrueReturn)
+	t.Run("a desk that has stopped", w.testStoppedDesk)
 }
 
 func newWorld(t *testing.T) *world {
@@ -50,7 +67,7 @@ func newWorld(t *testing.T) *world {
 	d, err := demo.Start(t.Context(), demo.Options{History: 2 * 24 * time.Hour, End: time.Date(2026, time.September, 24, 18, 0, 0, 0, time.UTC)})
 	must(t, err)
 	t.Cleanup(d.Close)
-	w := &world{browser: browsertest.New(t), live: d.SiteURL, rpc: d.Chain.URL, export: export(t, d.DB.Pool)}
+	w := &world{demo: d, browser: browsertest.New(t), live: d.SiteURL, rpc: d.Chain.URL, export: export(t, d.DB.Pool)}
 	w.decisions = decisions(t, w.export)
 
 	first := func(what string, is func(decision) bool) decision {
@@ -69,7 +86,7 @@ func newWorld(t *testing.T) *world {
 		seal := w.sealOf(t, d)
 		return seal.Seq > d.Seq && !seal.Traded
 	})
-	w.unsealed = first("unsealed tail", func(d decision) bool { return !d.Sealed })
+	w.unsealed = first("unsealed tail", func(d decision) bool { return d.Desk == rebalance && !d.Sealed })
 	w.target = first("target", func(d decision) bool { return d.Outcome == "TARGET_SET" })
 	w.paper = first("paper trade", func(d decision) bool { return d.Mode == "paper" && d.Outcome == "WOULD_HAVE_ACTED" })
 	return w
@@ -94,10 +111,19 @@ func (w *world) sealOf(t *testing.T, d decision) decision {
 	return append(found, decision{})[0]
 }
 
-func (w *world) line(t *testing.T, d decision) string {
-	data, err := os.ReadFile(filepath.Join(w.export, d.file()))
+// file gives a file of the export.
+func (w *world) file(t *testing.T, path string) []byte {
+	data, err := os.ReadFile(filepath.Join(w.export, path))
 	must(t, err)
-	return strings.Split(string(data), "\n")[(d.Seq-1)%256]
+	return data
+}
+
+func (w *world) line(t *testing.T, d decision) string {
+	return strings.Split(string(w.file(t, d.file())), "\n")[(d.Seq-1)%256]
+}
+
+func (w *world) of(desk base.Address) []decision {
+	return w.where(func(d decision) bool { return d.Desk == desk.String() })
 }
 
 // inFrontOfLive gives the address of a proxy that changes one of the live site's files on its way.

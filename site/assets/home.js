@@ -54,15 +54,16 @@ function card(desk, summary) {
 }
 
 /**
- * Real money first, and then by name. Never by return, which would put the luckiest on top.
+ * Real money first, then paper, then agents that state no result; and then by name. Never by return, which would put the luckiest on top.
  * @param {string[]} desks
  */
 async function cards(desks) {
   const listed = await Promise.all(
     desks.map(async (desk) => {
       const summary = await new Folder(desk).summary().catch((error) => new Error(messageOf(error)));
-      const rank =
-        summary instanceof Error || !summary ? "2" : `${modeOf(summary.mode).pretend ? 1 : 0}${summary.name}`;
+      const known = summary instanceof Error ? null : summary;
+      const group = !known ? 3 : !statesResults(known) ? 2 : modeOf(known.mode).pretend ? 1 : 0;
+      const rank = group + deskName(known?.name, desk);
       return { rank, element: card(desk, summary) };
     }),
   );

@@ -1,6 +1,6 @@
 // The top of the agent page: what the desk is doing, and whose word each label is.
 
-import { activity, advisorTag, attributed, deskName } from "../lib/desk.js";
+import { activity, advisorTag, attributed, deskName, statesResults } from "../lib/desk.js";
 import { h } from "../lib/dom.js";
 import { day } from "../lib/format.js";
 import { hexLine, icon, modeTag, notice, tag } from "../lib/parts.js";
@@ -34,11 +34,13 @@ function labels({ folder, summary, newest, statement, sealed }, { stateTag, mode
 
 /** @param {Facts} facts */
 export function header(facts) {
-  const { folder, summary, statement } = facts;
+  const { summary, statement } = facts;
   const doing = activity({ mode: modeOfDesk(facts), state: (statement ?? summary).state, stopped: summary.stopped });
+  const line =
+    doing.line ?? (!statesResults(summary) && "The model calls and other entries that this agent has recorded.");
   return [
     h("h1", null, deskName(summary.name, summary.desk)),
-    doing.line && h("p", { class: "lead" }, doing.line),
+    line && h("p", { class: "lead" }, line),
     h("div", { class: "labels" }, labels(facts, doing)),
     summary.stopped &&
       notice("warn", h("strong", null, "The agent has stopped. "), "The reason that it gives: ", summary.stopped),
@@ -46,7 +48,6 @@ export function header(facts) {
       "div",
       { class: "address" },
       hexLine(summary.desk, "the address"),
-      h("a", { id: "feed", class: "button small", href: folder.feed().href }, icon("feed"), "Atom feed"),
       h(
         "p",
         { class: "note marked" },

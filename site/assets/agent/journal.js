@@ -4,7 +4,7 @@ import { statesResults } from "../lib/desk.js";
 import { fill, h, save } from "../lib/dom.js";
 import { count, longDay } from "../lib/format.js";
 import { cameBack, keepInHistory } from "../lib/page.js";
-import { button, messageOf, note, notice } from "../lib/parts.js";
+import { button, icon, messageOf, note, notice } from "../lib/parts.js";
 import { outcomeOf, sealMeaning } from "../lib/words.js";
 import { entry } from "./entry.js";
 import { Rows } from "./rows.js";
@@ -51,7 +51,7 @@ function offer(menu, options, chosen) {
 }
 
 export class Journal {
-  element = h("section", { id: "journal", class: "stack" }, h("h2", null, "Journal"));
+  element = h("section", { id: "journal", class: "stack" });
   #folder;
   /** @type {Rows | null} */
   #rows = null;
@@ -120,7 +120,12 @@ export class Journal {
       h("div", { class: "field" }, h("label", { for: menu.id }, label), menu);
     fill(
       this.element,
-      this.element.firstChild,
+      h(
+        "div",
+        { class: "journal-head" },
+        h("h2", null, "Journal"),
+        h("a", { id: "feed", class: "button small", href: this.#folder.feed().href }, icon("feed"), "Atom feed"),
+      ),
       rows.index &&
         h(
           "div",

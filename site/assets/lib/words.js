@@ -28,7 +28,7 @@ export const modeOf = (mode) => lookUp(modes, mode) ?? { name: `Mode: ${mode}`, 
 
 /** The states in which a Desk does not trade. */
 const states = {
-  paused: { name: "Paused", line: "Its Desk is paused, so it cannot trade." },
+  paused: { name: "Paused", line: "Its Desk is paused, so the agent cannot trade." },
   no_operator: { name: "No operator", line: "Its Desk has no operator, so no agent can trade or seal with it." },
   seal_only: { name: "Seals only", line: "Its Desk seals records, and does not trade." },
   closed: { name: "Closed", line: "Its Desk has been emptied, and no longer trades." },

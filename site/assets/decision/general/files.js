@@ -120,7 +120,7 @@ export class NamedFile {
     return h(
       "p",
       { class: "tags" },
-      this.salted && tag("Private at first, and revealed since", "accent"),
+      this.salted && tag("A private file, now revealed", "accent"),
       status === "matched" && report?.verdict === "verified" && tag("The file that was sealed", "good"),
     );
   }
