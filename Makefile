@@ -51,6 +51,8 @@ test-tools: $(NPM_TOOLS)
 		"/Applications/Chromium.app/Contents/MacOS/Chromium" "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 	@sh make/need.sh python3 python3
 	@sh make/need.sh curl curl
+	@sh make/need.sh zsh zsh
+	@sh make/need.sh jq jq
 	@sh make/need.sh pgbouncer pgbouncer /usr/sbin/pgbouncer
 
 # npm ci empties the folder first, which is not ours to do behind a link.
