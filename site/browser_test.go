@@ -24,8 +24,17 @@ type reader struct {
 	site string // ends in a slash
 }
 
+// newReader saves data, so that only a check costs the test a start of the verifier.
 func newReader(t *testing.T, b *browsertest.Browser, site string) reader {
-	return reader{b.Page(t), t, site}
+	r := reader{b.Page(t), t, site}
+	r.saveData(true)
+	return r
+}
+
+func (r reader) saveData(on bool) {
+	r.t.Helper()
+	_, err := chromedp.Call(r.Ctx, emulation.SetDataSaverOverride, emulation.SetDataSaverOverrideParams{DataSaverEnabled: &on})
+	must(r.t, err)
 }
 
 func quote(text string) string {

@@ -257,3 +257,18 @@ func (w *world) testTools(t *testing.T) {
 	r.verdict("#tools", "failed")
 	r.verdict("#check", "verified")
 }
+
+func (w *world) testPreloading(t *testing.T) {
+	const fetched = `performance.getEntriesByType("resource").some(file => file.name.includes(".wasm"))`
+	r := newReader(t, w.browser, w.live)
+	r.visit(w.trade.page())
+	r.run(`import("./assets/check/verifier.js").then(module => module.preloadVerifier())`)
+	if r.holds(fetched) {
+		t.Error("the module was fetched for a reader who saves data")
+	}
+	r.saveData(false)
+	for _, page := range []string{w.trade.page(), w.trade.agent(), "verify.html"} {
+		r.visit(page)
+		r.Wait(fetched)
+	}
+}

@@ -50,6 +50,7 @@ func TestPages(t *testing.T) {
 	t.Run("another site", w.testAnotherSite)
 	t.Run("any agent", w.testAnyAgent)
 	t.Run("bodies from a dishonest host", w.testDishonestBodies)
+	t.Run("preloading", w.testPreloading)
 	t.Run("the embed", w.testEmbed)
 	t.Run("not found", w.testNotFound)
 	t.Run("the journal's words", w.testJournalWords)

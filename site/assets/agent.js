@@ -2,6 +2,7 @@
 
 import { agentView } from "./agent/view.js";
 import { Memory } from "./check/memory.js";
+import { preloadVerifier } from "./check/verifier.js";
 import { asDesk } from "./lib/data.js";
 import { h } from "./lib/dom.js";
 import { Folder } from "./lib/folder.js";
@@ -18,4 +19,4 @@ start(async () => {
   }
   document.head.append(h("link", { rel: "alternate", type: "application/atom+xml", href: folder.feed().href }));
   return agentView(folder, summary);
-});
+}).then(preloadVerifier);

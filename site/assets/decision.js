@@ -4,6 +4,7 @@ import { Memory } from "./check/memory.js";
 import { verdictIcons, withCautions } from "./check/report.js";
 import { RPCChoice } from "./check/rpc.js";
 import { inFull, Run } from "./check/run.js";
+import { preloadVerifier } from "./check/verifier.js";
 import { leadPart, newestVersion, readDecision, storyPart, titleOf } from "./decision/record.js";
 import { tools } from "./decision/tools.js";
 import { asDesk, asObject, asSeq } from "./lib/data.js";
@@ -186,4 +187,4 @@ start(async () => {
   const { warning } = new Memory(folder, summary);
   follow(warning, folder, summary, (now) => seq <= now.records && location.reload());
   return [warning, deadEnd("No such record", explanation)];
-});
+}).then(preloadVerifier);

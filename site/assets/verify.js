@@ -1,6 +1,7 @@
 // The verifier page: check a pasted hash, another site's page, or a dropped file.
 
 import { RPCChoice } from "./check/rpc.js";
+import { preloadVerifier } from "./check/verifier.js";
 import { asDesk, bytesOf, get, thisSite } from "./lib/data.js";
 import { fill, h } from "./lib/dom.js";
 import { Folder } from "./lib/folder.js";
@@ -161,4 +162,4 @@ start(async () => {
     ),
     results,
   );
-});
+}).then(preloadVerifier);

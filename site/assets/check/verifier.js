@@ -4,3 +4,10 @@ const loader = () => import("../../verifier/sealbook.js");
 
 /** @param {import("../../verifier/sealbook.js").LoadOptions} [options] */
 export const verifier = async (options) => (await loader()).load(options);
+
+/** Has the verifier fetched and started while the reader reads. If that fails, the first check says why. */
+export const preloadVerifier = () =>
+  loader().then(
+    ({ preload }) => preload(),
+    () => {},
+  );

@@ -28,7 +28,7 @@ async function wayToSeal({ folder, seq, report }) {
   if (found.seal) return { last: found.walk.at(-1)?.seq ?? seq, txHash: found.seal.txHash };
   // No seal was confirmed, which is when a reader most wants to look for themselves at the one that is offered.
   const proof = asObject(await (await verifier()).proof(folder.page(seq)).catch(() => null));
-  return { last: seq + (proof?.records.length ?? 1) - 1, txHash: proof?.seal?.txHash };
+  return { last: seq + (proof?.records.length ?? 1) - 1, txHash: proof?.seal?.txHash ?? found.txHash ?? undefined };
 }
 
 /**
