@@ -198,5 +198,5 @@ func (s *Step) body(v *result) canon.Value {
 		"need", need, "candidate", candidate, "deferral", deferral, "blockers", v.blockers.value("rule"), "evidence", evidence,
 		"snapshot", shown, "serv", serv, "gate", gate, "override", nil,
 		"outcome", v.outcome, "ask", when(v.ask != "", v.ask), "preview", preview, "approvalOf", s.approvalOf(v),
-		"rules", canon.Object("version", s.version.Number(), "inputs", inputs, "carried", s.inherited.value()))
+		"rules", canon.Object("version", s.version.Number(), "inputs", inputs, "carried", s.carriedValue()))
 }

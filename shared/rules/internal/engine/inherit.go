@@ -89,7 +89,7 @@ func (from *inherited) newBook() bool { return from.account == nil }
 // followsDesk reports whether the book goes on from a real Desk's earlier balances.
 func (from *inherited) followsDesk() bool { return from.account != nil && !from.account.Book.Paper }
 
-func (from *inherited) value() canon.Value {
+func (from *inherited) carriedValue() canon.Value {
 	if from.quoted == nil {
 		return canon.Value{}
 	}

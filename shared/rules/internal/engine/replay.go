@@ -107,7 +107,7 @@ func (d *Decision) Follows(last *Decision) []Difference {
 		all = append(all, earlierTime(s.now, last.left.At)...)
 	}
 	left := inherit(s.version, last, s.mandate)
-	all.compare("rules.carried", s.inherited.value(), left.value())
+	all.compare("rules.carried", s.carriedValue(), left.carriedValue())
 	return all
 }
 
