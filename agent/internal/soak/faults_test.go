@@ -4,6 +4,7 @@ package soak
 
 import (
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -21,7 +22,10 @@ type fault struct {
 	run  func(*world)
 }
 
-var faults = []fault{
+var faults = slices.Concat(crashes, rpcFaults, accidents)
+
+// crashes are what befalls a process, the chain, the model or the clock in the middle of a look.
+var crashes = []fault{
 	{"SIGKILL of the agent", func(w *world) {
 		w.atSomeStep(func() bool { w.agent.kill(); return true })
 		w.look()

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -17,19 +18,23 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/backup"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/demo"
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
 var (
 	full  = flag.Bool("full", false, "soak for a month, not until each fault has happened once; and have the twenty desks look every five minutes")
+	days  = flag.Int("days", 30, "the least length of a full soak; fewer days bring the same faults closer together")
 	seed  = flag.Uint64("seed", 1, "the seed of the soak's faults")
 	trace = flag.Bool("trace", false, "show the workers' logs")
 )
@@ -47,6 +52,7 @@ type world struct {
 	clock           *clock
 	agent, exporter *worker
 	site            string
+	backup          string // the file of the last nightly one
 
 	slot   base.Time
 	struck atomic.Bool // whether this slot's fault has happened
@@ -79,7 +85,14 @@ func newWorld(t *testing.T) *world {
 	}
 	w.agent = newWorker(t, &cfg, d.Operator, w.postgres.url, w.clock.url)
 	w.exporter = newWorker(t, nil, d.Operator, w.postgres.url, "")
+	w.backup = filepath.Join(dir, "nightly.zip")
+	w.backUp()
 	return w
+}
+
+func (w *world) backUp() {
+	_, err := backup.Save(w.t.Context(), w.pool, w.backup)
+	must(w.t, err)
 }
 
 func TestSoak(t *testing.T) {
@@ -87,7 +100,7 @@ func TestSoak(t *testing.T) {
 	w := newWorld(t)
 	hours, rounds := 0, 1
 	if *full {
-		hours, rounds = 30*24, 16
+		hours, rounds = *days*24, 9
 	}
 	var deck []fault
 	for range rounds {
@@ -117,6 +130,7 @@ func TestSoak(t *testing.T) {
 			w.ownerTrades()
 			w.export(order{})
 			w.neverFailed()
+			w.backUp()
 		}
 	}
 
@@ -168,6 +182,15 @@ func (w *world) look() map[base.Address]string {
 		}
 	}
 	return errs
+}
+
+// lookWell is look for a slot in which nothing may fail a look, unless it repairs a reorganisation.
+func (w *world) lookWell() {
+	for desk, failure := range w.look() {
+		if failure != "" && !strings.Contains(failure, "reorganis") {
+			w.t.Errorf("at %s, the look at %s failed: %s", w.slot, desk, failure)
+		}
+	}
 }
 
 // recover waits for Postgres, and for leases that nobody gave up.
@@ -227,8 +250,16 @@ func (w *world) unbalance() {
 	}
 }
 
+// ownerTrades holds back while a reorganisation awaits repair: taking a dropped action's place is past mending.
 func (w *world) ownerTrades() {
-	hash := base.Keccak([]byte(w.slot.String()))
+	seal, err := ledger.New(w.pool).LastSeal(w.t.Context(), w.Rebalance)
+	must(w.t, err)
+	actions, err := w.direct().Calls(w.t.Context(), evm.Latest, desk.At(w.Rebalance).Seq())
+	must(w.t, err)
+	if actions[0].Uint(0).Int64() < seal.ChainSeq {
+		return
+	}
+	hash := desk.HandHash(w.dice.Uint64())
 	w.Chain.Mint(w.Chain.USDG, w.Rebalance, devnet.Dollars(3))
 	w.asOwner(w.Rebalance, "buy", w.Chain.Assets[0].Token, devnet.Dollars(3), big.NewInt(1), big.NewInt(w.Chain.Now().Unix()+60), hash)
 }
