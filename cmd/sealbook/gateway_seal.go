@@ -36,6 +36,9 @@ func (f *gatewayFlags) sealing(cmd *cobra.Command, o *gateway.Options) (*gateway
 	s := &gatewaySealing{Options: o, every: f.sealEvery}
 	if cfg, err := loadConfig(cmd); err == nil {
 		if desk, err := cfg.Desk(o.Desk.String()); err == nil {
+			if !desk.OwnAgent {
+				s.Log.Warn("the config gives this desk to Sealbook's own agent, which cannot use it once the gateway has recorded; 'sealbook init --own-agent' makes a desk for the gateway")
+			}
 			if s.publish, s.noDesk = desk.Publish, !desk.Deployed; s.noDesk {
 				s.cannot = "there is no Desk contract; 'sealbook desk deploy' makes one"
 				return s, nil

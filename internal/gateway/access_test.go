@@ -112,6 +112,7 @@ func TestAnEchoedCredentialIsWithheld(t *testing.T) {
 	}{
 		{"", hello, "bad key " + clientKey, []string{"Authorization", "Bearer " + clientKey}},
 		{"", hello, strings.ReplaceAll(clientKey, "/", `\/`), []string{"X-Api-Key", clientKey}},
+		{"", hello, "Incorrect API key provided: sk-cl*******cdef.", []string{"Authorization", "Bearer " + clientKey}},
 		{"?key=" + url.QueryEscape(clientKey), hello, url.QueryEscape(clientKey), nil},
 		{"", hello, clientKey, []string{"Cookie", "a=b; session=" + clientKey}},
 		{"", `{"model":"m","prompt":"my key is ` + clientKey + `"}`, "sk-client/01234 56789abcdef", []string{"Helicone-Auth", "Bearer " + clientKey}},
@@ -126,7 +127,7 @@ func TestAnEchoedCredentialIsWithheld(t *testing.T) {
 		}
 	}
 	echo = `{"system_fingerprint":"fp_ollama"}`
-	if g.post(chat, hello, "Authorization", "Bearer ollama"); g.file(g.record(6), "response") != echo {
+	if g.post(chat, hello, "Authorization", "Bearer ollama"); g.file(g.record(7), "response") != echo {
 		t.Error("a placeholder for a key withheld an answer")
 	}
 	if strings.Contains(g.log.String(), "56789abcdef") {

@@ -249,12 +249,12 @@ func TestWhatTheCommandRefuses(t *testing.T) {
 	for cause, args := range map[string][]string{
 		"choose --bodies": o.gatewayArgs(upstream),
 		"base URL":        o.gatewayArgs("localhost:1", "--bodies", "public"),
-		"no user":         o.gatewayArgs("http://me:"+clientKey+"@127.0.0.1:1", "--bodies", "public"),
+		"no user":         o.gatewayArgs("http://me:"+upstreamKey+"@127.0.0.1:1", "--bodies", "public"),
 		"own address":     o.gatewayArgs(upstream, "--bodies", "public", "--listen", "127.0.0.1:1"),
 		"--seal-every":    o.gatewayArgs(upstream, "--bodies", "public", "--seal-every", "0s"),
 		gateway.EnvToken:  o.gatewayArgs(upstream, "--bodies", "public", "--listen", ":0"),
 	} {
-		if said := o.run(2, args...); !strings.Contains(said, cause) || strings.Contains(said, clientKey) {
+		if said := o.run(2, args...); !strings.Contains(said, cause) || strings.Contains(said, upstreamKey) {
 			t.Errorf("%v: %s", args, said)
 		}
 	}

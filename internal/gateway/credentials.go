@@ -14,7 +14,7 @@ import (
 // servers are given keys such as "ollama" and "none", which are also ordinary words.
 const minCredential = 8
 
-// credentials are the spellings of some secrets: as they are, and escaped for JSON and for a URL.
+// credentials are the spellings of some secrets: as they are, escaped for JSON and for a URL, and abridged as in providers' errors.
 type credentials [][]byte
 
 func (c *credentials) add(secret string) {
@@ -23,7 +23,8 @@ func (c *credentials) add(secret string) {
 	}
 	quoted, _ := json.Marshal(secret) // a string always can be
 	inJSON := string(quoted[1 : len(quoted)-1])
-	for _, spelling := range []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret)} {
+	end := secret[len(secret)-4:]
+	for _, spelling := range []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret), "***" + end, "..." + end} {
 		if !slices.ContainsFunc(*c, func(known []byte) bool { return string(known) == spelling }) {
 			*c = append(*c, []byte(spelling))
 		}
