@@ -73,9 +73,10 @@ func relayTo(t *testing.T, server *pgx.ConnConfig) int {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = listener.Close() })
+	network, address := pgconn.NetworkAddress(server.Host, server.Port)
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			if upstream, err := net.Dial(pgconn.NetworkAddress(server.Host, server.Port)); err == nil {
+			if upstream, err := net.Dial(network, address); err == nil {
 				go func() { _, _ = io.Copy(upstream, client); _ = upstream.Close() }()
 				go func() { _, _ = io.Copy(client, upstream); _ = client.Close() }()
 			}
