@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -134,6 +135,8 @@ func (f *gatewayFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer sealLast()
+	// The heap is mostly the bodies of calls in flight, which hold no pointers and are quick to collect.
+	debug.SetGCPercent(50)
 	site := publish.URL(listener)
 	fmt.Fprintf(cmd.OutOrStdout(), "gateway: %s\nsite: %s\n", strings.TrimSuffix(site, "/"), site)
 	return g.Serve(ctx, listener)
