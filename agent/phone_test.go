@@ -3,12 +3,17 @@ package agent_test
 import (
 	"log/slog"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/sealbook/sealbook/agent"
+	"github.com/sealbook/sealbook/agent/internal/state"
 	"github.com/sealbook/sealbook/internal/telegram"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/telegramtest"
+	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -34,15 +39,19 @@ func (r *rig) phone() phone {
 }
 
 // serve runs the agent until its first look has ended and work has returned.
-func (r *rig) serve(p phone, work func()) {
+func (r *rig) serve(work func()) {
 	r.chain.Advance(5 * time.Minute)
-	stop := r.run()
-	defer stop()
-	r.await("the first look", func() bool {
-		p.say("/status")
-		return strings.Contains(p.Await("Mode: ").Text, "Last look: 0 minutes")
-	})
+	defer r.run()()
+	r.awaitLook()
 	work()
+}
+
+// awaitLook waits for the running agent's look in the present slot.
+func (r *rig) awaitLook() {
+	r.await("a look", func() bool {
+		last, err := state.Desk{DB: r.db, Address: r.desk.Address}.LastLook(r.Context())
+		return err == nil && r.now()-last < base.Minute
+	})
 }
 
 func TestApprovingFromAPhone(t *testing.T) {
@@ -51,7 +60,7 @@ func TestApprovingFromAPhone(t *testing.T) {
 	r.aim(20, 19, 18)
 	r.look("ASKED", "ASKED", "ASKED")
 	spy, nvda, aapl := p.Await("buy SPY").Buttons, p.Await("buy NVDA").Buttons, p.Await("buy AAPL").Buttons
-	r.serve(p, func() {
+	r.serve(func() {
 		p.Press(ownersID, spy["Approve"])
 		p.Await("Approved")
 		p.Press(ownersID, spy["Approve"])
@@ -62,11 +71,10 @@ func TestApprovingFromAPhone(t *testing.T) {
 	p.Await("buy SPY for 200 USDG. The trade is on the chain")
 
 	// A press that comes just before the mandate changes, and one that comes after.
-	r.serve(p, func() {})
 	r.must(r.answer(2, true, ""))
 	r.aim(20)
 	r.look()
-	r.serve(p, func() {
+	r.serve(func() {
 		for _, buttons := range []map[string]string{nvda, aapl} {
 			p.Press(ownersID, buttons["Approve"])
 			p.Await("did nothing")
@@ -81,9 +89,9 @@ func TestApprovingFromAPhone(t *testing.T) {
 func TestPaperFromAPhone(t *testing.T) {
 	r := newRig(t, inMode("paper"))
 	p := r.phone()
-	r.serve(p, func() {
+	r.serve(func() {
 		p.say("/profit")
-		p.Await("test\nBy the agent's own claim in record 1, the paper book, which is simulated money, is worth 1000.00 USDG")
+		p.Await("test\nBy the agent's own claim in record 1, the paper book, which is simulated money, is worth 1,000.00 USDG")
 		p.say("/pause")
 		p.Await("agent resume")
 	})
@@ -101,12 +109,30 @@ func TestPaperFromAPhone(t *testing.T) {
 func TestMoneyFromAPhone(t *testing.T) {
 	r := newRig(t)
 	p := r.phone()
+	// /profit reads through an RPC of its own here, which gives no answer until a look has been made.
+	var asked atomic.Bool
+	looked := make(chan struct{})
+	answer := sync.OnceFunc(func() { close(looked) })
+	defer answer()
+	r.telegram.RPC = devnettest.NewProxy(t, r.chain, devnettest.Faults{Request: func(batch []devnettest.Call) devnettest.Fault {
+		if asked.Store(true); len(batch) > 5 {
+			t.Errorf("/profit sent %d calls at once", len(batch))
+		}
+		<-looked
+		return devnettest.Pass
+	}}).URL
 	r.look("ACTED")
-	r.serve(p, func() {
+	r.serve(func() {
+		p.say("/profit")
+		r.await("/profit's first call", asked.Load)
+		r.chain.Advance(5 * time.Minute)
+		r.awaitLook()
+		answer()
+		p.Await("this desk is worth 999.89 USDG and has returned -0.01%")
 		p.say("/pause")
 		p.Await("The contract is paused")
 		p.say("/status")
-		p.Await("Its contract is paused")
+		p.Await("Mode: on_its_own.\nIts contract is paused, until `sealbook desk resume`.\nLast look: 0 minutes ago.")
 	})
 	r.aim(20, 20)
 	if r.look(); r.cash() != 800 {

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/sealbook/sealbook/internal/figure"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"
 )
@@ -42,27 +43,13 @@ func cutDecimal(amount string, places int) string {
 	return amount
 }
 
-// cents gives an amount of USDG to two places.
-func cents(units *big.Int) string {
-	return new(big.Rat).SetFrac(units, big.NewInt(1e6)).FloatString(2) + " USDG"
-}
-
-// percent gives a return with its sign.
-func percent(bps int64) string {
-	text := big.NewRat(bps, 100).FloatString(2) + "%"
-	if bps > 0 {
-		return "+" + text
-	}
-	return text
-}
-
 // claim is the agent's own account of the book, labelled as such.
 func claim(d *rules.Decision) string {
 	s, book := d.Summary(), "the book"
 	if d.Mandate().Mode == "paper" {
 		book = "the paper book, which is simulated money,"
 	}
-	return fmt.Sprintf("By the agent's own claim in record %d, %s is worth %s, a return of %s.", d.Seq, book, cents(s.Value), percent(s.ReturnBps))
+	return fmt.Sprintf("By the agent's own claim in record %d, %s is worth %s, a return of %s.", d.Seq, book, figure.USDG(s.Value), figure.Percent(s.ReturnBps))
 }
 
 func count(n int, noun string) string {

@@ -59,8 +59,11 @@ type RPC struct {
 type Epoch int
 
 // New gives an RPC of which nothing is known.
-func New() *RPC {
-	return &RPC{turn: make(chan struct{}, 1), accepted: closeTogether, batch: limit{size: maxBatch, most: maxBatch, after: 16}, logs: limit{after: 2}}
+func New() *RPC { return WithBatchesOf(maxBatch) }
+
+// WithBatchesOf is New for a caller that must never send more than so many calls at once.
+func WithBatchesOf(most uint64) *RPC {
+	return &RPC{turn: make(chan struct{}, 1), accepted: closeTogether, batch: limit{size: most, most: most, after: 16}, logs: limit{after: 2}}
 }
 
 // Admit returns when a request of so many calls may be sent. Requests take turns.

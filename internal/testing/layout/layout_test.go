@@ -34,7 +34,7 @@ var mayImport = map[string][]string{
 	"internal/desk":     {"shared/canon", "shared/evm"},
 	"wasm":              {"shared", "internal/download", "internal/pace"},
 	"ledger":            {"shared", "migrations", "internal/link", "internal/saltfile"},
-	"agent":             {"shared", "ledger", "contracts", "internal/advisor", "internal/desk", "internal/transact", "internal/loop", "internal/notify", "internal/owner", "internal/telegram"},
+	"agent":             {"shared", "ledger", "contracts", "internal/advisor", "internal/desk", "internal/transact", "internal/loop", "internal/notify", "internal/owner", "internal/telegram", "internal/figure", "internal/pace", "internal/transport"},
 	"internal/loop":     {"shared"},
 	"server":            {"shared"},
 	"site":              {},
