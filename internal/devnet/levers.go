@@ -70,6 +70,18 @@ func (c *Chain) SetGap(symbol string, bps int) {
 	})
 }
 
+// OpenPool gives a token another pool, of so many whole USDG, at any price. Anyone could do that.
+func (c *Chain) OpenPool(symbol string, feeTier int64, price, depth float64) (pool base.Address) {
+	c.locked(func() {
+		a, factory := c.Asset(symbol), c.uniswap["UniswapV3Factory"]
+		c.asWorld(call{Target: c.Factory, CallData: factory.pack("createPool", c.USDG, a.Token, big.NewInt(feeTier))})
+		a.Pool = base.Address(must(c.next().run(c.Factory, factory.pack("getPool", c.USDG, a.Token, big.NewInt(feeTier))))[12:])
+		c.asWorld(c.openPool(a, price, depth))
+		pool = a.Pool
+	})
+	return pool
+}
+
 // SetFeed makes a feed give this answer, in 8 decimals, until SetPrice.
 func (c *Chain) SetFeed(symbol string, answer *big.Int, updatedAt time.Time) {
 	c.locked(func() {

@@ -87,7 +87,7 @@ func (b *book) pricesFor(step *Step, t base.Time) []int {
 	prices := make([]int, len(b.Assets))
 	for i := range prices {
 		if asset := &b.Assets[i]; asset.Kind == Vault {
-			prices[i] = max(asset.Prices.nearby(step.Position, t), b.pricedFrom[i])
+			prices[i] = max(asset.Prices.nearby(step, t), b.pricedFrom[i])
 		} else {
 			prices[i] = max(asset.Prices.next(t), 0)
 		}

@@ -98,16 +98,16 @@ func (p Prices) With(price Price) Prices {
 	return slices.Insert(p, at, price)
 }
 
-// Nearby is how long a share price is carried forward to a flow without question.
-// A day's yield is one or two basis points.
+// Nearby is how old a share price may be for shares that are paid in. A day's yield is one or two basis points.
 const Nearby = base.Day
 
-// nearby is the index of the share price for a step: the last before it, unless
-// that is stale and the next is nearer. Otherwise shares that were paid in at an
-// old price would show the yield since then as a gain.
-func (p Prices) nearby(at history.Position, t base.Time) int {
-	after := p.Before(at)
-	if after == 0 || after < len(p) && t-p[after-1].At > max(Nearby, p[after].At-t) {
+// nearby is the index of the share price for a step: the last before it, carried
+// forward. But shares that were paid in at a stale price would show the yield since
+// then as a gain, so for those the next price serves if it is nearer.
+func (p Prices) nearby(step *Step, t base.Time) int {
+	after := p.Before(step.Position)
+	paidIn := step.Kind == Deposit && step.Received.Asset == vault
+	if after == 0 || paidIn && after < len(p) && t-p[after-1].At > max(Nearby, p[after].At-t) {
 		return after
 	}
 	return after - 1
