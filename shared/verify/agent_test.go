@@ -58,6 +58,10 @@ func answer(option string) string {
 // decide takes one look, a quarter of an hour on, and appends its record.
 func (a *agent) decide(option string) *rules.Decision {
 	a.chain.Advance(15 * time.Minute)
+	return a.decideNow(option)
+}
+
+func (a *agent) decideNow(option string) *rules.Decision {
 	ctx := a.t.Context()
 	block := must(a.rpc.Header(ctx, evm.Latest))
 	send := func(calls []evm.Call) []evm.Reply {

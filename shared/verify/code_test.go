@@ -90,11 +90,7 @@ func clone(of base.Address) []byte {
 
 func TestOnAKnownChain(t *testing.T) {
 	known := evm.KnownChain(evm.RobinhoodChainID)
-	mimic := &devnet.Contracts{USDG: known.USDG, Factory: known.Factory, Router: known.Router, Quoter: known.Quoter, Multicall: known.Multicall, Vault: known.Vault, EthUsdFeed: known.EthUsdFeed}
-	for _, asset := range known.Assets[:4] {
-		mimic.Assets = append(mimic.Assets, devnet.Asset(asset))
-	}
-	chain := startChain(t, devnet.Options{ChainID: known.ID, Mimic: mimic})
+	chain := knownChain(t)
 
 	for says, wire := range map[string]func(*contracts.Setup){
 		"Robinhood Chain's own": func(*contracts.Setup) {},

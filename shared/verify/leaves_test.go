@@ -87,7 +87,19 @@ func TestEveryLeafOfATrade(t *testing.T) {
 			listed = append(listed, path[1])
 		}
 	}
-	if slices.Sort(listed); !slices.Equal(listed, slices.Sorted(maps.Keys(unnoticed))) {
-		t.Errorf("docs/trust.md lists\n%q\nbut these can be changed unnoticed:\n%q", listed, slices.Sorted(maps.Keys(unnoticed)))
+	used := map[string]bool{}
+	for path := range unnoticed {
+		at := slices.IndexFunc(listed, func(pattern string) bool {
+			prefix, wild := strings.CutSuffix(pattern, "*")
+			return path == pattern || wild && strings.HasPrefix(path, prefix)
+		})
+		if at < 0 {
+			t.Errorf("%s can be changed unnoticed, and docs/trust.md does not list it", path)
+		} else {
+			used[listed[at]] = true
+		}
+	}
+	if len(used) != len(listed) {
+		t.Errorf("docs/trust.md lists %q, but only %q can be changed unnoticed", listed, slices.Sorted(maps.Keys(used)))
 	}
 }

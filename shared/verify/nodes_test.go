@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,6 +125,10 @@ func (n *nodes) answer(url string, is func(string) bool, call object) object {
 		return refuse("the method does not exist")
 	case is("narrow") && method == "eth_getLogs" && quantity(params[0].(object)["toBlock"])-quantity(params[0].(object)["fromBlock"]) >= 3:
 		return refuse("block range too wide")
+	case is("one-address") && method == "eth_getLogs" && reflect.TypeOf(params[0].(object)["address"]).Kind() == reflect.Slice:
+		return refuse("one address at a time")
+	case is("no-old-blocks") && method == "eth_getBlockByNumber" && params[0] != "latest":
+		return refuse("pruned")
 	case is("recent") && readsState && params[1] != "latest" && quantity(params[1]) < n.chain.Height():
 		return refuse("missing trie node")
 	case is("no-multicall") && method == "eth_call" && params[0].(object)["to"] == n.chain.Multicall.String():
