@@ -41,7 +41,7 @@ func run(job js.Value, h host) {
 	}
 	name := "Error"
 	switch err.(type) { //nolint:errorlint // none is ever wrapped, and errors.As needs reflection
-	case *verify.InputError, *canon.Error:
+	case *verify.InputError, *statement.InputError, *canon.Error:
 		name = "InputError"
 	case *record.InvalidError:
 		name = "InvalidRecordError"

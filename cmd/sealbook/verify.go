@@ -15,6 +15,7 @@ import (
 	"github.com/sealbook/sealbook/internal/printout"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/statement"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -52,7 +53,7 @@ func (f *checkFlags) print(cmd *cobra.Command, verdict verify.Verdict, json []by
 
 // noVerdict keeps an interruption or a full disk from passing for "failed".
 func noVerdict(err error) error {
-	if _, bad := errors.AsType[*verify.InputError](err); bad {
+	if errors.As(err, new(*verify.InputError)) || errors.As(err, new(*statement.InputError)) {
 		return exit(exitUsage, err)
 	} else if err != nil {
 		return exit(exitInconclusive, err)

@@ -51,7 +51,7 @@ func TestCheckingTheDemo(t *testing.T) {
 	t.Run("the commands", func(t *testing.T) {
 		p := scriptParams("testdata/verify")
 		p.Setup = func(e *testscript.Env) error {
-			e.Vars = append(e.Vars, env...)
+			e.Vars = append(append(e.Vars, env...), "PAPER="+d.Paper.String(), "FINGERPRINT="+buy.DecisionHash.String())
 			_, err := publish.Export(t.Context(), d.DB.Pool, e.WorkDir+"/site")
 			return err
 		}

@@ -55,7 +55,7 @@ func TestAnHonestAgent(t *testing.T) {
 	}
 	for _, rpcs := range []string{"recent", "honest recent"} {
 		report := a.checkPage(t, 1, strings.Fields(rpcs)...)
-		expect(t, report, "verdict", "verified", "check.prices", "pass", "check.state", "unknown")
+		expect(t, report, "verdict", "verified", "check.prices", "pass", "check.state", "unknown", "caveat.unchecked_state", true)
 		if !slices.ContainsFunc(report.OperatorsWord, func(word string) bool { return strings.Contains(word, "balances") }) {
 			t.Errorf("without old state the operator's word is %q", report.OperatorsWord)
 		}
@@ -67,7 +67,7 @@ func TestAnHonestAgent(t *testing.T) {
 	if slices.ContainsFunc(report.Checks, func(s verify.Step) bool { return s.Status != verify.Pass }) {
 		t.Errorf("%s", report.JSON())
 	}
-	expect(t, a.deepAudit(t, "recent"), "verdict", "verified", "check.prices", "pass", "balancesChecked", false)
+	expect(t, a.deepAudit(t, "recent"), "verdict", "verified", "check.prices", "pass", "check.balances", "pass", "balancesChecked", true, "caveat.unchecked_state", true)
 
 	t.Run("without its files", func(t *testing.T) {
 		p := a.proof(3)
@@ -127,7 +127,7 @@ func TestADishonestAgent(t *testing.T) {
 			a.inflate(a.desk, "perActionCap()")
 			a.decide("ACT_NOW")
 		}},
-		"a false balance": {says: "cashUsdg", needState: true, lie: func(a *agent) {
+		"a false balance": {says: "1000.01", needState: true, lie: func(a *agent) {
 			a.inflate(chain.USDG, "balanceOf(address)")
 			a.decide("ACT_NOW")
 		}},

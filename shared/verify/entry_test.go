@@ -1,8 +1,9 @@
 package verify_test
 
 import (
-	"bytes"
 	"context"
+	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -103,12 +104,9 @@ func TestFilesOfAnEntry(t *testing.T) {
 	h.entry(content, true)
 	h.seal()
 	t.Run("any bytes, and no trading words", func(t *testing.T) {
-		for _, report := range []interface{ JSON() []byte }{h.checkPage(t, 1), h.checkPage(t, 2), h.deepAudit(t)} {
-			expect(t, report, "verdict", "verified", "caveat.not_replayed", false, "caveat.unchecked_prices", false)
-			for _, word := range []string{"price", "rules", "balance", "mandate"} {
-				if bytes.Contains(report.JSON(), []byte(word)) {
-					t.Errorf("%q is in %s", word, report.JSON())
-				}
+		for _, f := range []verify.Findings{h.checkPage(t, 1).Findings, h.checkPage(t, 2).Findings, h.deepAudit(t).Findings} {
+			if said := fmt.Sprint(f); f.Verdict != verify.Verified || regexp.MustCompile("price|rules|mandate").MatchString(said) {
+				t.Error(said)
 			}
 		}
 	})

@@ -36,7 +36,10 @@ func newRun(o Options, findings *Findings) (*run, error) {
 		}
 		r.expected = append(r.expected, desk)
 	}
-	return r, rpcs.CheckURLs(o.RPC)
+	if err := rpcs.CheckURLs(o.RPC); err != nil {
+		return nil, inputError(err.Error())
+	}
+	return r, nil
 }
 
 // parseHash takes a hash as people paste it, with spaces or a line break in it.

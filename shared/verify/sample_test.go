@@ -1,36 +1,45 @@
 package verify_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"math/rand/v2"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"testing"
-	"time"
 
+	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
-// counting counts each call of a batch, as a rate limit does.
-type counting struct {
+// listening keeps all that is asked.
+type listening struct {
 	evm.Transport
-	calls atomic.Int64
+	mu    sync.Mutex
+	asked strings.Builder
 }
 
-func (c *counting) Post(ctx context.Context, url string, body []byte, limit base.Time) (evm.Response, error) {
-	c.calls.Add(int64(bytes.Count(body, []byte(`"method"`))))
-	return c.Transport.Post(ctx, url, body, limit)
+func (l *listening) Post(ctx context.Context, url string, body []byte, limit base.Time) (evm.Response, error) {
+	l.mu.Lock()
+	l.asked.Write(body)
+	l.mu.Unlock()
+	return l.Transport.Post(ctx, url, body, limit)
 }
 
-func (h *history) sampledAudit(t testing.TB, size int, seed byte, behaviours ...string) (report *verify.AuditReport, calls int64) {
+func (h *history) sampledAudit(t testing.TB, size int, seed byte, behaviours ...string) (report *verify.AuditReport, asked string) {
 	o := h.options(behaviours...)
-	counter := &counting{Transport: o.Transport}
-	o.Transport, o.Sample, o.Random = counter, size, rand.NewChaCha8([32]byte{seed})
-	return audit(t, h, o), counter.calls.Load()
+	listener := &listening{Transport: o.Transport}
+	o.Transport, o.Sample, o.Random = listener, size, rand.NewChaCha8([32]byte{seed})
+	report = audit(t, h, o)
+	return report, listener.asked.String()
+}
+
+// noteDeposit makes a record with no trade. A look at which nothing has changed would make none.
+func (a *agent) noteDeposit() {
+	a.chain.Mint(a.chain.USDG, a.desk, devnet.Dollars(1))
+	a.decideNow("DECLINE")
 }
 
 func TestASample(t *testing.T) {
@@ -38,9 +47,10 @@ func TestASample(t *testing.T) {
 	a := newAgent(t, tradedChain(t))
 	a.trade()
 	for len(a.records) < records {
-		a.decide("DECLINE")
+		a.noteDeposit()
 	}
 	a.seal()
+	a.chain.Mine(100)
 
 	report, few := a.sampledAudit(t, 10, 1, "recent")
 	expect(t, report, "verdict", "verified", "deep", true, "caveat.sampled", true, "caveat.unchecked_prices", false, "caveat.not_replayed", false)
@@ -49,9 +59,14 @@ func TestASample(t *testing.T) {
 	}
 	report, all := a.sampledAudit(t, 500, 1, "recent")
 	expect(t, report, "verdict", "verified", "caveat.sampled", false, "check.prices", "pass")
-	// A header, and the swaps of all its pools at once.
-	if each := float64(all-few) / (records - 11); each > 2.2 {
-		t.Errorf("a record costs %.1f calls", each)
+	// A record costs a header, and one request for the swaps of all its pools.
+	for _, method := range []string{"eth_getBlockByNumber", "eth_getLogs"} {
+		if more := strings.Count(all, method) - strings.Count(few, method); more > records-10 {
+			t.Errorf("%d more records cost %d more of %s", records-10, more, method)
+		}
+	}
+	if strings.Contains(all, `},"`+string(evm.At(a.last.Block().Number))+`"]`) {
+		t.Error("it still asks for old state at the last record")
 	}
 	report, _ = a.sampledAudit(t, 500, 1, "recent+one-address")
 	expect(t, report, "verdict", "verified", "check.prices", "pass")
@@ -65,18 +80,18 @@ func TestASample(t *testing.T) {
 
 func TestWhatASampleCatches(t *testing.T) {
 	chain := tradedChain(t)
-	// lying makes six records, of which the third tells a lie.
-	lying := func(option string, lie func(*agent)) *agent {
+	// lying makes six records. The first is a trade, and one tells a lie.
+	lying := func(at int, lie func(*agent)) *agent {
 		a := newAgent(t, chain)
 		for seq := 1; seq <= 6; seq++ {
-			if a.misread = nil; seq != 3 {
-				a.decide("DECLINE")
-				continue
+			if a.misread = nil; seq == at {
+				lie(a)
 			}
-			lie(a)
-			a.chain.Advance(24 * time.Hour) // so that the refusal before it no longer stands
-			a.decide(option)
-			a.seal()
+			if seq == 1 {
+				a.trade()
+			} else {
+				a.noteDeposit()
+			}
 		}
 		a.seal()
 		return a
@@ -90,13 +105,13 @@ func TestWhatASampleCatches(t *testing.T) {
 		return n
 	}
 	falsePrice := func(a *agent) { a.inflate(chain.Assets[0].Pool, "slot0()") }
-	if n := caught(lying("ACT_NOW", falsePrice), 1, 4); n != 4 {
+	if n := caught(lying(1, falsePrice), 1, 4); n != 4 {
 		t.Errorf("a trade's false price is caught by %d samples of 4", n)
 	}
-	if n := caught(lying("DECLINE", func(a *agent) { a.last = nil }), 1, 4); n != 4 {
+	if n := caught(lying(3, func(a *agent) { a.last = nil }), 1, 4); n != 4 {
 		t.Errorf("a break in the rules is caught by %d samples of 4", n)
 	}
-	if n := caught(lying("DECLINE", falsePrice), 3, 20); n < 5 || n > 15 {
+	if n := caught(lying(3, falsePrice), 3, 20); n < 5 || n > 15 {
 		t.Errorf("a sample of half the records catches another false price %d times in 20", n)
 	}
 }

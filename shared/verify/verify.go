@@ -27,7 +27,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -89,4 +88,6 @@ type Progress struct {
 
 // An InputError is bad usage, or input that cannot be read. There is no verdict.
 // It is never wrapped, so a type assertion finds it.
-type InputError = rpcs.InputError
+type InputError struct{ Message string }
+
+func (e *InputError) Error() string { return e.Message }

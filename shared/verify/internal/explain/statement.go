@@ -34,14 +34,12 @@ func aboutStatement(cause judge.Cause) string {
 	return ""
 }
 
-// Statement adds what a deep audit's statement, which may be nil, has against the records. Those caveats come first.
+// Statement adds what a deep audit's statement, which may be nil, has against the records.
 func (c *Conclusion) Statement(s *statement.Statement, r judge.ComparedReturn) {
-	var first Conclusion
 	claim := recordName(r.Seq) + " claims a return of " + figure.Percent(r.Bps)
-	first.caveat(r.Differs, "return_differs", claim+", but by the chain it was "+figure.Percent(r.TrueBps)+" at that time, "+ToSecond(r.At)+".")
-	first.caveat(r.Unchecked, "unchecked_return", claim+" on real money, but the chain gave no statement of a return to compare it with.")
+	c.caveat(r.Differs, "return_differs", claim+", but by the chain it was "+figure.Percent(r.TrueBps)+" at that time, "+ToSecond(r.At)+".")
+	c.caveat(r.Unchecked, "unchecked_return", claim+" on real money, but the chain gave no statement of a return to compare it with.")
 	for i := 0; s != nil && i < len(s.Caveats); i++ {
-		first.caveat(s.Caveats[i].ID == recognise.ApprovalCaveat, recognise.ApprovalCaveat, s.Caveats[i].Text)
+		c.caveat(s.Caveats[i].ID == recognise.ApprovalCaveat, recognise.ApprovalCaveat, s.Caveats[i].Text)
 	}
-	c.Caveats = append(first.Caveats, c.Caveats...)
 }

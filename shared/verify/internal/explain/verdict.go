@@ -22,8 +22,8 @@ type Caveat struct{ ID, Text string }
 
 // gravity has the caveats' ids, the gravest first. "" stands for any other.
 var gravity = []string{
-	"unknown_code", "publisher_rpc", "foreign_approval", "return_differs", "possible_twin", "hindsight", "past_deadline", "late", "not_shown",
-	"snapshot_alone", "paper", "", "not_replayed", "unchecked_prices", "other_block", "unchecked_state", "unchecked_files", "withheld",
+	"unknown_code", "publisher_rpc", "foreign_approval", "return_differs", "unchecked_return", "possible_twin", "hindsight", "past_deadline", "late", "not_shown",
+	"snapshot_alone", "paper", "", "not_replayed", "unchecked_prices", "other_block", "unchecked_state", "unchecked_dates", "unchecked_files", "withheld",
 	"sampled", "unrecorded", "unsealed",
 }
 
