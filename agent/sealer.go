@@ -111,14 +111,14 @@ func (s *Sealer) whileScanning(work func() error) error {
 
 // Watch syncs every minute, and seals once the last seal is a day old, until
 // ctx ends. It logs what fails, and carries on.
-func (s *Sealer) Watch(ctx context.Context) { s.watch(ctx, 24*time.Hour, time.Minute) }
+func (s *Sealer) Watch(ctx context.Context) { s.watch(ctx, daily, time.Minute) }
 
 // WatchEvery is Watch, but seals each record within an interval of its being
 // appended. It sends nothing while every record is sealed.
 func (s *Sealer) WatchEvery(ctx context.Context, interval time.Duration) {
 	// One margin is for noticing a record, and one for the transaction to land.
 	margin := min(interval/20, time.Minute)
-	s.watch(ctx, interval-2*margin, max(margin, 10*time.Millisecond))
+	s.watch(ctx, min(interval-2*margin, daily), max(margin, 10*time.Millisecond))
 }
 
 // watch seals what is unsealed whenever the last seal is gap old.
@@ -137,6 +137,7 @@ func (s *Sealer) watch(ctx context.Context, gap, poll time.Duration) {
 }
 
 const (
+	daily        = time.Duration(sender.SealEvery) * time.Millisecond
 	syncEvery    = base.Minute
 	afterFailure = 5 * time.Second
 )

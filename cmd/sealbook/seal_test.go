@@ -23,9 +23,8 @@ import (
 // two empty databases, and no config file.
 func TestSealAndSync(t *testing.T) {
 	owner, operator := devnet.Key("owner"), devnet.Key("operator")
-	chain := devnettest.Start(t, devnet.Options{})
+	chain := devnettest.Start(t, devnet.Options{Start: devnettest.Tuesday})
 	otherChain := devnettest.Start(t, devnet.Options{ChainID: 5})
-	chain.FollowWallClock()
 	desk := chain.DeployDesk(contracts.Setup{
 		Owner: devnet.AddressOf(owner), Operator: devnet.AddressOf(operator), PerActionCap: new(big.Int), DailyCap: new(big.Int),
 	})

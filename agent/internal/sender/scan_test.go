@@ -106,3 +106,20 @@ func TestASearchThatPassedItsActionStartsAfresh(t *testing.T) {
 	r.wantStop("")
 	r.wantChain(evm.Bought)
 }
+
+func TestALongSearchGivesWayAndSaysHowFarItIs(t *testing.T) {
+	r := newRig(t)
+	r.chain.Mine(20)
+	r.buyAs(r.owner, base.Hash{1})
+	r.chain.Mine(1100)
+	r.proxy.Set(devnettest.Faults{LogBlocks: 1, StateBlocks: 20})
+	_, _, err := r.Refresh(r.ctx, r.desk)
+	if r.wantError(err, "action 1 is not in blocks"); !errors.Is(err, ErrScanning) {
+		t.Fatal(err)
+	}
+	r.methods()
+	r.wantStop("")
+	if _, logs := r.countCalls(); logs > 300 {
+		t.Errorf("the second search made %d requests for logs", logs)
+	}
+}

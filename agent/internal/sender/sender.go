@@ -54,6 +54,9 @@ const (
 	Dead     = txqueue.Dead
 )
 
+// SealEvery is the longest that a desk with an unsealed record goes without a seal.
+const SealEvery = base.Day
+
 // Config is what a Sender works with.
 type Config struct {
 	Pool    *pgxpool.Pool
@@ -171,7 +174,7 @@ func (s *Sender) CheckGas(ctx context.Context, balance *big.Int, baseFee uint64)
 // Seal checkpoints the newest record if the daily seal is due, or a paper or
 // shadow trade is unsealed. Without a key, it does nothing.
 func (s *Sender) Seal(ctx context.Context, desk base.Address) error {
-	return s.sealer.IfDue(ctx, desk, seal.Daily)
+	return s.sealer.IfDue(ctx, desk, SealEvery)
 }
 
 // SealAfter is Seal with another interval than a day since the last seal.

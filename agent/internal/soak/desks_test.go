@@ -4,7 +4,6 @@ package soak
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
-	"github.com/sealbook/sealbook/shared/record"
 )
 
 func TestTwoProcessesRunTwentyDesksOnOneKeyForADay(t *testing.T) {
@@ -31,10 +29,7 @@ func TestTwoProcessesRunTwentyDesksOnOneKeyForADay(t *testing.T) {
 	cfg := &config.Config{Every: every, Chain: demo.ChainConfig(chain)}
 	var addresses []base.Address
 	for i := range 20 {
-		desk := openDesk(chain, fmt.Sprint("desk ", i+1))
-		desk.Deployed, desk.Mode, desk.Strategy, desk.Limits = true, "on_its_own", "rebalance", record.DefaultLimits()
-		desk.Assets = slices.Clone(cfg.Chain.Assets[i%4:][:1])
-		desk.Assets[0].TargetBps = 2000
+		desk := trading(openDesk(chain, fmt.Sprint("desk ", i+1)), cfg.Chain.Assets[i%4])
 		cfg.Desks, addresses = append(cfg.Desks, desk), append(addresses, desk.Address)
 	}
 	clock := newClock(t, chain)

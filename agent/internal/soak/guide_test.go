@@ -3,17 +3,42 @@
 package soak
 
 import (
+	"encoding/hex"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/ethereum/go-ethereum/crypto"
+
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 )
+
+// writeConfig writes the file for desks from openDesk.
+func writeConfig(t *testing.T, path string, chain *devnet.Chain, rpc, model string, desks ...config.Desk) {
+	t.Helper()
+	settings := demo.ChainConfig(chain)
+	settings.RPC = rpc
+	must(t, config.WriteChain(path, "data", settings))
+	text, err := os.ReadFile(path)
+	must(t, err)
+	text = fmt.Appendf(text, "[model]\nurl = %q\nname = 'stand-in'\n", model)
+	for _, desk := range desks {
+		text = fmt.Appendf(text, "[[desk]]\nname = %q\naddress = '%s'\nmode = 'on_its_own'\nstrategy = 'rebalance'\ndeposit = 1000\n[desk.targets]\n%s = 20\n",
+			desk.Name, desk.Address, chain.Assets[0].Symbol)
+	}
+	must(t, os.WriteFile(path, text, 0o600))
+}
+
+func keyVariable() string {
+	return "SEALBOOK_OPERATOR_KEY=" + hex.EncodeToString(crypto.FromECDSA(operator))
+}
 
 // Two of `sealbook agent run`, with River between them, make each desk's trade once.
 func TestTheGuideToManyDesks(t *testing.T) {

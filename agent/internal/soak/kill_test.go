@@ -4,24 +4,20 @@ package soak
 
 import (
 	"bytes"
-	"encoding/hex"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
-
-	"github.com/ethereum/go-ethereum/crypto"
+	"time"
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
-	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/record"
 )
 
 var owner, operator = devnet.Key("owner"), devnet.Key("operator")
@@ -34,46 +30,34 @@ func openDesk(chain *devnet.Chain, name string) config.Desk {
 	return desk
 }
 
-// writeConfig writes the file for desks from openDesk.
-func writeConfig(t *testing.T, path string, chain *devnet.Chain, rpc, model string, desks ...config.Desk) {
-	t.Helper()
-	settings := demo.ChainConfig(chain)
-	settings.RPC = rpc
-	must(t, config.WriteChain(path, "data", settings))
-	text, err := os.ReadFile(path)
-	must(t, err)
-	text = fmt.Appendf(text, "[model]\nurl = %q\nname = 'stand-in'\n", model)
-	for _, desk := range desks {
-		text = fmt.Appendf(text, "[[desk]]\nname = %q\naddress = '%s'\nmode = 'on_its_own'\nstrategy = 'rebalance'\ndeposit = 1000\n[desk.targets]\n%s = 20\n",
-			desk.Name, desk.Address, chain.Assets[0].Symbol)
-	}
-	must(t, os.WriteFile(path, text, 0o600))
-}
-
-func keyVariable() string {
-	return "SEALBOOK_OPERATOR_KEY=" + hex.EncodeToString(crypto.FromECDSA(operator))
+// trading sets a desk to trade on its own toward 20% of one asset.
+func trading(desk config.Desk, asset record.Asset) config.Desk {
+	asset.TargetBps = 2000
+	desk.Deployed, desk.Mode, desk.Strategy, desk.Limits, desk.Assets = true, "on_its_own", "rebalance", record.DefaultLimits(), []record.Asset{asset}
+	return desk
 }
 
 // The steps are all that the outside can tell apart: each commit and each
 // broadcast, before and after it takes effect, and each other RPC call.
 func TestSIGKILLAtEachStepOfATrade(t *testing.T) {
 	t.Parallel()
-	binary, db, model := doctest.Binary(t), pgtest.New(t), newModel(t)
-	chain := devnettest.Start(t, devnet.Options{Still: true})
-	chain.FollowWallClock()
-	rpc, postgres := devnettest.NewProxy(t, chain, devnettest.Faults{}), newWire(t, db.URL)
-	path := filepath.Join(t.TempDir(), "sealbook.toml")
-	once := func(database string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), binary, "agent", "once", "--config", path, "--db", database)
-		cmd.Env = []string{keyVariable()}
-		return cmd
+	db, model := pgtest.New(t), newModel(t)
+	chain := devnettest.Start(t, devnet.Options{Start: devnettest.Tuesday, Still: true})
+	rpc, postgres, clock := devnettest.NewProxy(t, chain, devnettest.Faults{}), newWire(t, db.URL), newClock(t, chain)
+	cfg := &config.Config{Chain: demo.ChainConfig(chain)}
+	cfg.Chain.RPC = rpc.URL
+	look := func(w *worker) ([]line, bool) {
+		chain.Advance(time.Second)
+		return w.do(order{Slot: base.Time(chain.Now().UnixMilli()), Desks: []base.Address{cfg.Desks[0].Address}})
 	}
 
 	var steps []string
 	for stored := false; !stored; {
-		desk := openDesk(chain, fmt.Sprint("desk ", len(steps)+1))
-		writeConfig(t, path, chain, rpc.URL, model.url, desk)
-		victim := once(postgres.url)
+		desk := trading(openDesk(chain, fmt.Sprint("desk ", len(steps)+1)), cfg.Chain.Assets[0])
+		desk.Model = config.Model{URL: model.url, Name: "stand-in", Timeout: time.Minute}
+		cfg.Desks = []config.Desk{desk}
+		victim := newWorker(t, cfg, operator, postgres.url, clock.url)
+		victim.start()
 		var mu sync.Mutex
 		var appending bool
 		left, at := len(steps)+1, ""
@@ -83,7 +67,7 @@ func TestSIGKILLAtEachStepOfATrade(t *testing.T) {
 			if appending = appending || name == "append"; appending && name != "append" && at == "" {
 				if left--; left == 0 {
 					at = name
-					_ = victim.Process.Signal(syscall.SIGKILL)
+					victim.kill()
 				}
 			}
 			return at != ""
@@ -103,23 +87,19 @@ func TestSIGKILLAtEachStepOfATrade(t *testing.T) {
 				return disconnectIf(c.Method == sendRaw && step("after "+c.Method))
 			},
 		})
-		var output bytes.Buffer
-		victim.Stdout, victim.Stderr = &output, &output
-		mu.Lock()
-		err := victim.Start()
-		mu.Unlock()
-		must(t, err)
-		if err := victim.Wait(); !killed(victim) {
-			t.Fatalf("after %v the agent was not killed: %v\n%s", steps, err, &output)
+		if log, alive := look(victim); alive {
+			t.Fatalf("after %v the agent was not killed: %+v", steps, log)
 		}
+		postgres.cut.Store(nil)
 		rpc.Set(devnettest.Faults{})
 		steps = append(steps, at)
 		stored = count(t, db.Pool, `actions WHERE desk = $1 AND status = 'landed'`, desk.Address[:]) > 0
 
 		outwaitLeases(t, db.Pool)
-		if output, err := once(db.URL).CombinedOutput(); err != nil {
-			t.Fatalf("started again after step %d, %s: %v\n%s", len(steps), at, err, output)
+		if log, _ := look(victim); slices.ContainsFunc(log, func(l line) bool { return l.Error != "" }) {
+			t.Fatalf("started again after step %d, %s: %+v", len(steps), at, log)
 		}
+		victim.stop()
 		moves := checkBooks(t, chain, db.Pool, desk, devnet.AddressOf(operator))
 		if acted := count(t, db.Pool, `actions WHERE desk = $1`, desk.Address[:]); moves != 1 || t.Failed() {
 			t.Fatalf("killed at step %d, %s: %d trades on the chain, from %d actions; want one", len(steps), at, moves, acted)

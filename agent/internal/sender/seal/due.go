@@ -11,9 +11,6 @@ import (
 )
 
 const (
-	// Daily is the usual interval between seals.
-	Daily = 24 * base.Hour
-
 	// After a checkpoint fails the next waits this long, doubling up to the longest.
 	firstBackOff   = 5 * base.Minute
 	longestBackOff = base.Hour
