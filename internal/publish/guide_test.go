@@ -38,6 +38,7 @@ func TestTheHostingGuides(t *testing.T) {
 	var out string
 	for _, block := range doctest.Blocks(t, "docs/host.md", "sh") {
 		switch {
+		case strings.Contains(block, "rclone"): // TestReaders runs it, and serves what it uploads
 		case strings.Contains(block, "--watch"):
 			watcher := shell.Start(t, block)
 			watcher.Line("public: ")
