@@ -25,7 +25,7 @@ test: generate-verifier test-tools ## Run every test
 
 lint: $(GOLANGCI) $(NPM_TOOLS) ## Check the Go and the JavaScript
 	$(GOLANGCI) run ./...
-	GOOS=js GOARCH=wasm $(GOLANGCI) run ./wasm
+	GOOS=js GOARCH=wasm $(GOLANGCI) run ./wasm ./server/worker/...
 	npx --no -- biome check --error-on-warnings .
 	npx --no -- tsc -p .
 

@@ -88,8 +88,9 @@ func (s *server) prepare(request *http.Request, name string) (http.Header, *cont
 	switch {
 	case strings.HasSuffix(name, ".wasm.br"):
 		// The same bytes either way. With the label, a browser unpacks them by itself.
+		// They are not called application/wasm, which a CDN would compress anew, and less well.
 		if header.Set("Vary", "Accept-Encoding"); accepts(request, "br") {
-			kind, tag, encoding = contentTypes[".wasm"], tag+".br", "br"
+			tag, encoding = tag+".br", "br"
 		}
 	case len(body) >= 512 && extension != ".gz" && extension != ".png":
 		if header.Set("Vary", "Accept-Encoding"); accepts(request, "gzip") {

@@ -135,7 +135,7 @@ func TestCompressionAndETags(t *testing.T) {
 }
 
 func TestTheModuleIsLabelledBrotliOnlyForThoseWhoTakeIt(t *testing.T) {
-	for offer, want := range map[string]string{"gzip, br": "application/wasm br", "gzip, br;q=0": "application/octet-stream ", "": "application/octet-stream "} {
+	for offer, want := range map[string]string{"gzip, br": "application/octet-stream br", "gzip, br;q=0": "application/octet-stream ", "": "application/octet-stream "} {
 		got := ask(New(files, Options{}), "GET /verifier/sealbook.wasm.br", "Accept-Encoding", offer)
 		if h := got.Header(); h.Get("Content-Type")+" "+h.Get("Content-Encoding") != want || h.Get("Vary") != "Accept-Encoding" || got.Body.String() != "packed" {
 			t.Errorf("%q: %v", offer, h)

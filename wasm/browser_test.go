@@ -15,6 +15,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/server"
+	"github.com/sealbook/sealbook/site"
 )
 
 func TestBrowser(t *testing.T) {
@@ -27,6 +29,8 @@ func TestBrowser(t *testing.T) {
 		"threads":          threads,
 		"in a worker":      inWorker,
 		"hosts":            hosts,
+		"brotli and cache": brotliAndCache,
+		"preload":          preload,
 		"beside Go's wasm": besideGo,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, w, browser.Page(t)) })
@@ -183,12 +187,85 @@ func hosts(t *testing.T, w world, page *browsertest.Page) {
 	} {
 		host := http.NewServeMux()
 		host.Handle("/", http.FileServer(http.Dir(w.Dir)))
+		host.Handle("/verifier/sealbook.wasm.br", http.NotFoundHandler())
 		host.HandleFunc("/verifier/sealbook.wasm.gz", func(w http.ResponseWriter, _ *http.Request) { answer(w) })
 		page.Open(serve(t, host) + "/blank.html")
 		wantIn(t, script[string](page, w, `const { load } = await import("./verifier/sealbook.js");
 			let whole;
 			return load({ onProgress: (loaded, total) => whole = loaded === total })
 				.then(async (sealbook) => new TextDecoder().decode(await sealbook.canon("1.0")) + " " + whole, (error) => error.message)`), want)
+	}
+}
+
+// downloads lists the copies of the module that a page has fetched from a host, and adds up their bytes.
+func downloads(page *browsertest.Page, host string) (copies string, bytes int64) {
+	for _, request := range page.Requests() {
+		if name, found := strings.CutPrefix(request.URL, host+"/verifier/sealbook.wasm."); found && request.Method == http.MethodGet {
+			copies, bytes = copies+name[:2]+" ", bytes+request.Bytes
+		}
+	}
+	return strings.TrimSpace(copies), bytes
+}
+
+func brotliAndCache(t *testing.T, w world, page *browsertest.Page) {
+	files := http.FileServer(http.Dir(w.Dir))
+	static := func(brotli http.HandlerFunc) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Cache-Control", "max-age=0, must-revalidate")
+			if strings.HasSuffix(r.URL.Path, ".br") {
+				brotli(w, r)
+			} else {
+				files.ServeHTTP(w, r)
+			}
+		})
+	}
+	for _, c := range []struct {
+		host   http.Handler
+		visits int
+		want   string
+	}{
+		{server.New(os.DirFS(w.Dir), server.Options{CSP: site.CSP}), 2, "br"},
+		{static(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Encoding", "br")
+			files.ServeHTTP(w, r)
+		}), 2, "br"},
+		// A host that takes the label for an order to compress, and does so again.
+		{static(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Encoding", "br")
+			io.WriteString(w, "\x3b")
+		}), 1, "br gz"},
+		{static(http.NotFound), 2, "gz"},
+	} {
+		host := serve(t, c.host)
+		for range c.visits {
+			page.Open(host + "/blank.html")
+			script[chromedp.Void](page, w, `await (await import("./verifier/sealbook.js")).load()`)
+		}
+		if got, bytes := downloads(page, host); got != c.want || got == "br" && bytes > 1_050_000 {
+			t.Errorf("%d visits downloaded %q, %d bytes; want %q", c.visits, got, bytes, c.want)
+		}
+	}
+}
+
+func preload(t *testing.T, w world, page *browsertest.Page) {
+	const begin = `const { load, preload } = await import("./verifier/sealbook.js");`
+	page.Open(w.Site + "/blank.html")
+	script[chromedp.Void](page, w, begin+`Object.defineProperty(navigator.connection, "saveData", { value: true }); await preload()`)
+	if fetched(page, ".wasm") > 0 {
+		t.Error("the module was fetched for a reader who saves data")
+	}
+	page.Open(w.Site + "/blank.html")
+	got := script[string](page, w, begin+`
+		preload();
+		let whole = false;
+		const controller = new AbortController();
+		const aborted = load({ signal: controller.signal }).catch((error) => error.name);
+		const loading = load({ onProgress: (loaded, total) => whole = loaded === total });
+		controller.abort();
+		await loading;
+		return [await aborted, whole].join()`)
+	if copies, _ := downloads(page, w.Site); got != "AbortError,true" || len(strings.Fields(copies)) != 1 {
+		t.Errorf("callers who join a preload get %s, from %q", got, copies)
 	}
 }
 

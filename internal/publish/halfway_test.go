@@ -7,9 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/publish"
-	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/verify"
@@ -30,25 +28,20 @@ func (h halfWay) Fetch(ctx context.Context, location string, limit int) ([]byte,
 }
 
 // An export writes head.json last, but an upload may take the files in any order.
-func TestAReaderInMidExportNeverGetsFailed(t *testing.T) {
-	ctx := t.Context()
+func (p published) inMidExport(t *testing.T) {
+	ctx, d := t.Context(), p.Demo
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	d, err := demo.Start(ctx, demo.Options{History: time.Hour, DatabaseURL: pgtest.Empty(t)})
-	check(err)
-	defer d.Close()
-	site := halfWay{older: t.TempDir(), newer: t.TempDir()}
-	_, err = publish.Export(ctx, d.DB.Pool, site.older)
-	check(err)
+	site := halfWay{older: p.dir, newer: t.TempDir()}
 	for range 3 {
 		d.Chain.Advance(13 * time.Hour)
 		check(d.Look(ctx))
 	}
-	_, err = publish.Export(ctx, d.DB.Pool, site.newer)
+	_, err := publish.Export(ctx, d.DB.Pool, site.newer)
 	check(err)
 
 	parts := []string{"snapshots", "records", "seals", archive.HeadPath}
