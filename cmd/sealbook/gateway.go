@@ -53,7 +53,7 @@ no key or no Desk it still records, and nothing is sealed.`,
 	addChainIDFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.upstream, "upstream", "", "the provider's base `URL`")
-	flags.StringVar(&f.bodies, "bodies", "", "`public` or private; there is no default, since prompts may be secret")
+	flags.StringVar(&f.bodies, "bodies", "", "`public|private`; there is no default, since prompts may be secret")
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8788", "the `address` to listen on; port 0 picks a free one")
 	flags.DurationVar(&f.sealEvery, "seal-every", gateway.DefaultSealEvery, "the longest that a record waits for its seal")
 	flags.StringVar(&f.sealer.keystore, "keystore", "", "the operator's keystore `file` (default the config's)")
