@@ -20,6 +20,10 @@ func publishedMandate(ctx context.Context, location string) (*record.Mandate, er
 	if location == "" {
 		return nil, errors.New("give a published desk's URL or folder")
 	}
+	location, err := locate(location)
+	if err != nil {
+		return nil, err
+	}
 	desk, err := target.Open(ctx, transport.Native{}, location, base.Address{})
 	if err != nil {
 		return nil, err

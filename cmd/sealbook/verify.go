@@ -183,7 +183,11 @@ its seal, its snapshot and its mandate. Check it at any time with "sealbook veri
 	}
 	out := cmd.Flags().String("out", "", "write to this `file` in place of standard output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		file, err := verify.Proof(cmd.Context(), args[0], verify.Options{Files: transport.Native{}})
+		page, err := locate(args[0])
+		if err != nil {
+			return err
+		}
+		file, err := verify.Proof(cmd.Context(), page, verify.Options{Files: transport.Native{}})
 		if err != nil {
 			return noVerdict(err)
 		}
