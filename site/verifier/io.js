@@ -27,11 +27,11 @@ const inBrowser = "location" in globalThis;
 /**
  * @param {string} url http, https, or in Node a file
  * @param {number} limit in bytes, after decompression
- * @param {ReadOptions & { cached?: boolean }} options
+ * @param {ReadOptions & { cache?: RequestCache }} options
  */
 export function get(url, limit, options) {
   /** @type {RequestInit} */
-  const init = inBrowser && !options.cached ? { cache: "no-cache" } : {};
+  const init = inBrowser ? { cache: options.cache ?? "no-cache" } : {};
   return read(url, init, limit, STALL_MS, DOWNLOAD_MS, options);
 }
 

@@ -43,19 +43,36 @@ function el(tag, attributes, ...children) {
   return element;
 }
 
+const moment = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
+
+/**
+ * A sentence of the report, with its times in the reader's own zone.
+ * @param {string} sentence
+ */
+const readable = (sentence) =>
+  sentence.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
+    Number.isNaN(Date.parse(time)) ? time : moment.format(new Date(time)),
+  );
+
+/** @param {Report} report */
+function dueLine({ verdict, sealDue }) {
+  if (verdict !== "unsealed" || !sealDue) return [];
+  return [el("p", {}, readable(`Its seal ${Date.parse(sealDue) > Date.now() ? "is" : "was"} due by ${sealDue}.`))];
+}
+
 /**
  * @param {string} heading
  * @param {string[]} lines
  */
 function list(heading, lines) {
   if (lines.length === 0) return [];
-  const items = el("ul", {}, ...lines.map((line) => el("li", {}, line)));
+  const items = el("ul", {}, ...lines.map((line) => el("li", {}, readable(line))));
   return heading ? [el("p", {}, el("strong", {}, heading)), items] : [items];
 }
 
 /** @param {Check} check */
 function checkItem({ status, title, detail }) {
-  return el("li", {}, el("strong", {}, `${STATUSES[status]}: `), title, el("small", {}, detail));
+  return el("li", {}, el("strong", {}, `${STATUSES[status]}: `), title, el("small", {}, readable(detail)));
 }
 
 /** @param {Report} report */
@@ -69,9 +86,10 @@ function reportView(report) {
       "div",
       { "data-verdict": report.verdict, part: "verdict" },
       el("strong", {}, VERDICTS[report.verdict]),
-      el("p", {}, report.summary),
+      el("p", {}, readable(report.summary)),
+      ...dueLine(report),
       ...list("", caveats),
-      el("p", {}, report.next),
+      el("p", {}, readable(report.next)),
       el("p", {}, el("small", {}, subject, rpcs && `Chain read from ${rpcs}.`)),
     ),
     el(

@@ -2,6 +2,12 @@
 /** Loads the verifier, once however often it is called. In a page, it runs in a Web Worker. */
 export function load(options?: LoadOptions | WebAssembly.Module): Promise<Sealbook>;
 
+/**
+ * Fetches and starts the verifier ahead of load(), unless the reader has asked their browser to save data.
+ * It never rejects.
+ */
+export function preload(): Promise<void>;
+
 export interface LoadOptions {
   /** sealbook.wasm, compiled already, for a host such as Cloudflare Workers that compiles nothing at run time. */
   module?: WebAssembly.Module;
@@ -19,6 +25,10 @@ export interface Sealbook {
   verify(target: Json | URL, options?: VerifyOptions): Promise<Report>;
   /** Checks a whole history, from the URL of data/<desk>. */
   audit(desk: URL | string, options?: AuditOptions): Promise<AuditReport>;
+  /** Works out a Desk's value and return from the chain alone. The target is its address, or a URL that `audit` takes. */
+  statement(target: URL | string, options?: StatementOptions): Promise<Statement>;
+  /** Writes a verified statement's entries as CSV. It reads each transaction's gas, and rejects if the RPC is down. */
+  statementCsv(statement: Statement, options?: Omit<StatementOptions, "chainId" | "desk">): Promise<string>;
   /** Gives the proof file of a decision page, unchecked. */
   proof(page: URL | string, options?: Pick<VerifyOptions, "shown" | "signal">): Promise<Uint8Array<ArrayBuffer>>;
   /** Gives the RFC 8785 bytes of any JSON value. */
@@ -52,12 +62,24 @@ export interface VerifyOptions extends CommonOptions {
   /** The file name of a snapshot that is given as bytes. */
   name?: string;
   /** What a page has drawn. Each is judged in place of what the target holds. */
-  shown?: { record?: Json | null; snapshot?: Json | null; mandate?: Json | null };
+  shown?: {
+    record?: Json | null;
+    snapshot?: Json | null;
+    mandate?: Json | null;
+    /** The contents of a version 4 record's files, in its order. */
+    files?: readonly (Json | null | undefined)[];
+  };
+  /** The site that publishes a record given as bytes. Its files are read there, and its seal if it names none. */
+  site?: URL | string;
 }
 
 export interface AuditOptions extends CommonOptions {
   /** Also runs the rules again and checks the facts, for every record. */
   deep?: boolean;
+  /** A deep audit that reads blocks, pool prices and old state only for every trade and so many records at random. */
+  sample?: number;
+  /** A fingerprint kept from an earlier audit. A history without it is "failed". */
+  expect?: string;
   /** How many threads scan records, where there are Web Workers. The default is one a core, up to 4. */
   threads?: number;
   onProgress?: (progress: Progress) => void;
@@ -91,7 +113,7 @@ interface Findings {
   rpcs: { url: string; chosenBy: "reader" | "built-in" | "publisher" }[];
   explorer: string | null;
   summary: string;
-  /** Must stand beside the verdict wherever a person reads it. */
+  /** Must stand beside the verdict wherever a person reads it. The gravest comes first. */
   caveats: { id: string; text: string }[];
   proven: string[];
   notProven: string[];
@@ -112,6 +134,14 @@ export interface Report extends Findings {
   /** From the record in question to the one whose fingerprint is on the chain. */
   walk: { seq: number; fingerprint: string }[];
   seal: Seal | null;
+  /** The transaction in which the seal was looked for, also when it was not found there. */
+  txHash: string | null;
+  /** Those that a version 4 record names, in its order. `sha256` is the content's, and null while it is private. */
+  files: {
+    name: string;
+    sha256: string | null;
+    status: "matched" | "withheld" | "not_supplied" | "missing" | "changed";
+  }[];
   /** The record came to be between these two block times. */
   notBefore: string | null;
   sealedAt: string | null;
@@ -146,6 +176,21 @@ export interface AuditReport extends Findings {
   sealedThrough: number;
   sealedFingerprint: string | null;
   firstBad: number | null;
+  /** The record that was most likely changed: `firstBad`, or the one before it. */
+  suspect: number | null;
+  /** What the newest sealed record says of the desk's money. No verdict vouches for it. */
+  claim: {
+    seq: number;
+    decidedAt: string;
+    mode: string;
+    paper: boolean;
+    valueUsdg: string | null;
+    returnBps: number | null;
+  } | null;
+  /** How many records were drawn, and how many were compared with their blocks, trades included. */
+  sample: { size: number; checked: number } | null;
+  /** Private files that a deep audit found not to be revealed. */
+  withheld: number;
   unsealed: number;
   /** Trades and vault moves that the owner made by hand. */
   unrecorded: number;
@@ -153,4 +198,97 @@ export interface AuditReport extends Findings {
   notShown: number;
   /** A deep audit held every record's balances against the chain. */
   balancesChecked: boolean;
+  /** Null unless the audit is deep and the statement is verified. */
+  statement: Statement | null;
+}
+
+export interface StatementOptions extends Pick<CommonOptions, "rpc" | "offeredRpc" | "signal"> {
+  /** The chain of a target that is an address. The default is that of `rpc`, or else Robinhood Chain. */
+  chainId?: number;
+  /** Picks one of a site's desks. */
+  desk?: string;
+  onProgress?: (progress: { phase: "logs" | "prices" | "times" | "gas"; done: number; total: number }) => void;
+}
+
+/**
+ * As `sealbook statement --json` prints it. Amounts are decimals in whole units, and returns are in basis points.
+ * When the verdict is "inconclusive", the figures are null and the lists are empty.
+ */
+export interface Statement extends Pick<Findings, "summary" | "caveats" | "chainId" | "desk" | "rpcs" | "explorer"> {
+  verdict: "verified" | "inconclusive";
+  /** The block that it is as of, and that block's time. */
+  block: number | null;
+  time: string | null;
+  owner: string | null;
+  operator: string | null;
+  /** A closed desk holds under 1 USDG, and is paused or has no operator. */
+  state: "live" | "paused" | "no_operator" | "seal_only" | "closed" | null;
+  /** "known" if every feed is built in. */
+  prices: "known" | "owner" | null;
+  /** The time of the oldest answer behind the value. */
+  pricesAt: string | null;
+  since: string | null;
+  valueUsdg: string | null;
+  depositedUsdg: string | null;
+  withdrawnUsdg: string | null;
+  /** Show the gain and the average value wherever the return is shown: 100% on 2 USDG is easy. */
+  gainUsdg: string | null;
+  averageValueUsdg: string | null;
+  /** Time-weighted. This and the next three are null if the desk never held anything. */
+  returnBps: number | null;
+  /** Of SPY's feed; also null where there is none. */
+  benchmarkReturnBps: number | null;
+  /** Never negative. */
+  maxDrawdownBps: number | null;
+  /** What fills gained against the feeds' next answers. */
+  fillGainBps: number | null;
+  holdings: Holding[];
+  /** Each New York close, with returns since the start. */
+  days: (Period & { date: string })[];
+  /** Each month, such as "2026-09", with its own returns. */
+  months: (Period & { month: string })[];
+  entries: Entry[];
+}
+
+export interface Amount {
+  token: string;
+  /** The token's address, unless it has a plain name of its own. */
+  symbol: string;
+  amount: string;
+}
+
+export interface Holding extends Amount {
+  kind: "cash" | "vault" | "token";
+  priceUsdg: string | null;
+  priceAt: string | null;
+  valueUsdg: string;
+  weightBps: number;
+}
+
+export interface Period {
+  time: string;
+  valueUsdg: string;
+  returnBps: number;
+  benchmarkReturnBps: number | null;
+}
+
+export interface Entry {
+  /** A "loss" left the desk with no withdrawal. "dust" is tiny flows taken together. */
+  kind: "deposit" | "withdrawal" | "buy" | "sell" | "sweep" | "redeem" | "loss" | "dust";
+  time: string;
+  block: number;
+  txHash: string | null;
+  /** The contract's, of a trade or a vault move. */
+  seq: number | null;
+  by: "owner" | "operator" | null;
+  sent: Amount | null;
+  received: Amount | null;
+  /** A fill's own price, or the feed's for a flow. */
+  priceUsdg: string | null;
+  valueUsdg: string;
+  /** How much counts as paid in, or as taken out if negative. For a fill outside the built-in pool, that is its gain. */
+  depositUsdg: string;
+  /** These two are as of just after the entry. */
+  deskValueUsdg: string;
+  returnBps: number;
 }

@@ -5,7 +5,7 @@
 
 import { wasmSha256 } from "./build.js";
 import { Engine } from "./engine.js";
-import { auditJob, bytesJob, targetJob } from "./jobs.js";
+import { auditJob, bytesJob, csvJob, statementJob, targetJob } from "./jobs.js";
 import { fetchModule } from "./module.js";
 import { Thread } from "./thread.js";
 
@@ -15,20 +15,54 @@ import { Thread } from "./thread.js";
 /** @type {Promise<api.Sealbook> | undefined} */
 let shared;
 
+/**
+ * Each caller that waits for the shared verifier hears how its download goes.
+ * @type {Set<api.LoadOptions>}
+ */
+const waiting = new Set();
+
 /** @type {typeof api.load} */
 export async function load(options = {}) {
   if (options instanceof WebAssembly.Module) return start({ module: options });
   if (options.module) return start(options);
-  if (options.signal && !shared) {
+  const { signal } = options;
+  signal?.throwIfAborted();
+  if (signal && !shared) {
     // Not shared until it is done, so that one caller's abort fails no other.
     const sealbook = await start(options);
     shared ??= Promise.resolve(sealbook);
   }
-  shared ??= start(options).catch((error) => {
+  const onProgress = (/** @type {number} */ loaded, /** @type {number} */ total) => {
+    for (const caller of waiting) caller.onProgress?.(loaded, total);
+  };
+  shared ??= start({ onProgress }).catch((error) => {
     shared = undefined;
     throw error;
   });
-  return shared;
+  const done = new AbortController();
+  /** @type {Promise<never>} */
+  const aborted = new Promise((_, reject) => {
+    signal?.addEventListener("abort", () => reject(signal.reason), { signal: done.signal });
+  });
+  waiting.add(options);
+  try {
+    return await Promise.race([shared, aborted]);
+  } finally {
+    waiting.delete(options);
+    done.abort();
+  }
+}
+
+/** @type {typeof api.preload} */
+export async function preload() {
+  const { connection } = /** @type {{ connection?: { saveData?: boolean } }} */ (globalThis.navigator ?? {});
+  if (connection?.saveData || globalThis.matchMedia?.("(prefers-reduced-data: reduce)").matches) return;
+  try {
+    // A first job starts the Go program.
+    await (await load()).canon("{}");
+  } catch {
+    // The next load() tries again, and says why it fails.
+  }
 }
 
 /**
@@ -72,6 +106,8 @@ async function start(options) {
     sha256: wasmSha256,
     verify: async (target, options = {}) => JSON.parse(text(await run(targetJob("verify", target, options), options))),
     audit: async (desk, options = {}) => JSON.parse(text(await run(auditJob(desk, options), options))),
+    statement: async (target, options = {}) => JSON.parse(text(await run(statementJob(target, options), options))),
+    statementCsv: async (statement, options = {}) => text(await run(csvJob(statement, options), options)),
     proof: async (target, options = {}) => run(targetJob("proof", target, options), options),
     canon: async (json) => run(bytesJob("canon", json), {}),
     hash: async (record) => text(await run(bytesJob("hash", record), {})),
