@@ -87,6 +87,7 @@ func (w *world) testTrueReturn(t *testing.T) {
 			t.Errorf("%s is %v on the page, and %v in the command's statement", label, got, figure)
 		}
 	}
+	r.sees(".verdict", "not what the operator claims")
 	r.sees(".stats", "The operator claims +270.00%", "on an average of", "SPY")
 	r.sees(".hero", "The blockchain saysPaused")
 	r.lacks(".hero", "on its own", "trades by itself")
@@ -133,8 +134,16 @@ func (w *world) testPaper(t *testing.T) {
 	r.press("Check the return")
 	r.verdict("#performance", "verified")
 	r.sees(".hero", "Sealed record", "saysPaper trading")
-	r.sees("#performance", "A paper return cannot be checked", "which that verdict does not cover")
+	r.sees("#performance", "A paper return cannot be checked", "No real money", "On paper, and not checked")
 	r.lacks("#performance", "Claimed return", "Worked out from the blockchain")
+
+	// With no seal listed, nothing tells the mode, but the Desk is still empty.
+	h.editJSON(newest.data()+"head.json", func(head map[string]any) { head["records"], head["seals"] = newest.Seq+1, 0 })
+	r.visit(w.paper.agent())
+	r.press("Check the return")
+	r.verdict("#performance", "verified")
+	r.sees(".verdict", "No real money", "not what the operator claims")
+	r.sees("#weights", "Nothing.")
 }
 
 func (w *world) testStoppedDesk(t *testing.T) {

@@ -1,6 +1,6 @@
 // Check the return: the operator's claim at first, and then the statement that the reader's browser works out.
 
-import { rpcsPart, verdictPart } from "../check/report.js";
+import { rpcsPart } from "../check/report.js";
 import { Run } from "../check/run.js";
 import { claimedFigures } from "../lib/desk.js";
 import { fill, h } from "../lib/dom.js";
@@ -77,6 +77,8 @@ export function returnPanel(facts, rpc, learn) {
   );
   const sources = () => ({ rpc: rpc.chosen, offeredRpc: folder.offeredRpc });
   let draws = 0;
+  /** @type {unknown[]} what the fact sheet on the page was drawn from */
+  let drawn = [];
 
   async function draw() {
     const mine = ++draws;
@@ -92,16 +94,17 @@ export function returnPanel(facts, rpc, learn) {
       );
 
     // Few readers of a page get this far, so the others do not wait for its code.
-    const { factSheet } = await import("./statement.js");
-    if (mine !== draws) return;
+    const { factSheet, statementVerdict } = await import("./statement.js");
+    // A new record is no reason to close what the reader has opened.
+    if (mine !== draws || (drawn[0] === statement && drawn[1] === paper)) return;
+    drawn = [statement, paper];
     element.classList.add("used");
     const onPaper = paper && guarded(() => claimed(facts));
     fill(
       figures,
-      verdictPart(statement),
+      statementVerdict(facts, statement),
       heldMoney(statement) && factSheet(facts, statement, sources),
-      onPaper &&
-        h("div", { class: "paper stack" }, h("h3", null, "On paper, which that verdict does not cover"), onPaper),
+      onPaper && h("div", { class: "paper stack" }, h("h3", null, "On paper, and not checked"), onPaper),
       rpcsPart(statement),
     );
   }
@@ -116,6 +119,7 @@ export function returnPanel(facts, rpc, learn) {
       async (sealbook, { signal, progress }) => {
         const found = await sealbook.statement(folder.url(), {
           ...sources(),
+          desk: folder.desk,
           signal,
           onProgress: ({ done, total }) =>
             progress(

@@ -1,5 +1,6 @@
 // A verified statement, laid out as a fund's fact sheet, with the operator's claim beside it where that differs.
 
+import { verdictPart } from "../check/report.js";
 import { verifier } from "../check/verifier.js";
 import { stat, toned } from "../lib/desk.js";
 import { fill, h, outsideLink, save } from "../lib/dom.js";
@@ -7,7 +8,7 @@ import { amount, change, count, day, moment, money, month, percent, short, signe
 import { button, fold, messageOf, note, table } from "../lib/parts.js";
 import { lookUp } from "../lib/words.js";
 import { chart } from "./chart.js";
-import { claimOf, modeOfDesk } from "./facts.js";
+import { claimOf, heldMoney, modeOfDesk } from "./facts.js";
 import { claimedSeries, statementSeries } from "./series.js";
 
 /** @import { Statement } from "../../verifier/sealbook.js" */
@@ -16,6 +17,9 @@ import { claimedSeries, statementSeries } from "./series.js";
 
 /** The operator prices at the pools and the statement at the feeds, so honest figures are a little apart. */
 const roundingBps = 10;
+
+/** From here on, a difference is set off. */
+const farBps = 100;
 
 /** How many entries are listed. The CSV has them all. */
 const listed = 50;
@@ -27,27 +31,41 @@ const listed = 50;
  */
 function differences(facts, statement) {
   const claim = modeOfDesk(facts) === "paper" ? null : claimOf(facts);
-  const claimedBps = claim?.performance?.returnBps;
-  const gap = Math.abs(Number(claim?.held.totalUsdg) - Number(statement.valueUsdg));
+  const [claimedBps, value] = [claim?.performance?.returnBps, Number(statement.valueUsdg)];
+  const gaps = {
+    returns: typeof claimedBps === "number" ? Math.abs(claimedBps - Number(statement.returnBps)) : 0,
+    value: (10_000 * Math.abs(Number(claim?.held.totalUsdg) - value)) / Math.max(value, 1) || 0,
+  };
   return {
-    returns:
-      typeof claimedBps === "number" &&
-      Math.abs(claimedBps - Number(statement.returnBps)) > roundingBps &&
-      change(claimedBps),
-    value: gap > Math.max(0.01, (Number(statement.valueUsdg) * roundingBps) / 10_000) && usdg(claim?.held.totalUsdg),
     claim,
+    returns: gaps.returns > roundingBps && change(claimedBps),
+    value: gaps.value > roundingBps && usdg(claim?.held.totalUsdg),
+    far: Math.max(gaps.returns, gaps.value) > farBps,
   };
 }
 
-/** @param {string | false} figure */
-const claimLine = (figure) => figure && h("span", { class: "claim-line" }, `The operator claims ${figure}`);
+/**
+ * The verdict, which must not seem to vouch for a figure of the operator's.
+ * @param {Facts} facts
+ * @param {Statement} statement
+ */
+export function statementVerdict(facts, statement) {
+  const { far, returns, value } = differences(facts, statement);
+  const figures = [value && `a value of ${value}`, returns && `a return of ${returns}`].filter(Boolean).join(" and ");
+  const warning =
+    far &&
+    h("p", { id: "differs" }, h("strong", null, "That is not what the operator claims, "), `which is ${figures}.`);
+  return verdictPart(statement, warning, null, heldMoney(statement) ? undefined : "No real money");
+}
 
 /**
  * @param {Statement} statement
  * @param {ReturnType<typeof differences>} differing
  */
-const stats = (statement, { returns, value }) =>
-  h(
+function stats(statement, { returns, value, far }) {
+  /** @param {string | false} figure */
+  const claimLine = (figure) => figure && h("span", { class: far && "claim-line" }, `The operator claims ${figure}`);
+  return h(
     "dl",
     { class: "stats checked" },
     stat(
@@ -62,6 +80,7 @@ const stats = (statement, { returns, value }) =>
     stat("Money in", money(statement.depositedUsdg), "USDG"),
     stat("Money out", money(statement.withdrawnUsdg), "USDG"),
   );
+}
 
 /** @param {Statement} statement */
 function months({ months, benchmarkReturnBps }) {
@@ -72,7 +91,7 @@ function months({ months, benchmarkReturnBps }) {
     ...(benchmarked ? [change(one.benchmarkReturnBps)] : []),
     money(one.valueUsdg),
   ]);
-  const columns = ["Month", "Return", ...(benchmarked ? ["SPY"] : []), "Value at its end"];
+  const columns = ["Month", "Return", ...(benchmarked ? ["SPY"] : []), "Last value"];
   return rows.length > 0 && table("The return in each month", columns, rows.reverse());
 }
 

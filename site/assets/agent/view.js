@@ -2,6 +2,7 @@
 // again from what the reader's checks find.
 
 import { Memory } from "../check/memory.js";
+import { withCautions } from "../check/report.js";
 import { RPCChoice } from "../check/rpc.js";
 import { asObject } from "../lib/data.js";
 import { claimedFigures, deskName, statesResults } from "../lib/desk.js";
@@ -64,7 +65,7 @@ function holdings(facts) {
     return [
       h("h2", null, paper ? "What its Desk really holds" : "What it holds"),
       held.length > 0 ? holdingsTable(held) : h("p", null, "Nothing."),
-      note(`From the blockchain, as of ${moment(statement.time)}.`),
+      note(`From the blockchain, as of ${moment(statement.time)}${withCautions(statement)}.`),
     ];
   }
   const claim = claimOf(facts);

@@ -37,13 +37,14 @@ const prose = (sentence, write = String) =>
  * @param {Pick<Report, "verdict" | "summary" | "caveats"> & { next?: string }} report
  * @param {Child} [more]
  * @param {Child} [onward] a link to where the next step is taken
+ * @param {string} [plainName] for a verdict with so little in it that its own name and colour would mislead
  */
-export const verdictPart = ({ verdict, summary, caveats, next }, more, onward) => [
+export const verdictPart = ({ verdict, summary, caveats, next }, more, onward, plainName) => [
   h(
     "div",
-    { class: `verdict ${verdict}` },
-    h("span", { class: "verdict-mark" }, icon(verdictIcons[verdict])),
-    h("strong", { "data-verdict": verdict }, verdict),
+    { class: `verdict ${plainName ? "plain" : verdict}` },
+    h("span", { class: "verdict-mark" }, icon(plainName ? "dash" : verdictIcons[verdict])),
+    h("strong", { "data-verdict": verdict }, plainName ?? verdict),
     h("p", null, prose(summary, short)),
     more,
   ),
