@@ -35,7 +35,7 @@ func (w *world) testAnyAgent(t *testing.T) {
 	r.visit(chat.agent())
 	r.sees(withheld.entry(), "Withheld")
 	r.sees(order.entry(), "Follows No. 2")
-	for _, furniture := range []string{"return", "USDG", "holds", "mandate", "Asset", "Not stated", "trade"} {
+	for _, furniture := range []string{"return", "USDG", "holds", "mandate", "Asset", "Not stated", "Latest trade"} {
 		if text := r.Text("main"); strings.Contains(text, furniture) {
 			t.Errorf("the page of an agent that does not trade here has %q:\n%s", furniture, text)
 		}

@@ -176,7 +176,7 @@ func (w *world) testModelAnswers(t *testing.T) {
 	const reasoning = "The gap is small, <b>so</b> there is no hurry."
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		message := map[string]any{"role": "assistant", "reasoning_content": reasoning, "content": "```json\n{}\n```\n```json\n{}\n```"}
+		message := map[string]any{"role": "assistant", "reasoning_content": reasoning, "content": `{"option":"ACT_NOW"} {"option":"DECLINE"}`}
 		_ = json.NewEncoder(w).Encode(map[string]any{"model": "vendor/small-2", "choices": []any{map[string]any{"message": message, "finish_reason": "stop"}}})
 	}))
 	defer provider.Close()

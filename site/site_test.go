@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,6 +44,32 @@ func TestInlineScriptIsAllowed(t *testing.T) {
 	want := "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	if !strings.Contains(string(page), want) || !strings.Contains(string(headers), want) {
 		t.Errorf("404.html and _headers must both allow %s", want)
+	}
+}
+
+// A browser would otherwise spend a round trip on each level of imports.
+func TestEachPageListsItsModules(t *testing.T) {
+	matches := func(name, pattern string) (found []string) {
+		data, err := fs.ReadFile(site.FS(), name)
+		must(t, err)
+		for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(data, -1) {
+			found = append(found, string(match[1]))
+		}
+		return found
+	}
+	for _, page := range []string{"index.html", "agent.html", "decision.html", "verify.html"} {
+		modules := matches(page, `<script type="module" src="([^"]+)"`)
+		for i := 0; i < len(modules); i++ {
+			for _, imported := range matches(modules[i], `(?m)^import [^;]*from "([^"]+)"`) {
+				if name := path.Join(path.Dir(modules[i]), imported); !slices.Contains(modules, name) {
+					modules = append(modules, name)
+				}
+			}
+		}
+		want := slices.Sorted(slices.Values(modules[1:]))
+		if got := matches(page, `rel="modulepreload" href="([^"]+)"`); !slices.Equal(got, want) {
+			t.Errorf("%s preloads\n%q, and imports\n%q", page, got, want)
+		}
 	}
 }
 

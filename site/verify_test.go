@@ -215,8 +215,11 @@ func (w *world) testAnotherSite(t *testing.T) {
 
 	other.editRecord(w.trade, changeValue)
 	r.enter("#outcome", w.trade.Outcome)
-	r.press("Oldest")
-	r.Click(`#entries .entry[data-seq="` + itoa(w.trade.Seq) + `"] a`)
+	r.enter("#asset", w.trade.Symbol)
+	r.lists(w.where(func(d decision) bool {
+		return d.Desk == w.trade.Desk && d.Outcome == w.trade.Outcome && d.Symbol == w.trade.Symbol
+	}))
+	r.run(`document.querySelector(` + quote(w.trade.entry()+" a") + `).click()`)
 	r.verdict("#decision", "failed")
 	for _, request := range r.Requests() {
 		if strings.HasPrefix(request.URL, other.url) && !strings.HasPrefix(request.URL, other.url+"data/") {

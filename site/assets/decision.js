@@ -6,15 +6,14 @@ import { RPCChoice } from "./check/rpc.js";
 import { inFull, Run } from "./check/run.js";
 import { preloadVerifier } from "./check/verifier.js";
 import { leadPart, newestVersion, readDecision, storyPart, titleOf } from "./decision/record.js";
-import { tools } from "./decision/tools.js";
 import { asDesk, asObject, asSeq } from "./lib/data.js";
-import { deskName } from "./lib/desk.js";
+import { deskName, statesResults } from "./lib/desk.js";
 import { fill, h } from "./lib/dom.js";
 import { Folder, fileOf, listedAsSealed } from "./lib/folder.js";
 import { plural } from "./lib/format.js";
 import { follow } from "./lib/fresh.js";
 import { deadEnd, setTitle, start } from "./lib/page.js";
-import { button, icon, note, notice, tag } from "./lib/parts.js";
+import { button, icon, messageOf, note, notice, tag } from "./lib/parts.js";
 import { sealMeaning } from "./lib/words.js";
 
 /** @import { Report } from "../verifier/sealbook.js" */
@@ -93,24 +92,21 @@ function oddity(desk, seq, record, shown) {
  * @param {Folder} folder
  * @param {Summary} summary
  * @param {number} seq
+ * @param {ReturnType<typeof readDecision>} reading
  */
-async function decisionPage(folder, summary, seq) {
+async function decisionPage(folder, summary, seq, reading) {
+  const hasResults = summary.sealed && statesResults(summary);
   const [decision, results] = await Promise.all([
-    readDecision(folder, seq),
-    summary.sealed && folder.json(`results/${fileOf(seq)}.json`).catch(() => null),
+    reading,
+    hasResults && folder.json(`results/${fileOf(seq)}.json`).catch(() => null),
   ]);
   const { record, shown } = decision;
   /** @type {Report | null} */
   let report = null;
   const memory = new Memory(folder, summary, { seq, bytes: shown.record });
   const rpc = new RPCChoice(summary.chainId);
-  const toolbox =
-    shown.record &&
-    tools({
-      ...{ folder, seq, record, rpc, siteRpc: summary.rpc },
-      shown: { ...shown, record: shown.record },
-      report: () => report,
-    });
+  const toolbox = h("section", { id: "tools", class: "stack" });
+  let refreshTools = () => {};
   const nav = h("nav", { class: "crumbs", "aria-label": "This agent’s records" });
   const hero = h("header", { class: "hero" });
   const story = storyPart({ ...decision, result: results?.results?.[seq] });
@@ -136,7 +132,7 @@ async function decisionPage(folder, summary, seq) {
     fill(hero, h("h1", null, title), leadPart(decision, standing(summary, seq, report)));
     story.update(report);
     setTitle(title);
-    toolbox?.refresh();
+    refreshTools();
   }
 
   async function check() {
@@ -154,7 +150,25 @@ async function decisionPage(folder, summary, seq) {
     }
   }
 
+  /**
+   * They stand at the foot of the page, which need not wait for their code.
+   * @param {Uint8Array} bytes
+   */
+  async function drawTools(bytes) {
+    const { tools } = await import("./decision/tools.js");
+    refreshTools = tools(toolbox, {
+      folder,
+      seq,
+      record,
+      rpc,
+      siteRpc: summary.rpc,
+      shown: { ...shown, record: bytes },
+      report: () => report,
+    });
+  }
+
   draw();
+  if (shown.record) drawTools(shown.record).catch((error) => fill(toolbox, notice("warn", messageOf(error))));
   follow(hero, folder, summary, (now) => {
     summary = now;
     draw();
@@ -164,7 +178,7 @@ async function decisionPage(folder, summary, seq) {
     memory.warning,
     hero,
     oddity(folder.desk, seq, record, shown),
-    h("div", { class: "decision" }, panel, story.element, toolbox?.element),
+    h("div", { class: "decision" }, panel, story.element, toolbox),
   ];
 }
 
@@ -179,8 +193,12 @@ start(async () => {
     );
   }
   const folder = new Folder(desk);
-  const summary = await folder.summary();
-  if (summary && seq <= summary.records) return decisionPage(folder, summary, seq);
+  const summarising = folder.summary();
+  const reading = readDecision(folder, seq);
+  // Its failure matters only if the site turns out to have such a record.
+  reading.catch(() => {});
+  const summary = await summarising;
+  if (summary && seq <= summary.records) return decisionPage(folder, summary, seq, reading);
   const explanation = summary
     ? `This site has ${plural(summary.records, "record")} of this agent. Record ${seq} may not be published yet.`
     : "This site gave no files for an agent with that address.";

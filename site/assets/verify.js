@@ -5,7 +5,7 @@ import { preloadVerifier } from "./check/verifier.js";
 import { asDesk, bytesOf, get, thisSite } from "./lib/data.js";
 import { fill, h } from "./lib/dom.js";
 import { Folder } from "./lib/folder.js";
-import { keepInHistory, start } from "./lib/page.js";
+import { findPlace, keepInHistory, start } from "./lib/page.js";
 import { button, codeField, fold, messageOf, note, notice } from "./lib/parts.js";
 import { checkFile } from "./verify/file.js";
 import { addressIn, hashIn } from "./verify/input.js";
@@ -115,7 +115,11 @@ start(async () => {
       wholePage: false,
     }));
     if (mine !== asks) return;
-    if (wholePage) return page.replaceWith(h("div", { class: "page" }, content));
+    if (wholePage) {
+      page.replaceWith(h("div", { class: "page" }, content));
+      scrollTo(0, 0);
+      return findPlace();
+    }
     fill(results, file && note("Your file: ", h("strong", null, file.name)), content).focus();
     results.scrollIntoView({ block: "start" });
   }

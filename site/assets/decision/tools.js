@@ -133,8 +133,12 @@ function editor({ folder, seq, shown, record, rpc }) {
   ];
 }
 
-/** @param {Subject} subject */
-export function tools(subject) {
+/**
+ * @param {Element} section
+ * @param {Subject} subject
+ * @returns {() => void} to be called when there is a new report
+ */
+export function tools(section, subject) {
   const terminal = h("div", { id: "commands", class: "stack" });
   let refreshes = 0;
   async function refresh() {
@@ -144,14 +148,13 @@ export function tools(subject) {
   }
   subject.rpc.onChange(refresh);
   refresh();
-  const element = h(
-    "section",
-    { id: "tools", class: "stack" },
+  fill(
+    section,
     h("h2", null, "See for yourself"),
     fold("Edit a copy and watch it fail", () => editor(subject)),
     fold("The exact bytes", () => exactBytes(subject)),
     fold("Download the record or its proof", downloads(subject)),
     fold("Check from a terminal, without this page", terminal),
   );
-  return { element, refresh };
+  return refresh;
 }

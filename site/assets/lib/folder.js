@@ -36,8 +36,11 @@ function lines(bytes) {
 }
 
 export class Folder {
-  /** @type {Map<number, Promise<Row[] | null>>} */
-  #reading = new Map();
+  /**
+   * The journal file last asked for, which several parts of a page want. A new summary puts it out of date.
+   * @type {{ file: number, rows: Promise<Row[] | null> } | null}
+   */
+  #journal = null;
 
   /**
    * @param {string} desk
@@ -99,6 +102,7 @@ export class Folder {
    * @returns {Promise<Summary | null>} null when the desk is not published there
    */
   async summary() {
+    this.#journal = null;
     const [head, summary] = await Promise.all([this.head(), this.json("summary.json").catch(() => null)]);
     if (!head) return null;
     const { chainId, records, seals, rpc } = head;
@@ -110,11 +114,13 @@ export class Folder {
    * @returns {Promise<Row[] | null>}
    */
   rows(file) {
-    // Several parts of a page ask for the same file at once.
-    const reading =
-      this.#reading.get(file) ?? this.json(`journal/${file}.json`).then((journal) => journal?.rows ?? null);
-    this.#reading.set(file, reading);
-    return reading.finally(() => this.#reading.delete(file));
+    if (this.#journal?.file !== file) {
+      this.#journal = { file, rows: this.json(`journal/${file}.json`).then((journal) => journal?.rows ?? null) };
+      this.#journal.rows.catch(() => {
+        this.#journal = null;
+      });
+    }
+    return this.#journal.rows;
   }
 
   /** @param {number} seq */

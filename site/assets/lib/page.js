@@ -93,6 +93,11 @@ function returnToPlace() {
   return true;
 }
 
+/** The browser looked for the link's target, or the reader's old place, before there was any content. */
+export function findPlace() {
+  if (!(cameBack && returnToPlace())) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+}
+
 /** @param {() => Promise<Child>} draw */
 export async function start(draw) {
   const main = /** @type {HTMLElement} */ (document.getElementById("main"));
@@ -105,7 +110,6 @@ export async function start(draw) {
   }
   fill(/** @type {HTMLElement} */ (document.getElementById("footer")), footer(await site));
   main.setAttribute("aria-busy", "false");
-  // The browser looked for the link's target, or the reader's old place, before there was any content.
-  if (!(cameBack && returnToPlace())) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  findPlace();
   addEventListener("click", keepPlace, { capture: true });
 }

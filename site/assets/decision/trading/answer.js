@@ -103,7 +103,10 @@ function particulars({ serv, rules }, folder) {
       ["Question", prompt ? h("a", { href: prompt }, serv.promptVersion) : serv.promptVersion],
       ["Question’s fingerprint", serv.promptHash && h("code", null, serv.promptHash)],
       ["Form asked for", lookUp(forms, rules?.inputs?.call?.form)],
-      ["Answered in", serv.latencyMs > 0 && duration(serv.latencyMs / 1000)],
+      [
+        "Answered in",
+        serv.latencyMs > 0 && (serv.latencyMs < 1000 ? "Under a second" : duration(serv.latencyMs / 1000)),
+      ],
       ["Length, in tokens", typeof serv.totalTokens === "number" && count(serv.totalTokens)],
       ["Ended by", serv.finishReason],
       ["News explains the gap", serv.decision?.newsExplainsGap && spaced(serv.decision.newsExplainsGap)],
