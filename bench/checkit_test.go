@@ -46,39 +46,50 @@ func BenchmarkCheckIt(b *testing.B) {
 	checkIt(b, browser, fmt.Sprintf("a walk of %d records", day), fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", h.serve(b), h.desk, day+1))
 }
 
-// press waits for the button, presses it at once, and gives the seconds from the
-// start of the navigation to the press and to the verdict.
-const press = `(async () => {
+// press waits for the button, reads for so many seconds, and presses it. It gives the seconds
+// from the start of the navigation to the button, and from the press to the verdict.
+const press = `(async (reading) => {
   const until = async (find) => {
     while (!find()) await new Promise((wake) => setTimeout(wake, 5));
     return find();
   };
   const button = await until(() => [...document.querySelectorAll("button:enabled")].find((b) => b.textContent.trim() === "Check it"));
+  const shown = performance.now();
+  await new Promise((wake) => setTimeout(wake, reading * 1000));
   const pressed = performance.now();
   button.click();
   const result = await until(() => document.querySelector("[data-verdict]:not([data-verdict=''])"));
   if (result.dataset.verdict !== "verified") throw new Error(result.parentElement.innerText);
-  return [pressed / 1000, performance.now() / 1000];
-})()`
+  return [shown / 1000, (performance.now() - pressed) / 1000];
+})(%d)`
 
 func checkIt(b *testing.B, browser context.Context, what, url string) {
-	for _, device := range []string{"", ", throttled"} {
+	for _, c := range []struct {
+		name      string
+		throttled bool
+		reading   int
+	}{{"at once", false, 0}, {"at once, throttled", true, 0}, {"after 10 s of reading, throttled", true, 10}} {
 		var shown, judged []float64
 		for range sized(3) {
-			ran := b.Run(what+device, func(b *testing.B) {
-				ctx, cancel := context.WithTimeout(coldTab(b, browser, device != ""), 2*time.Minute)
+			ran := b.Run(what+", "+c.name, func(b *testing.B) {
+				ctx, cancel := context.WithTimeout(coldTab(b, browser, c.throttled), 2*time.Minute)
 				defer cancel()
 				must(b, chromedp.Do(ctx, chromedp.Navigate(url)))
-				times := evaluate[[2]float64](b, ctx, press)
+				times := evaluate[[2]float64](b, ctx, fmt.Sprintf(press, c.reading))
 				shown, judged = append(shown, times[0]), append(judged, times[1])
 			})
 			if !ran {
 				b.FailNow()
 			}
 		}
-		if len(judged) > 0 {
-			report("Check it from a cold page, "+what+device, fmt.Sprintf("page %.2f s, verdict %.2f s", median(shown), median(judged)))
+		if len(judged) == 0 {
+			continue
 		}
+		r := row{work: "Check it from a cold page, " + what + ", " + c.name, figure: fmt.Sprintf("page %.2f s, verdict %.2f s after the press", median(shown), median(judged))}
+		if c.reading > 0 {
+			r.target, r.met = "2 s", median(judged) <= 2
+		}
+		table = append(table, r)
 	}
 }
 

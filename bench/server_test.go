@@ -1,11 +1,18 @@
+//go:build unix
+
 package bench
 
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/shared/archive"
 )
 
@@ -34,4 +41,44 @@ func BenchmarkServer(b *testing.B) {
 			return err
 		})))
 	}
+}
+
+// Each reader asks for one of a year's files of records, or for the module, and takes only its first bytes.
+func BenchmarkSlowReaders(b *testing.B) {
+	h, db := newHistory(b, sized(100_000), drafts), durable(b)
+	h.load(b, db)
+	server := (&doctest.Shell{Env: []string{"DATABASE_URL=" + db.URL}}).Start(b, `echo "pid: $$"; exec sealbook serve --listen 127.0.0.1:0`)
+	pid, err := strconv.Atoi(server.Line("pid: "))
+	must(b, err)
+	address := strings.Trim(strings.TrimPrefix(server.Line("site: "), "http:"), "/")
+
+	// Small segments and a small window, or the kernel's buffers on loopback would take each file whole.
+	dialer := net.Dialer{Control: func(_, _ string, c syscall.RawConn) error {
+		return c.Control(func(fd uintptr) {
+			_ = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF, 4096)
+			_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 1400)
+		})
+	}}
+	readers := make([]net.Conn, sized(1000))
+	for i := range readers {
+		name, encoding := archive.DeskPath(h.desk)+"/"+archive.RecordsPath(int64(i%(h.records/archive.LinesPerFile))), "identity"
+		switch i % 10 {
+		case 0:
+			name = "verifier/sealbook.wasm.gz"
+		case 1, 2:
+			encoding = "gzip"
+		}
+		readers[i], err = dialer.Dial("tcp", address)
+		must(b, err)
+		defer readers[i].Close()
+		fmt.Fprintf(readers[i], "GET /%s HTTP/1.1\r\nHost: %s\r\nAccept-Encoding: %s\r\n\r\n", name, address, encoding)
+	}
+	for _, reader := range readers {
+		status := make([]byte, len("HTTP/1.1 200"))
+		if _, err := io.ReadFull(reader, status); err != nil || string(status) != "HTTP/1.1 200" {
+			b.Fatalf("%s, %v", status, err)
+		}
+	}
+	peak := peakMB(pid)
+	table = append(table, row{"`sealbook serve`, peak memory with " + grouped(len(readers)) + " slow readers", fmt.Sprint(peak, " MB"), "", "150 MB", peak < 150})
 }

@@ -34,14 +34,22 @@ type stamp struct {
 
 func main() {
 	check := flag.Bool("check", false, "change nothing; fail if the verifier is out of date")
+	only := flag.String("o", "", "only build the module, into this `file`")
 	flag.Parse()
-	if err := run(*check); err != nil {
+	if err := run(*check, *only); err != nil {
 		fmt.Fprintln(os.Stderr, "verifier:", err)
 		os.Exit(1)
 	}
 }
 
-func run(check bool) error {
+func run(check bool, only string) error {
+	if only != "" {
+		module, err := buildModule()
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(only, module, 0o644)
+	}
 	have, err := readDir(outDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

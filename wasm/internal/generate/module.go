@@ -16,11 +16,10 @@ import (
 	"github.com/andybalholm/brotli"
 )
 
-// buildFlags are also in docs/install.md, whose test holds the two together.
 var buildFlags = []string{
 	"-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
 	// Inlining costs a download more than it saves, except in the audit's loops over bytes.
-	"-gcflags=./shared/...=-l", "-gcflags=./shared/base=", "-gcflags=./shared/internal/...=",
+	"-gcflags=./...=-l", "-gcflags=./shared/base=", "-gcflags=./shared/internal/...=",
 }
 
 // moduleFiles depend on the toolchain.
@@ -67,13 +66,21 @@ func hashSources() (string, error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)), nil
 }
 
+func buildModule() ([]byte, error) {
+	path := filepath.Join(".cache", "linked.wasm")
+	if _, err := goTool(slices.Concat([]string{"build", "-o", path}, buildFlags, []string{"./wasm"})...); err != nil {
+		return nil, err
+	}
+	linked, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return mergeData(linked)
+}
+
 // addModule builds moduleFiles.
 func addModule(files, have map[string][]byte, s stamp) error {
-	path := filepath.Join(".cache", "sealbook.wasm")
-	if _, err := goTool(slices.Concat([]string{"build", "-o", path}, buildFlags, []string{"./wasm"})...); err != nil {
-		return err
-	}
-	module, err := os.ReadFile(path)
+	module, err := buildModule()
 	if err != nil {
 		return err
 	}
