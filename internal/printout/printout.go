@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sealbook/sealbook/internal/figure"
 	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/shared/verify"
 )
@@ -34,7 +35,11 @@ func Audit(w io.Writer, r *verify.AuditReport) error {
 	facts := []string{fmt.Sprintf("Records: %d, sealed through %d; unsealed: %d; owner's actions with no record: %d; trades not shown: %d",
 		r.Records, r.SealedThrough, r.Unsealed, r.Unrecorded, r.NotShown)}
 	if s := r.Statement; s != nil {
-		facts = append(facts, "Statement: "+s.Summary)
+		label := "Statement: "
+		if r.Claim != nil && r.Claim.Paper {
+			label = "Statement, of real money and not of the paper: "
+		}
+		facts = append(facts, label+s.Summary)
 		for _, caveat := range s.Caveats {
 			if !slices.Contains(r.Caveats, verify.Caveat(caveat)) {
 				facts = append(facts, "  ! "+caveat.Text)
@@ -64,7 +69,7 @@ func claim(c *verify.Claim) string {
 		parts = append(parts, "value "+c.Value+" USDG")
 	}
 	if c.ReturnBps != nil {
-		parts = append(parts, fmt.Sprintf("return %+.2f%%", float64(*c.ReturnBps)/100))
+		parts = append(parts, "return "+figure.Percent(*c.ReturnBps))
 	}
 	return fmt.Sprintf("The operator's claim, in record %d: %s", c.Seq, strings.Join(parts, "; "))
 }
@@ -80,7 +85,7 @@ func write(w io.Writer, f *verify.Findings, facts []string) error {
 		if step.Status == verify.Fail {
 			status = "FAIL"
 		}
-		line("%-7s  %-8s  %s", status, step.ID, step.Detail)
+		line("%-7s  %-9s  %s", status, step.ID, step.Detail)
 	}
 	line("")
 	line("%s: %s", strings.ToUpper(string(f.Verdict)), f.Summary)

@@ -153,6 +153,7 @@ func TestWriteVectors(t *testing.T) {
 		vector{Name: "verify a newer record", Command: "verify", Target: "records/newer.json", Want: is("inconclusive")})
 
 	chain.Advance(time.Minute)
+	chain.Mine(70) // so that no record's block is recent, and a verifier need not wait for its state
 	if got := v.statement("honest", honest.desk)["returnBps"].(float64); math.Abs(got-(growth-1)*10_000) > 2 {
 		t.Errorf("the statement gives %v bps for a growth of %v", got, growth)
 	}

@@ -13,7 +13,7 @@ func Audit(o judge.Outcome, h *judge.History, claim *judge.Claim) (c Conclusion)
 		whole, alone = "unchanged", " is unchanged and in order."
 	}
 	c.Summary = "The history is " + whole + ", and sealed on the chain through record " + itoa(h.SealedThrough) + " of " + itoa(h.Records) + "."
-	c.prove(true, "Each of the "+count(h.Records-h.Unsealed, "sealed record")+alone)
+	c.prove(true, eachOf(h.Records-h.Unsealed, "sealed record")+alone)
 	c.prove(o.Recognised, "The operator's key has sent this desk no trade, vault move or seal without a published record.")
 	c.prove(!o.Recognised, "The contract reports no action by the operator's key without a published record.")
 	c.prove(h.Trades > 0 && h.UncomparedTrades == 0, "Each trade that carries a record's fingerprint is as that record describes it.")
@@ -34,6 +34,13 @@ func Audit(o judge.Outcome, h *judge.History, claim *judge.Claim) (c Conclusion)
 	}
 	c.neverProven(trading)
 	return c
+}
+
+func eachOf(n int64, noun string) string {
+	if n == 1 {
+		return "The one " + noun
+	}
+	return "Each of the " + count(n, noun)
 }
 
 func (c *Conclusion) shallowAudit(h *judge.History) {
@@ -66,7 +73,7 @@ func (c *Conclusion) deepAudit(h *judge.History) {
 	c.prove(decisions > 0 && unpriced == 0 && d.Omitted == 0, "Every decision's spot prices are those that its pools had at its block.")
 	c.prove(d.Passed[judge.Prices] > 0 && unpriced == 0 && d.Omitted > 0, "The spot prices of every trade, and of each record in the sample, are those that its pools had at its block.")
 	c.prove(h.BalancesChecked(), "Every balance that is not on paper was the chain's at its block.")
-	c.prove(d.Matched > 0, "Each of "+count(d.Matched, "published file")+" is the one that its record names, unchanged.")
+	c.prove(d.Matched > 0, eachOf(d.Matched, "published file")+" is the one that its record names, unchanged.")
 
 	c.caveat(d.Hindsight > 0, "hindsight", "For "+count(d.Hindsight, "paper or shadow trade")+", the seal came over 10 minutes after the prices that were used."+hindsightMeans)
 	c.caveat(d.PastDeadline > 0, "past_deadline", count(d.PastDeadline, "trade")+" landed after the record's own deadline."+deadlineMeans)
