@@ -46,6 +46,7 @@ type RPC struct {
 
 	mu       sync.Mutex
 	gap      int64 // 0 until the RPC has refused something
+	edge     int64 // the gap at which it last refused a batch
 	epoch    Epoch
 	accepted int  // requests since the last refusal
 	doubted  bool // the last batch was refused whole
@@ -96,7 +97,12 @@ func (r *RPC) Accepted(calls int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.accepted++
-	if r.gap -= r.gap * 3 / 100; r.gap < leastGap {
+	// A refused batch wastes all its calls, so the pace creeps for the last part of the way to where that happened.
+	step := r.gap * 3 / 100
+	if calls > 1 && r.gap > firstGap && r.edge*98/100 < r.gap && r.gap < r.edge*106/100 {
+		step /= 12
+	}
+	if r.gap -= step; r.gap < leastGap {
 		r.gap = 0
 	}
 	r.doubted = r.doubted && calls == 1
@@ -114,6 +120,9 @@ func (r *RPC) Throttled(sent Epoch, calls int, whole bool) {
 	}
 	r.epoch++
 	batch := whole && calls > 1
+	if batch {
+		r.edge = r.gap
+	}
 	switch {
 	case batch && r.doubted:
 		r.batch.refused(uint64(calls), 2)

@@ -196,9 +196,13 @@ func (c *Chain) flow(usdg int64) {
 		c.transfer(c.send(owner, known.USDG), known.USDG, owner, Desk, amount)
 		return
 	}
+	c.withdraw(known.USDG, amount)
+}
+
+func (c *Chain) withdraw(token base.Address, amount *big.Int) {
 	tx := c.send(owner, Desk)
-	c.transfer(tx, known.USDG, Desk, owner, amount)
-	c.emit(tx, Desk, []base.Hash{desk.Withdrawn.Topic(), evm.AddressWord(known.USDG)}, amount)
+	c.transfer(tx, token, Desk, owner, amount)
+	c.emit(tx, Desk, []base.Hash{desk.Withdrawn.Topic(), evm.AddressWord(token)}, amount)
 }
 
 func (c *Chain) act(tx base.Hash, kind evm.EventKind, token base.Address, hash base.Hash, values ...any) {
@@ -235,6 +239,11 @@ func (c *Chain) sweep(usdg int64) {
 	c.transfer(tx, known.USDG, Desk, known.Vault, in)
 	c.transfer(tx, known.Vault, base.Address{}, Desk, shares)
 	c.act(tx, evm.Swept, base.Address{}, desk.HandHash(c.head), in, shares)
+}
+
+// withdrawShares has the owner take a tenth of the vault's shares out.
+func (c *Chain) withdrawShares() {
+	c.withdraw(known.Vault, new(big.Int).Quo(c.balance(known.Vault), big.NewInt(10)))
 }
 
 // Value is what the desk is worth in whole USDG, at the feeds' newest answers.

@@ -31,7 +31,8 @@ func play(size Size, moments int, look func(c *Chain, n int)) *Chain {
 	c := newChain(size.Blocks)
 	c.flow(1_000_000)
 	c.sweep(10_000)
-	flows := 1
+	c.withdrawShares()
+	flows := 2
 	for n := 1; n <= moments; n++ {
 		// The last few minutes are quiet, so that every block whose state an RPC keeps has the same.
 		c.head = max(c.head, uint64(n)*(size.Blocks-2*stateBlocks)/uint64(moments))

@@ -53,8 +53,12 @@ func (r *Reader) ReadLedger(ctx context.Context, token base.Address, at evm.Head
 	}
 	desk := evm.AddressWord(r.Desk)
 	transfers, err := Scan(ctx, r, evm.Filter{Address: token, Topics: []base.Hash{transferTopic, {}, desk}, To: at.Number}, r.parseTransfer, progress)
-	// Nothing can leave before something has come.
-	if err == nil && len(transfers) > 0 {
+	received := new(big.Int)
+	for _, t := range transfers {
+		received.Add(received, t.Amount)
+	}
+	// Nothing has left if all that came is still there, and nothing can leave before something has come.
+	if err == nil && received.Cmp(balance.Uint(0)) > 0 {
 		var sent []Transfer
 		filter := evm.Filter{Address: token, Topics: []base.Hash{transferTopic, desk}, From: transfers[0].Block, To: at.Number}
 		sent, err = Scan(ctx, r, filter, r.parseTransfer, func(block uint64) { progress(at.Number + block) })

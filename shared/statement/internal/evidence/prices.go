@@ -92,22 +92,20 @@ func (r *reader) readTimes(ctx context.Context) error {
 	if at := slices.IndexFunc(h.Assets, func(a judge.Asset) bool { return a.Kind == judge.Vault }); at >= 0 {
 		vault = &h.Assets[at]
 	}
-	searched := map[uint64]bool{}
+	searched := map[*judge.Step]bool{}
 	for before := 0; ; {
 		blocks, flows := judge.Needs(h)
-		flows = slices.DeleteFunc(flows, func(at history.Position) bool { return searched[at.Block] })
+		flows = slices.DeleteFunc(flows, func(flow *judge.Step) bool { return searched[flow] })
 		if len(blocks) == 0 && len(flows) == 0 {
 			return nil
 		}
 		// What is dust is known only once the times are, so the vault waits for them.
 		for i := 0; i < len(flows) && len(blocks) == 0; i++ {
-			if at := flows[i]; !searched[at.Block] {
-				if err := r.searchVault(ctx, vault, at); err != nil {
-					return err
-				}
-				searched[at.Block] = true
-				r.onProgress(PhaseTimes, int64(before+i+1), int64(before+len(flows)))
+			if err := r.searchVault(ctx, vault, flows[i]); err != nil {
+				return err
 			}
+			searched[flows[i]] = true
+			r.onProgress(PhaseTimes, int64(before+i+1), int64(before+len(flows)))
 		}
 		err := r.ReadTimes(ctx, blocks, func(done, total int) { r.onProgress(PhaseTimes, int64(before+done), int64(before+total)) })
 		if err != nil {
@@ -124,12 +122,14 @@ func (r *reader) readTimes(ctx context.Context) error {
 	}
 }
 
-// datePrices gives share prices the times of their blocks.
+// datePrices gives share prices the times of their blocks. One whose block has not
+// been read keeps the time of the flow that it was found for, or of the next price.
 func (r *reader) datePrices(prices judge.Prices) {
-	for i := range prices {
-		if t, known := r.Time(prices[i].Position.Block); known {
+	for i := len(prices) - 2; i >= 0; i-- {
+		if t, known := r.History.Times[prices[i].Position.Block]; known {
 			prices[i].At = t
 		}
+		prices[i].At = min(prices[i].At, prices[i+1].At)
 	}
 }
 
@@ -146,29 +146,33 @@ func parseSharePrice(log evm.Log) (judge.Price, bool) {
 	return judge.SharePrice(history.PositionOf(log), data.Uint(0), data.Uint(1))
 }
 
-// searchVault adds the vault's events on either side of a flow to its share prices.
-// A busy vault has many, so it looks close by first: about half an hour, and then a day.
-func (r *reader) searchVault(ctx context.Context, vault *judge.Asset, flow history.Position) error {
+// searchVault adds the vault's last event before a flow to its share prices. A busy
+// vault has many, so it looks close by first: about half an hour, and then a day.
+func (r *reader) searchVault(ctx context.Context, vault *judge.Asset, flow *judge.Step) error {
+	var found judge.Prices
 	for _, blocks := range [...]uint64{20_000, 900_000} {
 		filter := evm.Filter{Address: vault.Token, From: flow.Block - min(blocks, flow.Block), To: min(flow.Block+blocks, r.Block.Number)}
-		found, err := history.Scan(ctx, r.Reader, filter, parseSharePrice, nil)
-		if err != nil {
+		var err error
+		if found, err = history.Scan(ctx, r.Reader, filter, parseSharePrice, nil); err != nil {
 			return err
-		}
-		next := judge.Prices(found).Before(flow)
-		for i := max(next-1, 0); i <= next && i < len(found); i++ {
-			price := found[i]
-			if err := r.ReadTimes(ctx, []uint64{price.Position.Block}, func(int, int) {}); err != nil {
-				return err
-			}
-			price.At, _ = r.Time(price.Position.Block)
-			if vault.Prices = vault.Prices.With(price); i < next && r.History.Times[flow.Block]-price.At <= judge.Nearby {
-				return nil
-			}
-		}
-		if next > 0 || filter.From == 0 && filter.To == r.Block.Number {
+		} else if found.Before(flow.Position) > 0 || filter.From == 0 && filter.To == r.Block.Number {
 			break
 		}
+	}
+	next := found.Before(flow.Position)
+	if next > 0 && !flow.PaysInShares() {
+		found[next-1].At = r.History.Times[flow.Block]
+		vault.Prices = vault.Prices.With(found[next-1])
+		return nil
+	}
+	// Here the next event may serve instead, which depends on the times of both.
+	for _, price := range found[max(next-1, 0):min(next+1, len(found))] {
+		block := price.Position.Block
+		if err := r.ReadTimes(ctx, []uint64{block}, func(int, int) {}); err != nil {
+			return err
+		}
+		r.History.Times[block], _ = r.Time(block)
+		vault.Prices = vault.Prices.With(price)
 	}
 	return nil
 }

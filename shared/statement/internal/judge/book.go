@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/internal/history"
 )
 
 // A History is all that a desk's return is worked out from.
@@ -123,7 +122,7 @@ type walk struct {
 	// untimed lists the blocks whose times were needed and not known. Each was taken for the last that was.
 	untimed []uint64
 	// shareFlows lists the flows at which the desk held more than dust of the vault's shares.
-	shareFlows []history.Position
+	shareFlows []*Step
 	// pass, if set, is told of each time that the book is about to be changed at, and mark of its value after each change.
 	pass func(until base.Time)
 	mark func(t base.Time, value *big.Int)
@@ -240,7 +239,7 @@ func (w *walk) take(step *Step) {
 	// A gain in a pool that anyone could have made may be the owner's own money.
 	case step.Kind == Deposit || step.Kind == Withdrawal || step.ForeignPool && gain.Sign() > 0:
 		if entry.Flow = w.flow(before); w.holdsShares(step) {
-			w.shareFlows = append(w.shareFlows, step.Position)
+			w.shareFlows = append(w.shareFlows, step)
 		}
 	case (step.Kind == Buy || step.Kind == Sell) && !step.ForeignPool:
 		w.fillGain = add(w.fillGain, quo(mul(gain, unchanged), most(before, dollar)))
@@ -283,7 +282,7 @@ func (w *walk) enter(entry Entry) {
 // Needs says what a history must still be given: the blocks whose times it lacks,
 // and the flows at which the vault's share price matters. What is dust depends on
 // prices, and so on times: ask again until it lacks nothing.
-func Needs(h *History) (blocks []uint64, shareFlows []history.Position) {
+func Needs(h *History) (blocks []uint64, shareFlows []*Step) {
 	w := newWalk(h)
 	w.run()
 	return w.untimed, w.shareFlows

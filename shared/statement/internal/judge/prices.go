@@ -98,16 +98,15 @@ func (p Prices) With(price Price) Prices {
 	return slices.Insert(p, at, price)
 }
 
-// Nearby is how old a share price may be for shares that are paid in. A day's yield is one or two basis points.
-const Nearby = base.Day
+// freshFor is how old a share price may be for shares that are paid in. A day's yield is one or two basis points.
+const freshFor = base.Day
 
 // nearby is the index of the share price for a step: the last before it, carried
 // forward. But shares that were paid in at a stale price would show the yield since
 // then as a gain, so for those the next price serves if it is nearer.
 func (p Prices) nearby(step *Step, t base.Time) int {
 	after := p.Before(step.Position)
-	paidIn := step.Kind == Deposit && step.Received.Asset == vault
-	if after == 0 || paidIn && after < len(p) && t-p[after-1].At > max(Nearby, p[after].At-t) {
+	if after == 0 || step.PaysInShares() && after < len(p) && t-p[after-1].At > max(freshFor, p[after].At-t) {
 		return after
 	}
 	return after - 1
@@ -115,3 +114,6 @@ func (p Prices) nearby(step *Step, t base.Time) int {
 
 // Until gives the prices that were known at a time, or else the first.
 func (p Prices) Until(t base.Time) Prices { return p[:min(p.last(t)+1, len(p))] }
+
+// PaysInShares reports whether a step of a desk that has a vault is a deposit of its shares.
+func (s *Step) PaysInShares() bool { return s.Kind == Deposit && s.Received.Asset == vault }
