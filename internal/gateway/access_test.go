@@ -63,7 +63,7 @@ func TestTheLimitOfARequest(t *testing.T) {
 		conn := must(net.Dial("tcp", strings.TrimPrefix(g.url, "http://")))
 		defer conn.Close()
 		fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", path, archive.MaxBodySize+1)
-		if response := must(http.ReadResponse(bufio.NewReader(conn), nil)); response.StatusCode != 413 {
+		if response := must(http.ReadResponse(bufio.NewReader(conn), nil)); response.StatusCode != http.StatusRequestEntityTooLarge {
 			t.Errorf("%s, before any of the body is sent: %s", path, response.Status)
 		}
 	}

@@ -91,7 +91,7 @@ func TestEveryEndingIsOneRecord(t *testing.T) {
 		}, 200, "complete", "200", "plain"},
 		{"brotli unasked", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Encoding", "br") }, 502, "upstream_failed", "200", "(none)"},
 		{"no answer", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, 502, "upstream_failed", "null", "(none)"},
-		{"a redirect", http.RedirectHandler(elsewhere.URL, 307).ServeHTTP, 502, "upstream_failed", "307", "(none)"},
+		{"a redirect", http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP, 502, "upstream_failed", "307", "(none)"},
 		{"a stream that breaks", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/event-stream")
 			flush(w, "data: 1\n\n")
