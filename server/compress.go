@@ -30,7 +30,7 @@ type gzipCache struct {
 }
 
 func newGzipCache() *gzipCache {
-	return &gzipCache{done: lru.NewSizeConstrainedCache[string, []byte](8 << 20)}
+	return &gzipCache{done: lru.NewSizeConstrainedCache[string, []byte](4 << 20)}
 }
 
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"maps"
 	"net/http"
@@ -45,24 +46,43 @@ func (s *server) file(c echo.Context) error {
 	if !fs.ValidPath(name) || strings.Contains("/"+name, "/.") && name != ".nojekyll" {
 		return fs.ErrNotExist
 	}
-	header, content, err := s.prepare(request, name)
+	done, err := s.takeTurn(request.Context(), name)
+	if err != nil {
+		return err
+	}
+	var header http.Header
+	var content *content
+	err = onOwnStack(func() (err error) {
+		defer done()
+		header, content, err = s.prepare(request, name)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	defer content.release()
 	maps.Copy(c.Response().Header(), header)
-	http.ServeContent(smallWrites{c.Response()}, request, "", time.Time{}, content.reader())
+	http.ServeContent(leanWriter{c.Response(), content.body}, request, "", time.Time{}, content.reader())
 	return nil
 }
 
-// prepare does all that takes a file's whole bytes, a few requests at a time, so that
-// a request holds no copy of its own for as long as its reader takes.
+// onOwnStack keeps the caller's stack small, since a slow reader holds on to it.
+func onOwnStack(work func() error) error {
+	ended := make(chan error)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				ended <- fmt.Errorf("panic: %v", cause)
+			}
+		}()
+		ended <- work()
+	}()
+	return <-ended
+}
+
+// prepare does all that takes a file's whole bytes, so that a request
+// holds no copy of its own for as long as its reader takes.
 func (s *server) prepare(request *http.Request, name string) (http.Header, *content, error) {
-	done, err := s.takeTurn(request.Context(), name)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer done()
 	body, err := s.read(name)
 	if err != nil {
 		return nil, nil, err

@@ -12,7 +12,7 @@ import (
 
 // What is on its way to readers may take this much memory, and then this much of the temporary folder.
 const (
-	sendingMemory = 8 << 20
+	sendingMemory = 4 << 20
 	sendingDisk   = 4 << 30
 	// A connection's own buffers are larger than this, so it is not worth sharing.
 	smallFile = 4 << 10
@@ -109,9 +109,18 @@ func (c *content) release() {
 	discard(c.file)
 }
 
-// smallWrites copies through a quarter of the usual buffer, since each slow reader holds one.
-type smallWrites struct{ http.ResponseWriter }
+// A leanWriter does without the 32 KB buffer that io.Copy would give each slow reader.
+type leanWriter struct {
+	http.ResponseWriter
+	body []byte // the content, if it is in memory
+}
 
-func (w smallWrites) ReadFrom(r io.Reader) (int64, error) {
-	return io.CopyBuffer(w.ResponseWriter, r, make([]byte, 8<<10))
+func (w leanWriter) ReadFrom(r io.Reader) (int64, error) {
+	if part, ok := r.(*io.LimitedReader); ok {
+		if whole, ok := part.R.(*bytes.Reader); ok {
+			n, err := w.Write(w.body[len(w.body)-whole.Len():][:part.N])
+			return int64(n), err
+		}
+	}
+	return io.CopyBuffer(w.ResponseWriter, r, make([]byte, 4<<10))
 }

@@ -62,7 +62,7 @@ func TestSlowReadersHoldNoCopyEach(t *testing.T) {
 		})
 	}
 	stalled.Wait()
-	if grown := liveHeap() - before; grown > 2*sendingMemory {
+	if grown := liveHeap() - before; grown > 3*sendingMemory {
 		t.Errorf("%d slow readers hold %d MB", readers, grown>>20)
 	}
 	if got := ask(h, "GET /another", "Range", "bytes=7-13"); got.Body.String() != "another" {

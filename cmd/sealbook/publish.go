@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -142,6 +143,10 @@ part to a request with the header "Authorization: Bearer <token>".`,
 			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
 			if err != nil {
 				return fmt.Errorf("%w; choose another address with --listen", err)
+			}
+			// What the server keeps is bounded. This stops garbage from doubling it.
+			if os.Getenv("GOMEMLIMIT") == "" {
+				debug.SetMemoryLimit(88 << 20)
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "site:", publish.URL(listener))
 			return publish.Serve(cmd.Context(), listener, db.Pool, publish.Options{Token: token, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))})

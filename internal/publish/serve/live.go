@@ -25,7 +25,7 @@ import (
 func FS(ctx context.Context, pool *pgxpool.Pool) fs.FS {
 	return &live{
 		ctx: ctx, ledger: ledger.New(pool), prompts: view.PromptFiles(),
-		made: lru.NewSizeConstrainedCache[version, []byte](12 << 20),
+		made: lru.NewSizeConstrainedCache[version, []byte](8 << 20),
 	}
 }
 
