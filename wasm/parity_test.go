@@ -5,8 +5,11 @@ package main_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,11 +45,28 @@ func TestCommandAndBrowserAgreeOnTheDemo(t *testing.T) {
 		return report
 	}
 
+	for _, desk := range []base.Address{d.Rebalance, d.Thesis, d.Paper, d.Gateway} {
+		statement := both("statement", d.SiteURL+"agent.html?desk="+desk.String(), false)
+		if traded := desk == d.Rebalance || desk == d.Thesis; statement["verdict"] != "verified" || traded != (statement["returnBps"] != nil) {
+			t.Fatalf("the statement of %s: %v", desk, statement)
+		}
+		file := filepath.Join(t.TempDir(), "entries.csv")
+		run(t, ".", nil, doctest.Binary(t), "statement", desk.String(), "--rpc", d.Chain.URL, "--csv", file)
+		written, err := os.ReadFile(file)
+		check(t, err)
+		if inBrowser := browsertest.Eval[string](page, fmt.Sprintf(`import("./verifier/sealbook.js").then(({ load }) => load()).then(async (sealbook) =>
+			sealbook.statementCsv(await sealbook.statement(%q, { rpc: [%[2]q] }), { rpc: [%[2]q] }))`, desk, d.Chain.URL)); inBrowser != string(written) {
+			t.Errorf("the command writes\n%s\nand the browser\n%s", written, inBrowser)
+		}
+	}
 	for _, desk := range []base.Address{d.Rebalance, d.Thesis, d.Paper} {
 		both("audit", d.SiteURL+archive.DeskPath(desk), false)
 		audit := both("audit", d.SiteURL+archive.DeskPath(desk), true)
 		if audit["verdict"] != "verified" || audit["code"] != "recognised" {
 			t.Fatalf("the deep audit of %s: %v", desk, audit)
+		}
+		if caveats := fmt.Sprint(audit["caveats"]); strings.Contains(caveats, "return_differs") || strings.Contains(caveats, "unchecked_return") || audit["statement"] == nil {
+			t.Errorf("the deep audit of %s doubts its return: %v", desk, audit["caveats"])
 		}
 		for _, step := range audit["checks"].([]any) {
 			if step.(map[string]any)["status"] == "unknown" && desk != d.Paper {

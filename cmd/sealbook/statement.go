@@ -48,15 +48,16 @@ Exit codes: 0 verified, 2 bad usage or unreadable input, 4 inconclusive.`,
 		erase := showProgress(cmd, &f.Options)
 		o := statement.Options{Transport: f.Transport, Files: f.Files, RPC: f.RPC, Desk: f.Desk}
 		if f.OnProgress != nil {
-			o.OnProgress = func(p statement.Progress) {
-				f.OnProgress(verify.Progress{Phase: p.Phase + ", percent", Done: 100 * p.Done / max(p.Total, 1), Total: 100})
-			}
+			o.OnProgress = func(p statement.Progress) { f.OnProgress(verify.Progress(p)) }
 		}
 		s, err := statement.Read(cmd.Context(), target, o)
 		if erase(); err != nil {
 			return noVerdict(err)
 		}
 		err = f.print(cmd, verify.Verdict(s.Verdict), s.JSON(), func(w io.Writer) error { return printout.Statement(w, s) })
+		if *csv != "" && s.Verdict != statement.Verified {
+			cmd.PrintErrf("sealbook: %s was not written, since there is no statement\n", *csv)
+		}
 		if err != nil || *csv == "" {
 			return err
 		}

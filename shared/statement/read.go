@@ -39,7 +39,8 @@ type Options struct {
 	OnProgress func(Progress)
 }
 
-// Progress is how far one phase of the work has come.
+// Progress is how far one phase of the work has come: in percent for the logs and
+// the prices, and otherwise in calls.
 type Progress struct {
 	Phase       string // "logs", "prices" and "times" in turn, or "gas" for [CSV]
 	Done, Total int64

@@ -82,7 +82,7 @@ type Options struct {
 
 // Progress is how far one phase of an audit has come.
 type Progress struct {
-	Phase       string // "chain", counting actions, and then "records"
+	Phase       string // "chain", counting actions; in a deep audit, those of [statement.Progress]; and then "records"
 	Done, Total int64
 }
 

@@ -89,6 +89,9 @@ test("bad input is an InputError that names its cause", async () => {
     [() => sealbook.verify(proof, { rpc, finality: "soon" }), /finality/],
     [() => sealbook.audit(pathToFileURL(world.Dir).href), /http/],
     [() => sealbook.audit(world.Folder, { threads: 0 }), /threads/],
+    [() => sealbook.statement("0x12", { rpc }), /40 hex digits/],
+    [() => sealbook.statement(world.Desk, { rpc, chainId: -1 }), /chainId/],
+    [() => sealbook.statementCsv({ verdict: "inconclusive" }, { rpc }), /verified statement/],
     [() => sealbook.canon("{"), /line 1/],
   ]) {
     await assert.rejects(call, { name: "InputError", message: cause });

@@ -75,7 +75,7 @@ func Read(ctx context.Context, from *history.Reader, onProgress func(phase strin
 	return r.Evidence, r.Confirm(ctx, r.Block)
 }
 
-// A meter adds up the progress of tasks that run at once.
+// A meter adds up the progress of tasks that run at once, in percent.
 type meter struct {
 	*reader
 	phase string
@@ -87,11 +87,11 @@ func (m *meter) set(task int, done uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.done[task] = min(max(m.done[task], done), m.each)
-	var sum uint64
+	var percent uint64
 	for _, n := range m.done {
-		sum += n
+		percent += 100 * n / max(m.each, 1)
 	}
-	m.onProgress(m.phase, int64(sum), int64(m.each)*int64(len(m.done)))
+	m.onProgress(m.phase, int64(percent)/int64(len(m.done)), 100)
 }
 
 // together runs tasks a few at a time, and starts no more once one has failed.
