@@ -62,8 +62,13 @@ func (a *agent) decide(option string) *rules.Decision {
 }
 
 func (a *agent) decideNow(option string) *rules.Decision {
+	return a.decideAt(a.chain.Height(), 0, option)
+}
+
+// decideAt looks at any block, and dates the record a while after it.
+func (a *agent) decideAt(number uint64, after base.Time, option string) *rules.Decision {
 	ctx := a.t.Context()
-	block := must(a.rpc.Header(ctx, evm.Latest))
+	block := must(a.rpc.Header(ctx, evm.At(number)))
 	send := func(calls []evm.Call) []evm.Reply {
 		replies := must(a.rpc.Multicall(ctx, a.chain.Multicall, evm.At(block.Number), calls...))
 		for i := 0; i < len(calls) && a.misread != nil; i++ {
@@ -78,7 +83,7 @@ func (a *agent) decideNow(option string) *rules.Decision {
 			return &rules.Answer{Model: "some-model", Mode: "raw", Raw: answer(option), FinishReason: "stop", LatencyMs: 3000, TotalTokens: 900}
 		},
 	}.Step(a.t, loop.Look{
-		Rules: a.rules, Mandate: a.mandate, Slot: block.Time, Trigger: "schedule", Now: func() base.Time { return block.Time + 4*base.Second },
+		Rules: a.rules, Mandate: a.mandate, Slot: block.Time + after, Trigger: "schedule", Now: func() base.Time { return block.Time + after + 4*base.Second },
 		Tip: loop.Tip{Seq: uint64(len(a.records)), Fingerprint: a.newest(), Decision: a.last},
 	})
 	a.extra[archive.MandatePath(a.mandate.Fingerprint())] = a.mandate.Bytes()

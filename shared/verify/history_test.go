@@ -47,10 +47,9 @@ func (h *history) buyCall(usdg int64, hash base.Hash) []byte {
 }
 
 func (a *agent) goOnPaper() {
-	m := *a.mandate
-	m.Version, m.Mode = m.Version+1, "paper"
-	m.Paper = &record.Paper{Start: devnet.Dollars(1000), PerActionCap: devnet.Dollars(100), DailyCap: devnet.Dollars(1000)}
-	a.mandate = &m
+	a.remandate(func(m *record.Mandate) {
+		m.Mode, m.Paper = "paper", &record.Paper{Start: devnet.Dollars(1000), PerActionCap: devnet.Dollars(100), DailyCap: devnet.Dollars(1000)}
+	})
 }
 
 func TestTheOwnersOwnTrades(t *testing.T) {

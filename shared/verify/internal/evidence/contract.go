@@ -132,7 +132,7 @@ func (c *Chain) Actions(ctx context.Context, k *Contract, hints []archive.Seal, 
 	}
 	if actions.Contract = k; actions.Recognition.Recognised() {
 		code, _ := k.code.Bytes()
-		k.Roles.Contract = desk.Identify(k.Address, code, c.Known)
+		k.Contract = desk.Identify(k.Address, code, c.Known)
 	}
 	return actions, nil
 }
