@@ -113,23 +113,6 @@ func (c *Client) refusal(fault canon.Value) *Error {
 
 // reverted says whether the error is a contract's answer and not the node's.
 func (e *Error) reverted() bool {
-	return e.Refused && (e.Code == 3 || contains(e.Message, "revert", "invalid opcode"))
-}
-
-// contains looks for lower-case ASCII phrases in text of either case.
-// strings.ToLower would bring Unicode's tables into the wasm module.
-func contains(text string, phrases ...string) bool {
-	lower := []byte(text)
-	for i, b := range lower {
-		if 'A' <= b && b <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	text = string(lower)
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			return true
-		}
-	}
-	return false
+	message := strings.ToLower(e.Message)
+	return e.Refused && (e.Code == 3 || strings.Contains(message, "revert") || strings.Contains(message, "invalid opcode"))
 }

@@ -18,8 +18,10 @@ import (
 
 var buildFlags = []string{
 	"-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
-	// Inlining costs a download more than it saves, except in the audit's loops over bytes.
-	"-gcflags=./...=-l", "-gcflags=./shared/base=", "-gcflags=./shared/internal/...=",
+	// Inlining costs a download more than it saves, except in the runtime and in the audit's loops over bytes.
+	"-gcflags=all=-l", "-gcflags=runtime=", "-gcflags=internal/...=", "-gcflags=sync/...=", "-gcflags=math/bits=", "-gcflags=unicode/utf8=",
+	"-gcflags=slices=", "-gcflags=strings=", "-gcflags=bytes=",
+	"-gcflags=./shared/base=", "-gcflags=./shared/internal/shape=", "-gcflags=./shared/internal/jsontext=",
 }
 
 // moduleFiles depend on the toolchain.

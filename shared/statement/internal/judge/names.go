@@ -21,8 +21,8 @@ func Name(assets []Asset, i int, reply evm.Reply, chain *evm.Chain) {
 	if n := reply.Uint(1); reply.Has(3) && n.IsInt64() && n.Int64() <= maxSymbol {
 		symbol = string(reply.Data[64 : 64+n.Int64()])
 	}
-	taken := slices.ContainsFunc(assets, func(a Asset) bool { return sameLetters(a.Symbol, symbol) }) ||
-		chain != nil && slices.ContainsFunc(chain.Assets, func(a evm.Asset) bool { return sameLetters(a.Symbol, symbol) })
+	taken := slices.ContainsFunc(assets, func(a Asset) bool { return strings.EqualFold(a.Symbol, symbol) }) ||
+		chain != nil && slices.ContainsFunc(chain.Assets, func(a evm.Asset) bool { return strings.EqualFold(a.Symbol, symbol) })
 	if asset.Symbol = symbol; taken || !IsPlain(symbol) {
 		asset.Symbol = asset.Token.String()
 	}
@@ -37,9 +37,4 @@ func IsPlain(name string) bool {
 		}
 	}
 	return name != ""
-}
-
-// sameLetters ignores case. strings.EqualFold would bring Unicode's tables into the wasm module.
-func sameLetters(a, b string) bool {
-	return slices.EqualFunc([]byte(a), []byte(b), func(x, y byte) bool { return x|0x20 == y|0x20 })
 }
