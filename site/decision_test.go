@@ -33,6 +33,9 @@ func (w *world) testCheckIt(t *testing.T) {
 			r.verdict("#check", "verified")
 			r.sees("h1", "Bought", w.trade.Symbol)
 			r.sees("#result", "From the blockchain")
+			if r.holds(`/between (.{20,40}) and \1/.test(document.querySelector("#check").textContent)`) {
+				t.Errorf("a span from one time to the same:\n%s", r.Text("#check"))
+			}
 			r.sees(".walk", "Record "+itoa(w.trade.Seq), "Sealed by its trade")
 			r.sees("#check", "What next", "the publisher’s choice", "What this proves", "What it does not prove")
 			r.sees(".scope", "ask again until it likes", "publish only those that win")

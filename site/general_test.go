@@ -54,6 +54,9 @@ func (w *world) testAnyAgent(t *testing.T) {
 	r.check(withheld, "verified")
 	r.sees(".story", "Withheld")
 	r.lacks("main", "Missing")
+	if cautions := r.all("#check .notice p", "e.textContent"); len(cautions) < 2 || !strings.Contains(cautions[0], "RPC") {
+		t.Errorf("a doubt about the RPC is graver than a withheld file, but the cautions are %q", cautions)
+	}
 
 	var salt struct{ SHA256 string }
 	must(t, json.Unmarshal(w.file(t, w.bodies(t, revealed)[0]), &salt))

@@ -38,7 +38,15 @@ func (w *world) testJournalWords(t *testing.T) {
 		t.Errorf("the axes read %q", labels)
 	}
 
+	// A record's own valuation is from before its trade.
 	h.honest()
+	h.editJSON(w.trade.data()+"summary.json", func(summary map[string]any) {
+		bought := map[string]any{"symbol": "JUST-BOUGHT", "valueUsdg": "100", "weightBps": 10_000, "targetBps": 10_000}
+		summary["held"] = map[string]any{"at": summary["lastAt"], "valuation": map[string]any{"totalUsdg": "100", "cashUsdg": "0", "vaultUsdg": "0", "holdings": []any{bought}}}
+	})
+	r.visit(w.trade.agent())
+	r.sees("#weights", "JUST-BOUGHT100.00")
+
 	for _, d := range []decision{w.trade, w.target} {
 		h.editJSON(d.data()+"summary.json", func(summary map[string]any) { summary["name"] = "main" })
 	}

@@ -68,6 +68,10 @@ export function resultPart(record, result, report) {
           ),
         ],
         ["Received", amount(trade.amountOut, unitOut(move))],
+        // The event has the token's address. Its name is the record's.
+        trade.token
+          ? [`The token that the record calls ${move.symbol}`, h("code", { title: trade.token }, short(trade.token))]
+          : null,
         ["Transaction", outsideLink(trade.url, h("code", { title: trade.txHash }, short(trade.txHash)))],
         ["Block", count(trade.blockNumber)],
       ]),

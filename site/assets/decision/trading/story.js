@@ -59,7 +59,7 @@ function worth({ record: { valuation, performance, mode }, folder }) {
         ),
     ),
     note(
-      "The operator’s figures",
+      "The operator’s figures from just before this decision",
       lookUp(priceSources, valuation.priceSource),
       ". ",
       mode === "paper"
