@@ -100,7 +100,7 @@ start(async () => {
     const other = where && (addressIn(where) ?? addressIn(`${where}/`));
     if (other === null) throw new Error(`“${where}” is not the address of a site. One starts with https://.`);
     const digits = hashIn(txHash);
-    return { rpc: rpc.chosen, site: other ? other.site : thisSite, tx: digits ? `0x${digits}` : txHash };
+    return { rpc, site: other ? other.site : thisSite, tx: digits ? `0x${digits}` : txHash };
   }
 
   /** @returns {ReturnType<typeof checkDesk>} */

@@ -131,17 +131,21 @@ function entries({ entries, explorer }) {
 }
 
 /**
+ * @param {Facts} facts
  * @param {Statement} statement
  * @param {Sources} sources
  */
-function download(statement, sources) {
+function download({ summary }, statement, sources) {
   const status = h("p", { class: "note", role: "status" });
   const control = button("Download the statement (CSV)", async () => {
     if (control.ariaDisabled) return;
     control.ariaDisabled = "true";
     fill(status, "Reading the gas that each transaction paid…");
     try {
-      const csv = await (await verifier()).statementCsv(statement, sources());
+      // A statement does not say where it was published, so the site's RPC is offered here.
+      const { rpc, offeredRpc } = sources();
+      const offered = summary.rpc ? [...offeredRpc, summary.rpc] : offeredRpc;
+      const csv = await (await verifier()).statementCsv(statement, { rpc, offeredRpc: offered });
       save(`sealbook-${statement.desk?.slice(0, 10)}-statement.csv`, "text/csv", [csv]);
       fill(status);
     } catch (error) {
@@ -179,6 +183,6 @@ export function factSheet(facts, statement, sources) {
     chart(statementSeries(statement, differs ? claimedSeries(folder, real).samples : undefined)),
     months(statement),
     fold("Deposits, withdrawals and trades", () => entries(statement)),
-    download(statement, sources),
+    download(facts, statement, sources),
   ];
 }

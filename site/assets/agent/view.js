@@ -81,8 +81,9 @@ function holdings(facts) {
 /**
  * @param {Folder} folder
  * @param {Summary} summary
+ * @param {RPCChoice} [rpc]
  */
-export async function agentView(folder, summary) {
+export async function agentView(folder, summary, rpc = new RPCChoice(summary.chainId)) {
   const journal = new Journal(folder);
   const mandate = h("section", { id: "mandate", class: "stack" });
   const drawMandate = async (/** @type {Summary} */ now) =>
@@ -95,7 +96,6 @@ export async function agentView(folder, summary) {
   const facts = { folder, ...published, statement: null, sealed: null };
 
   const memory = new Memory(folder, summary);
-  const rpc = new RPCChoice(summary.chainId);
   /** @param {Partial<Checked>} checked */
   function learn(checked) {
     Object.assign(facts, checked);

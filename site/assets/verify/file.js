@@ -41,7 +41,7 @@ async function checkRecord(sealbook, bytes, content, { rpc, tx, site }) {
     decision.shown.mandate = undefined;
   }
   const options = {
-    rpc,
+    rpc: rpc.chosen,
     offeredRpc: [...new URLSearchParams(location.search).getAll("rpc"), ...(offered ? [offered] : [])],
     shown: decision.shown,
   };

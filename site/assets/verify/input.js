@@ -46,7 +46,7 @@ export function addressIn(text) {
     site,
     desk: asDesk(query.get("desk") ?? folder),
     seq: asSeq(query.get("seq")),
-    digits: hashIn(query.get("hash") ?? url.pathname),
+    digits: query.has("desk") ? null : hashIn(query.get("hash") ?? url.pathname),
     offeredRpc: query.getAll("rpc"),
   };
 }

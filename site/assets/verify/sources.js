@@ -17,7 +17,7 @@ import { findRecord, findSnapshot } from "./find.js";
 
 /**
  * @typedef {object} Choices the reader's
- * @property {string[]} rpc
+ * @property {import("../check/rpc.js").RPCChoice} rpc
  * @property {URL} site where hashes and files are looked up
  * @property {string} tx
  */
@@ -58,7 +58,7 @@ const parts = {
  */
 export function checkFound(sealbook, { folder, seq, decision, part }, what, { rpc }) {
   const card = decisionCard(decision, (_, watch) =>
-    sealbook.verify(folder.page(seq), { ...watch, rpc, shown: decision.shown }),
+    sealbook.verify(folder.page(seq), { ...watch, rpc: rpc.chosen, shown: decision.shown }),
   );
   return [
     part !== "record" && h("p", { id: "found" }, `${what} leads to ${parts[part]}. The verdict is the record’s.`),
@@ -110,7 +110,7 @@ export async function checkDesk(folder, seq, choices) {
   if (!summary) throw new Error(`${siteName(folder.site)} gave no files for the agent ${folder.desk}.`);
   if (!seq) {
     const { agentView } = await import("../agent/view.js");
-    return { content: [provenance(folder), await agentView(folder, summary)], wholePage: true };
+    return { content: [provenance(folder), await agentView(folder, summary, choices.rpc)], wholePage: true };
   }
   if (seq > summary.records) {
     throw new Error(
