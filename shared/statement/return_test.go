@@ -156,6 +156,9 @@ func TestHonestDesks(t *testing.T) {
 		s := b.wantTruth()
 		want(t, "caveats", caveats(s), "stale_prices")
 		want(t, "the oldest price", []base.Time{s.PricesAt}, answered)
+		b.shift("NVDA", 1)
+		b.KillFeed("NVDA")
+		want(t, "caveats, when the newest answer is dated a week back", caveats(b.wantTruth()), "stale_prices")
 	})
 }
 

@@ -171,7 +171,7 @@ func (c *chart) listHoldings() {
 		holding := Holding{Amount: Amount{i, units}}
 		if holding.Value = c.worth(holding.Amount, c.prices); i != cash {
 			holding.Price = c.Assets[i].Prices[c.prices[i]]
-			if f.PricesAt == 0 || holding.Price.At < f.PricesAt {
+			if holding.Price.At -= holding.Price.Backdated; f.PricesAt == 0 || holding.Price.At < f.PricesAt {
 				f.PricesAt = holding.Price.At
 			}
 		}

@@ -11,9 +11,10 @@ import (
 
 // A Price is a feed's answer, or the vault's share price at one of its events.
 type Price struct {
-	At       base.Time
-	Value    *big.Int
-	Position history.Position // of a vault event
+	At        base.Time
+	Value     *big.Int
+	Backdated base.Time        // by how much a feed dates its answer before At
+	Position  history.Position // of a vault event
 }
 
 // Prices are one asset's, oldest first.
@@ -41,10 +42,11 @@ func FeedPrices(rounds []history.Round) (prices Prices) {
 			continue
 		}
 		// No answer was given before the one that it followed, whatever its date.
+		at := round.At
 		if len(prices) > 0 {
-			round.At = max(round.At, prices[len(prices)-1].At)
+			at = max(at, prices[len(prices)-1].At)
 		}
-		prices = append(prices, Price{At: round.At, Value: mul(answer, feedScale)})
+		prices = append(prices, Price{At: at, Value: mul(answer, feedScale), Backdated: at - round.At})
 	}
 	return prices
 }
