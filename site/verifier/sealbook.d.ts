@@ -86,8 +86,8 @@ export interface AuditOptions extends CommonOptions {
 }
 
 export interface Progress {
-  /** "chain" counts the contract's actions. */
-  phase: "chain" | "records";
+  /** "chain" counts the contract's actions. A deep audit then has the statement's three phases, before "records". */
+  phase: "chain" | "logs" | "prices" | "times" | "records";
   done: number;
   total: number;
 }

@@ -126,7 +126,7 @@ func TestDatabasesStillOpenWhole(t *testing.T) {
 				return err
 			}
 			now, err := os.ReadFile(filepath.Join(site, path))
-			hashed := slices.Contains([]string{"records", "snapshots", "mandates", "prompts"}, filepath.Base(filepath.Dir(path)))
+			hashed := slices.Contains([]string{"records", "snapshots", "mandates", "prompts", "bodies"}, filepath.Base(filepath.Dir(path)))
 			if hashed && !bytes.Equal(now, must(os.ReadFile(filepath.Join(published, path)))) {
 				t.Errorf("%s has changed", path)
 			}

@@ -4,6 +4,7 @@ package frozen_test
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -45,10 +46,10 @@ func TestFreeze(t *testing.T) {
 
 	// The proof of each desk's first record of each kind.
 	check(t, os.Mkdir(site+"/proofs", 0o755))
-	for name, desk := range map[string]base.Address{"rebalance": d.Rebalance, "thesis": d.Thesis, "paper": d.Paper} {
+	for name, desk := range map[string]base.Address{"rebalance": d.Rebalance, "thesis": d.Thesis, "paper": d.Paper, "gateway": d.Gateway} {
 		check(t, book.SetPrivate(ctx, desk, 1, []byte(privatePart)))
 		for _, r := range must(book.Records(ctx, desk, 1, must(book.SealedThrough(ctx, desk)))) {
-			file := strings.ToLower(fmt.Sprintf("/proofs/%s-%s.json", name, strings.TrimSuffix(r.Outcome+"-"+r.Side, "-")))
+			file := strings.ToLower(fmt.Sprintf("/proofs/%s-%s.json", name, strings.TrimSuffix(cmp.Or(r.Outcome, r.Value().Get("kind").Str())+"-"+r.Side, "-")))
 			if _, err := os.Stat(site + file); err != nil {
 				page := fmt.Sprintf("%sdecision.html?desk=%s&seq=%d", d.SiteURL, desk, r.Seq)
 				check(t, os.WriteFile(site+file, must(verify.Proof(ctx, page, o)), 0o644))
@@ -63,7 +64,8 @@ func TestFreeze(t *testing.T) {
 
 	found := judge(t, o, site, site+"/proofs")
 	for name, words := range found {
-		if !strings.HasPrefix(words, "verified recognised ") || !strings.Contains(words, " replay") {
+		hasRules := name != d.Gateway.String() && !strings.HasPrefix(name, "gateway-")
+		if !strings.HasPrefix(words, "verified recognised ") || hasRules && !strings.Contains(words, " replay") {
 			t.Errorf("%s: %s", name, words)
 		}
 	}
