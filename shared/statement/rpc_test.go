@@ -14,6 +14,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/vm/program"
 
 	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/shared/archive"
@@ -93,6 +94,24 @@ func TestThroughFaultyRPCs(t *testing.T) {
 	t.Run("a log left out", func(t *testing.T) {
 		wantInconclusive(t, read(b.options(wire{without(honest.Entries[2].Block)})), "do not add up")
 		wantInconclusive(t, read(b.options(wire{without(honest.Entries[2].Block, honest.Entries[3].Block)})), "do not show what the desk's own event says")
+	})
+	t.Run("a Withdrawn event left out", func(t *testing.T) {
+		topic := []byte(desk.Withdrawn.Topic().Digits())
+		wantInconclusive(t, read(b.options(wire{func(_ string, asked, answer []byte) []byte {
+			if bytes.Contains(asked, []byte("eth_getLogs")) {
+				return bytes.ReplaceAll(answer, topic, []byte(base.Hash{1}.Digits()))
+			}
+			return answer
+		}})), "a withdrawal from a loss")
+	})
+	t.Run("a replica that lacks the newest rounds", func(t *testing.T) {
+		behind := devnettest.NewProxy(t, b.Chain, devnettest.Faults{Behind: b.Height() - honest.Entries[1].Block}).URL
+		same(t, read(b.options(wire{func(_ string, asked, answer []byte) []byte {
+			if bytes.Contains(asked, []byte(base.Hex(evm.NewCall(b.USDG, "getRoundData(uint80)").Data)[2:])) && bytes.Contains(asked, []byte(`"latest"`)) {
+				return must(wire{}.Post(t.Context(), behind, asked, 0)).Body
+			}
+			return answer
+		}})))
 	})
 	t.Run("each log twice", func(t *testing.T) {
 		same(t, read(b.options(wire{func(_ string, asked, answer []byte) []byte {

@@ -82,8 +82,7 @@ func (r *Reader) ReadFeed(ctx context.Context, address base.Address, at evm.Head
 			if asked += len(calls); asked > maxRounds || phase > maxPhases {
 				return nil, errors.New("the feed " + address.String() + " has over " + utoa(maxRounds) + " rounds to read, or over " + utoa(maxPhases) + " phases, which is past the limit")
 			}
-			// A past round never changes, and the pinned block's state may be gone by now.
-			replies, err := r.Calls(ctx, evm.Latest, calls...)
+			replies, err := r.readRounds(ctx, at, calls)
 			if err != nil {
 				return nil, err
 			}
@@ -115,6 +114,23 @@ func (r *Reader) ReadFeed(ctx context.Context, address base.Address, at evm.Head
 	defer r.mu.Unlock()
 	r.feeds[address] = feed
 	return feed, nil
+}
+
+// readRounds asks at the newest block, since a past round never changes and the
+// state of the block at may be gone by now. But a replica that lags says that a round
+// is missing, so then it asks at that block, which such a replica refuses.
+func (r *Reader) readRounds(ctx context.Context, at evm.Header, calls []evm.Call) ([]evm.Reply, error) {
+	replies, err := r.Calls(ctx, evm.Latest, calls...)
+	if err != nil {
+		return nil, err
+	} else if _, found := parseRound(0, replies[0]); found {
+		return replies, nil
+	}
+	again, err := r.Calls(ctx, evm.At(at.Number), calls...)
+	if err == nil || Interrupts(err) {
+		return again, err
+	}
+	return replies, nil
 }
 
 // lastRound finds how many rounds a past phase has, which no call says.

@@ -84,11 +84,27 @@ func (r *Reader) ReadLedger(ctx context.Context, token base.Address, at evm.Head
 	return ledger, nil
 }
 
-// Doubt notes that a token's logs are no evidence, and gives the reason back.
+// Doubt notes that a contract's logs are no evidence, and gives the reason back.
 func (r *Reader) Doubt(token base.Address, reason error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.doubts[token] = reason
+	return reason
+}
+
+// LeftOut gives a doubt noted so far that casts doubt on all of the RPCs' logs, or nil.
+// A token that the owner chose on a known chain may be at fault itself.
+func (r *Reader) LeftOut() (reason error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var first base.Address
+	for at, doubt := range r.doubts {
+		known := r.RPCs.Known
+		sound := known == nil || at == r.Desk || at == known.USDG || at == known.Vault || known.Asset(at) != nil
+		if sound && (reason == nil || string(at[:]) < string(first[:])) {
+			first, reason = at, doubt
+		}
+	}
 	return reason
 }
 

@@ -64,7 +64,7 @@ type reader struct {
 func Read(ctx context.Context, from *history.Reader, onProgress func(phase string, done, total int64)) (*Evidence, error) {
 	r := &reader{Reader: from, Evidence: &Evidence{}, onProgress: onProgress}
 	for _, read := range [...]func(context.Context) error{
-		r.readState, r.readEvents, r.recognise, r.readTransfers, r.readFeeds, r.readTimes, r.readSenders, r.readApprovals,
+		r.readState, r.readEvents, r.recognise, r.readTransfers, r.confirmLosses, r.readFeeds, r.readTimes, r.readSenders, r.readApprovals,
 	} {
 		if err := read(ctx); err != nil || r.NoContract || r.Unrecognised != nil {
 			return r.Evidence, err
@@ -227,6 +227,9 @@ func (r *reader) readEvents(ctx context.Context) error {
 func (r *reader) readTransfers(ctx context.Context) error {
 	assets, fault := judge.Assets(&r.Evidence.Desk, r.RPCs.Known)
 	if r.Fault = fault; fault != nil {
+		if fault.Cause == judge.HeadDiffers {
+			_ = r.Doubt(r.contract.Address, errors.New("the RPC left out some of the desk's own logs"))
+		}
 		return nil
 	}
 	meter := r.logMeter()

@@ -2,7 +2,9 @@ package evidence
 
 import (
 	"context"
+	"errors"
 	"math/big"
+	"slices"
 
 	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
@@ -10,6 +12,7 @@ import (
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/internal/history"
 	"github.com/sealbook/sealbook/shared/internal/recognise"
+	"github.com/sealbook/sealbook/shared/statement/internal/judge"
 )
 
 // A Transaction names one, with its block.
@@ -86,6 +89,32 @@ func (r *reader) createdEarlier(ctx context.Context, client *evm.Client) (bool, 
 	}
 	created, _ := base.ParseAddress(found[0].Get("contractAddress").Str())
 	return created == r.contract.Address, nil
+}
+
+// confirmLosses requires a receipt to bear out each loss that went to the owner. No
+// state shows that a Withdrawn log was left out, and without it a withdrawal is a loss.
+func (r *reader) confirmLosses(ctx context.Context) error {
+	var txs []Transaction
+	for _, step := range r.History.Steps {
+		if step.Kind == judge.Loss && step.ToOwner {
+			txs = append(txs, Transaction{step.TxHash, step.Block})
+		}
+	}
+	txs = slices.Compact(txs)
+	changes := map[base.Hash]int{}
+	for _, change := range r.Changes {
+		changes[change.TxHash]++
+	}
+	_, err := history.Agreed(r.Reader, "a receipt", func(_ bool, client *evm.Client, _ *history.Digest) (bool, error) {
+		found, err := receipts(ctx, client, txs)
+		for i, receipt := range found {
+			if logs, bad := (evm.Result{Value: receipt.Get("logs")}).Logs(); bad != nil || len(r.contract.Changes(logs)) != changes[txs[i].Hash] {
+				return false, errors.New("the logs and the receipt of transaction " + txs[i].Hash.String() + " do not tell a withdrawal from a loss. The RPC may have left a log out")
+			}
+		}
+		return true, err
+	})
+	return err
 }
 
 // readSenders finds who made each trade and vault move. A trade's own event says so.

@@ -167,6 +167,8 @@ type Step struct {
 	By             desk.Role
 	// ForeignPool marks a fill in another pool than its token's built-in one.
 	ForeignPool bool
+	// ToOwner marks a loss that went where a withdrawal would.
+	ToOwner bool
 }
 
 // A desk's assets start with USDG, and then the vault's shares if they count.
@@ -209,7 +211,7 @@ func Steps(d *Desk, assets []Asset) ([]Step, *Fault) {
 			case m.taken[t.Position]:
 				continue
 			case t.Amount.Sign() < 0:
-				step.Kind, step.Sent = Loss, Amount{i, neg(t.Amount)}
+				step.Kind, step.Sent, step.ToOwner = Loss, Amount{i, neg(t.Amount)}, t.Party == d.Owner
 			case t.Party == d.Owner:
 				step.Received, step.By = Amount{i, t.Amount}, desk.Owner
 			default:
