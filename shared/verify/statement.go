@@ -20,6 +20,8 @@ type auditedStatement struct {
 	ledgers map[base.Address]read[*history.Ledger]
 	feeds   map[base.Address]read[*history.Feed]
 	outage  error
+	// leftOut is why the statement found the RPCs' logs incomplete, or nil.
+	leftOut error
 	returns judge.Returns
 }
 
@@ -66,7 +68,7 @@ func (a *auditor) readStatement(ctx context.Context) {
 		}
 	}
 	made, err := statement.ReadFrom(ctx, s.past, func(p statement.Progress) { a.progress(p.Phase, p.Done, p.Total) })
-	switch {
+	switch s.leftOut = s.past.LeftOut(); {
 	case history.Interrupts(err):
 		s.outage = err
 		a.step(judge.Statement, judge.Inconclusive.With(err))
@@ -92,7 +94,12 @@ func (a *auditor) compareWithStatement(ctx context.Context, d *judge.Decision) (
 			if err != nil {
 				return judge.Finding{}, evm.Header{}, err
 			}
-			return d.CompareBalance(balance, ledger), ledger.Through, nil
+			// Logs that cancel, such as a purchase and its sale, add up just as well when all are left out.
+			found := d.CompareBalance(balance, ledger)
+			if found.Grade == judge.Failed && s.leftOut != nil {
+				return judge.Finding{}, evm.Header{}, s.leftOut
+			}
+			return found, ledger.Through, nil
 		}))
 	}
 	for _, answer := range answers {

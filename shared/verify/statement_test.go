@@ -216,3 +216,35 @@ func TestReturnsThatTheChainDoesNotBearOut(t *testing.T) {
 		})
 	}
 }
+
+// The logs of a token that was bought and sold again add up just as well when all are left out.
+func TestAnRPCThatLeavesLogsOutAccusesNobody(t *testing.T) {
+	chain := startChain(t, devnet.Options{})
+	a := newAgent(t, chain)
+	a.trade()
+	a.lookAfterDeposit()
+	for _, asset := range chain.Assets {
+		if held := chain.Balance(asset.Token, a.desk); held.Sign() > 0 {
+			hash := base.Keccak(asset.Token[:])
+			a.send(owner, a.desk, contracts.Pack("sell", asset.Token, held, new(big.Int), big.NewInt((a.now()+base.Hour).Unix()), hash), hash)
+		}
+	}
+	a.seal()
+	for _, topic := range []string{"0xddf252ad", ""} {
+		report := a.auditWithoutState(t, func(asked []byte, answer *evm.Response) {
+			if v := must(canon.Parse(answer.Body)); v.Has("result") && bytes.Contains(asked, []byte("eth_getLogs")) && bytes.Contains(asked, []byte(topic)) {
+				answer.Body = v.With("result", []canon.Value{}).Bytes()
+			}
+		})
+		expect(t, report, "verdict", "verified", "statement", nil, "check.balances", "unknown", "balancesChecked", false)
+	}
+}
+
+func TestARecordCannotQuoteABlockAfterItsSeal(t *testing.T) {
+	a := newAgent(t, startChain(t, devnet.Options{}))
+	a.decide("DECLINE")
+	a.edit(1, "rules", nil)
+	a.edit(1, "block.number", 1<<40)
+	a.seal()
+	expect(t, a.deepAudit(t), "verdict", "inconclusive", "says", "comes after block")
+}

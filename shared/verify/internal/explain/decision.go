@@ -20,7 +20,11 @@ func aboutDecision(cause judge.Cause) string {
 	case judge.UnreadBlock:
 		return "Block " + utoa(c.Number) + " could not be read: " + c.Err.Error() + "."
 	case judge.BlockAfterSeal:
-		return "The record says that it read block " + utoa(c.Number) + ", which comes after block " + utoa(c.Seal) + " that seals it."
+		name := "The record"
+		if c.Seq != 0 {
+			name = recordName(c.Seq)
+		}
+		return name + " says that it read block " + utoa(c.Number) + ", which comes after block " + utoa(c.Seal) + " that seals it."
 	case judge.Reorganised:
 		if c.Replaced {
 			return Detail(c.Fault) + " But the chain has another block at that number, so a reorganisation may explain it."

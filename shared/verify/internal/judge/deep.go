@@ -25,8 +25,14 @@ type Deep struct {
 	waiting   []dated
 	oldest    base.Time       // of the dates since the last seal
 	simulated []base.Time     // when each paper or shadow trade since the last seal read its prices
+	highest   quote           // of the blocks quoted since the last seal
 	last      *rules.Decision // the newest that the rules made
 	lostTrack bool            // a record since then could not be replayed
+}
+
+type quote struct {
+	seq   int64
+	block uint64
 }
 
 type dated struct {

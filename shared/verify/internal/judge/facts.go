@@ -67,8 +67,11 @@ type (
 		Number uint64
 		Err    error
 	}
-	// BlockAfterSeal is one that comes after the block that seals the record.
-	BlockAfterSeal struct{ Number, Seal uint64 }
+	// BlockAfterSeal is one that comes after the block that seals record Seq, which is 0 for the one in question.
+	BlockAfterSeal struct {
+		Seq          int64
+		Number, Seal uint64
+	}
 	// Reorganised is a fault that is no evidence, since the chain may have changed
 	// under the record. Replaced says that another block was seen in the place of its own.
 	Reorganised struct {

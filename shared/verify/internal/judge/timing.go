@@ -41,7 +41,7 @@ func (c *Checked) Hindsight() bool {
 // PastDeadline reports whether the record's trade landed after its own deadline.
 func (c *Checked) PastDeadline() bool { return c.TradeMatched && c.Decision.missedDeadline(c.SealedAt) }
 
-// compareTimes counts the same two for a deep audit. Decisions must come in order.
+// compareTimes counts the same two for a deep audit, and holds quoted blocks against their seals. Decisions must come in order.
 func (h *History) compareTimes(d *Decision) {
 	deep := h.Deep
 	if at, ok := d.simulatedAt(); ok {
@@ -50,7 +50,15 @@ func (h *History) compareTimes(d *Decision) {
 	if h.Actions == nil {
 		return
 	}
+	if d.Block != nil && d.Block.Number > deep.highest.block {
+		deep.highest = quote{d.Record.Seq, d.Block.Number}
+	}
 	for _, i := range h.byHash[d.Record.Fingerprint] {
+		// Or a block that does not exist yet would put a record's figures beyond checking.
+		if q, seal := deep.highest, h.Actions.Events[i].BlockNumber; q.block > seal {
+			h.Note(Block, q.seq, Inconclusive.With(BlockAfterSeal{Seq: q.seq, Number: q.block, Seal: seal}))
+		}
+		deep.highest = quote{}
 		landed := h.Actions.Times[i]
 		for _, at := range deep.simulated {
 			if landed > at+HindsightAfter {
