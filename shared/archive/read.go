@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/sealbook/sealbook/shared/canon"
@@ -74,10 +75,18 @@ func ReadLines(ctx context.Context, files Fetcher, location string, count int) (
 	switch {
 	case len(lines) > 0 && !objects:
 		return nil, &FileError{name, "no such file: in its place is something that is not JSON Lines", ErrMissing}
+	// Some hosts send an error in JSON with status 200.
+	case len(lines) > 0 && len(lines) < count && !slices.ContainsFunc(lines, mayBeOurs):
+		return nil, &FileError{name, "no such file: in its place is some other JSON", ErrMissing}
 	case len(lines) < count:
 		return lines, &FileError{name, "it has " + strconv.Itoa(len(lines)) + " lines where head.json counts " + strconv.Itoa(count), ErrMissing}
 	}
 	return lines, nil
+}
+
+// mayBeOurs reports whether a line has a member of a record or of a seals line.
+func mayBeOurs(line []byte) bool {
+	return bytes.Contains(line, []byte(`"schemaVersion"`)) || bytes.Contains(line, []byte(`"seq"`)) || bytes.Contains(line, []byte(`"chainSeq"`))
 }
 
 // LinesIn is how many of a total of records or seals belong in a file.
