@@ -23,11 +23,11 @@ type reading struct {
 
 func (r *round) offeredRPC() []string { return append(slices.Clip(r.site.Place.RPC), r.next.RPC) }
 
-// readChain gives nil unless every RPC answers and agrees. The audit then says why.
-func (r *round) readChain(ctx context.Context) *reading {
+// readChain gives an error unless every RPC answers and agrees.
+func (r *round) readChain(ctx context.Context) (*reading, error) {
 	set, err := rpcs.Choose(r.cache, r.next.ChainID, r.RPC, r.offeredRPC())
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	readings := make([]reading, len(set.Clients))
 	err = set.Agree("the desk's state", func(i int, client *evm.Client) (digest string, err error) {
@@ -35,9 +35,9 @@ func (r *round) readChain(ctx context.Context) *reading {
 		return fmt.Sprint(readings[i].contract, readings[i].operator, readings[i].paused), err
 	})
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	return &readings[0]
+	return &readings[0], nil
 }
 
 func readContract(ctx context.Context, set *rpcs.Set, client *evm.Client, address base.Address) (got reading, err error) {

@@ -34,6 +34,8 @@ type state struct {
 	Head archive.Head // zero until the first records are kept
 	// Files tells damage on this machine from a rewrite on the site. It has each records and seals file.
 	Files map[string]digest
+	// Confirmed says that the kept seals lines have been compared with the chain.
+	Confirmed bool
 	// Checked is the newest record that checkRecords has come to, and Open those before it that did not pass.
 	Checked int64
 	Open    []int64
@@ -214,6 +216,8 @@ type update struct {
 	copy   *localCopy
 	staged map[string]digest
 }
+
+func (u update) addsNothing() bool { return len(u.staged) == 0 && u.Head == u.copy.Head }
 
 func (u update) path(name string) string { return u.copy.own(filepath.Join(incomingDir, name)) }
 

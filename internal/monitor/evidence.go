@@ -44,8 +44,8 @@ func (r *round) keepEvidence(kind string, seq int64, shown []byte, fill func(dir
 func (r *round) keepRewrite(p filePair) error {
 	at := p.difference()
 	seq, kind := p.number*archive.LinesPerFile+int64(at)+1, rewritten
-	// What is not even JSON may be a host's accident, so it counts only while it lasts.
-	if _, err := canon.Parse(p.published[at]); err != nil {
+	// What does not even look like a record may be a host's accident, so it counts only while it lasts.
+	if v, err := canon.Parse(p.published[at]); err != nil || !v.Has("seq") && !v.Has("schemaVersion") {
 		kind = "unreadable"
 	}
 	dir, err := r.keepEvidence(kind, seq, p.published[at], func(dir string) error {

@@ -138,8 +138,15 @@ func (r *round) run(ctx context.Context) error {
 	if err := r.audit(ctx); err != nil {
 		return err
 	}
-	if r.Audit.Verdict == verify.Failed {
+	switch unchanged := r.next.addsNothing() && r.copy.Confirmed; {
+	// The site may be down, or may not have heard of the change yet.
+	case unchanged && r.has("seals", verify.Fail):
+		r.worsen(verify.Inconclusive, "The chain no longer has an action that it had before, and the site shows nothing newer. A reorganisation may explain it.")
+		return nil
+	case r.Audit.Verdict == verify.Failed:
 		return r.keepRefused()
+	default:
+		r.copy.Confirmed = unchanged || r.chain != nil && r.eventsRead()
 	}
 	r.worsen(r.Audit.Verdict, "%s", r.Audit.Summary)
 	// Only the chain can show that an action which was published has been reorganised away.
@@ -206,14 +213,21 @@ func (r *round) audit(ctx context.Context) error {
 
 func (r *round) auditOnce(ctx context.Context) (err error) {
 	r.cache = rpccache.Open(r.Transport, r.copy.own(cacheDir))
-	r.chain = r.readChain(ctx)
 	o := verify.Options{Transport: r.cache, Files: r.next, RPC: r.RPC, OfferedRPC: r.site.Place.RPC, OnProgress: r.OnProgress, Parallel: runtime.GOMAXPROCS(0)}
+	// The audit would wait for the same RPC a second time.
+	if r.chain, err = r.readChain(ctx); errors.Is(err, evm.ErrUnreachable) {
+		r.worsen(verify.Inconclusive, "The history could not be checked. %s", rpcs.Sentence(err))
+		o.Transport = nil
+	}
 	r.Audit, err = verify.Audit(ctx, archive.DeskPath(r.copy.Desk), o)
 	return err
 }
 
-func (r *round) eventsRead() bool {
-	return !slices.ContainsFunc(r.Audit.Checks, func(s verify.Step) bool { return s.ID == "events" && s.Status == verify.Unknown })
+func (r *round) eventsRead() bool { return !r.has("events", verify.Unknown) }
+
+// has reports whether a step of the audit came to a status.
+func (r *round) has(id string, status verify.Status) bool {
+	return slices.ContainsFunc(r.Audit.Checks, func(s verify.Step) bool { return s.ID == id && s.Status == status })
 }
 
 func (r *round) siteCaughtUp(ctx context.Context) bool {

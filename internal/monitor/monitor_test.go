@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sealbook/sealbook/internal/monitor"
@@ -120,6 +121,7 @@ func TestAHostsAccidentsAreNoAccusation(t *testing.T) {
 		"a holding page":    func() { r.status.Store(200) },
 		"a broken head":     func() { r.put(archive.HeadPath, []byte("Service unavailable")) },
 		"a file cut short":  func() { r.put(newest, r.read(r.onSite(newest))[:5000]) },
+		"an error in JSON":  func() { r.put(newest, []byte(`{"error":"try again"}`)) },
 		"no older file":     func() { r.must(os.Remove(r.onSite(archive.RecordsPath(0)))) },
 		"no seals":          func() { r.must(os.Remove(r.onSite(archive.SealsPath(0)))) },
 		"a head far too on": func() { r.count(1<<50, 2) },
@@ -186,6 +188,40 @@ func TestASealThatIsReorganisedAwayIsNoFault(t *testing.T) {
 	r.publish()
 	if round := r.round(verify.Verified, ""); round.Audit.SealedThrough != 5 {
 		t.Errorf("sealed through %d", round.Audit.SealedThrough)
+	}
+}
+
+func TestAKeptSealThatWasReorganisedAwayAccusesNobody(t *testing.T) {
+	r := started(t, 3)
+	head := r.head
+	r.add(1)
+	r.seal()
+	r.publish()
+	r.round(verify.Verified, "")
+	r.chain.Reorg(1, false)
+	r.seals, r.head = r.seals[:1], head
+	r.add(1)
+	r.seal()
+	r.status.Store(403)
+	r.round(verify.Inconclusive, "could not be read")
+	r.status.Store(0)
+	r.round(verify.Inconclusive, "A reorganisation may explain it")
+	r.publish()
+	r.round(verify.Verified, "")
+	r.wantSent("")
+}
+
+func TestAnRPCThatIsDownIsWaitedForOnce(t *testing.T) {
+	r := started(t, 1)
+	var requests atomic.Int64
+	r.rpc.Set(devnettest.Faults{Request: func([]devnettest.Call) devnettest.Fault {
+		requests.Add(1)
+		return devnettest.Gateway
+	}})
+	r.auditCopy(verify.Inconclusive, 1)
+	byAudit := requests.Swap(0)
+	if r.round(verify.Inconclusive, "HTTP 504"); requests.Load() > byAudit {
+		t.Errorf("%d requests, where an audit gives up after %d", requests.Load(), byAudit)
 	}
 }
 
