@@ -242,6 +242,20 @@ func TestABackupIsNotReplacedByOneThatHasLess(t *testing.T) {
 	expect(newest, "")
 }
 
+func TestARevealedFileDoesNotStandForOlderWithheldOnes(t *testing.T) {
+	from, to, ctx := pgtest.New(t).Pool, pgtest.New(t).Pool, t.Context()
+	for _, content := range []string{"kept back", "revealed"} {
+		must(ledger.New(from).Append(ctx, ledgertest.ChainID, desk, ledgertest.Entry(desk, content, true)))
+	}
+	onlyCopy := save(t, from)
+	must(ledger.New(from).Reveal(ctx, desk, 2))
+	must(rebuildFrom(t, to, export(t, from)))
+	if err := CheckReplace(ctx, to, onlyCopy); !errors.Is(err, ErrOnlyCopy) {
+		t.Error(err)
+	}
+	ok(CheckReplace(ctx, from, onlyCopy))
+}
+
 func TestAFolderGivesWhatItsIndexAndHeadLeaveOut(t *testing.T) {
 	from := pgtest.New(t).Pool
 	grow(t, from, 250)

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"maps"
 	"math"
 	"slices"
 
@@ -28,6 +30,7 @@ var ErrOnlyCopy = errors.New("it may be the only copy")
 //
 // Each desk's newest row stands for the rest: a record commits to those before it,
 // and a database that was restored from an older copy lacks the newest rows first.
+// That does not hold of withheld files, any of which may have been revealed and restored alone.
 func CheckReplace(ctx context.Context, pool *pgxpool.Pool, name string) error {
 	in, err := zip.OpenReader(name)
 	if errors.Is(err, zip.ErrFormat) {
@@ -44,7 +47,7 @@ func CheckReplace(ctx context.Context, pool *pgxpool.Pool, name string) error {
 	if err != nil {
 		return err
 	}
-	l := ledger.New(pool)
+	l, withheld := ledger.New(pool), map[base.Address][]int64{}
 	for _, kind := range []struct {
 		table, column, what string
 		holds               func(row) (bool, error)
@@ -57,15 +60,22 @@ func CheckReplace(ctx context.Context, pool *pgxpool.Pool, name string) error {
 			_, err := l.Private(ctx, r.desk, r.seq)
 			return err == nil, err
 		}},
-		{"private_bodies", "salt_file", "the withheld files of record", func(r row) (bool, error) {
-			if withheld, err := l.Withheld(ctx, r.desk, math.MaxInt64); err != nil || slices.Contains(withheld, r.seq) {
+		{"private_bodies", "salt_file", "the withheld files of record", func(r row) (_ bool, err error) {
+			if _, read := withheld[r.desk]; !read {
+				withheld[r.desk], err = l.Withheld(ctx, r.desk, math.MaxInt64)
+			}
+			if _, found := slices.BinarySearch(withheld[r.desk], r.seq); err != nil || found {
 				return err == nil, err
 			}
-			_, err := l.Body(ctx, r.desk, base.SHA256(r.value))
+			_, err = l.Body(ctx, r.desk, base.SHA256(r.value))
 			return err == nil, err
 		}},
 	} {
-		for _, r := range newestRows(&in.Reader, m, kind.table, kind.column) {
+		rows := func(yield func(row) bool) { readRows(&in.Reader, m, kind.table, kind.column, yield) }
+		if kind.table != "private_bodies" {
+			rows = newestOfEachDesk(rows)
+		}
+		for r := range rows {
 			held := false
 			if slices.Contains(migrations.TablesThrough(version), kind.table) {
 				held, err = kind.holds(r)
@@ -86,14 +96,23 @@ type row struct {
 	value []byte
 }
 
-// newestRows gives each desk's row with the highest seq, and one of its columns,
-// from a table in the binary format of COPY. It stops where the file is damaged.
-func newestRows(in *zip.Reader, m Manifest, name, column string) map[base.Address]row {
+func newestOfEachDesk(rows iter.Seq[row]) iter.Seq[row] {
 	newest := map[base.Address]row{}
+	for r := range rows {
+		if r.seq > newest[r.desk].seq {
+			newest[r.desk] = r
+		}
+	}
+	return maps.Values(newest)
+}
+
+// readRows yields each row, with one of its columns, from a table in the binary
+// format of COPY. It stops where the file is damaged.
+func readRows(in *zip.Reader, m Manifest, name, column string, yield func(row) bool) {
 	at := slices.IndexFunc(m.Tables, func(t table) bool { return t.Name == name })
 	entry, err := in.Open(table{Name: name}.file())
 	if at < 0 || err != nil {
-		return newest
+		return
 	}
 	defer entry.Close()
 	const headerSize, longestValue = 19, 1024
@@ -102,13 +121,13 @@ func newestRows(in *zip.Reader, m Manifest, name, column string) map[base.Addres
 	for {
 		var fields int16
 		if binary.Read(text, binary.BigEndian, &fields) != nil || int(fields) != len(columns) {
-			return newest
+			return
 		}
 		var r row
 		for _, field := range columns {
 			var size int32 // -1 for NULL
 			if binary.Read(text, binary.BigEndian, &size) != nil {
-				return newest
+				return
 			}
 			value, _ := text.Peek(min(max(0, int(size)), longestValue))
 			switch field {
@@ -120,11 +139,11 @@ func newestRows(in *zip.Reader, m Manifest, name, column string) map[base.Addres
 				r.value = slices.Clone(value)
 			}
 			if _, err := text.Discard(max(0, int(size))); err != nil {
-				return newest
+				return
 			}
 		}
-		if r.seq > newest[r.desk].seq {
-			newest[r.desk] = r
+		if !yield(r) {
+			return
 		}
 	}
 }
