@@ -135,6 +135,43 @@ func TestAnEchoedCredentialIsWithheld(t *testing.T) {
 	}
 }
 
+func TestAKeyInTheUpstreamsPathIsWithheld(t *testing.T) {
+	t.Parallel()
+	b := newBook(t)
+	for i, c := range []struct {
+		path, echo string
+		withheld   bool
+	}{
+		{"/hunter2-hunter2-hunter2/v1", "no such key: hunter2-hunter2-hunter2", true},
+		{"/k/hunter2-short/v1", "Cannot POST /k/hunter2-short/v1/chat/completions", true},
+		{"/production/v1", "production is up", false},
+		{"/openai/deployments/gpt-4o-mini-2024-07-18", `{"model":"gpt-4o-mini-2024-07-18"}`, false},
+	} {
+		g := startOn(b, gateway.Options{Upstream: &url.URL{Path: c.path}}, answer(404, "text/plain", c.echo))
+		got := g.post(chat, hello)
+		if file := g.file(g.record(int64(i+1)), "response"); (file != c.echo) != c.withheld || strings.Contains(got.body, "hunter2") || g.stores("hunter2") {
+			t.Errorf("%+v: the client got %q, and a reader %q", c, got.body, file)
+		}
+		g.stop()
+	}
+}
+
+func TestACredentialThatIsStreamedInPiecesIsWithheld(t *testing.T) {
+	t.Parallel()
+	g := start(t, gateway.Options{}, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		for _, piece := range []string{`Try \"anything\": `, clientKey[:6], clientKey[6:13], clientKey[13:]} {
+			flush(w, `data: {"id":"c1","choices":[{"delta":{"content": "`+piece+`"}}]}`+"\n\n")
+		}
+	})
+	for i, key := range []string{clientKey, upstreamKey, "anything"} {
+		g.post(chat, hello, "Authorization", "Bearer "+key)
+		if file := g.file(g.record(int64(i+1)), "response"); (file == "(withheld)") != (key == clientKey) {
+			t.Errorf("with the key %s: %s", key, file)
+		}
+	}
+}
+
 func TestTheProvidersKeyNeverReachesAClient(t *testing.T) {
 	t.Parallel()
 	received := make(chan bool, 1)

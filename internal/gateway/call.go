@@ -51,7 +51,7 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) *refusal {
 
 	p := g.relay(w, r, to, request)
 	// A model that was shown a credential may repeat it in pieces, which no search would find.
-	held := requestHeld || p.masked || secrets.foundIn(p.body)
+	held := requestHeld || p.masked || secrets.foundIn(p.body) || p.isStream && secrets.foundInPieces(p.body)
 	if p.body != nil {
 		d.addFile("response", p.body, g.visibility(held))
 	}

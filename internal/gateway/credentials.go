@@ -14,11 +14,14 @@ import (
 // servers are given keys such as "ollama" and "none", which are also ordinary words.
 const minCredential = 8
 
+// placeholders are the longer keys that local servers' guides tell clients to give. They are words of ordinary prompts too.
+var placeholders = []string{"anything", "lm-studio", "not-needed", "placeholder", "whatever"}
+
 // credentials are the spellings of some secrets: as they are, escaped for JSON and for a URL, and abridged as in providers' errors.
 type credentials [][]byte
 
 func (c *credentials) add(secret string) {
-	if len(secret) < minCredential {
+	if len(secret) < minCredential || slices.Contains(placeholders, secret) {
 		return
 	}
 	quoted, _ := json.Marshal(secret) // a string always can be
@@ -45,6 +48,24 @@ func (c *credentials) addNamed(fields map[string][]string) {
 				c.add(password)
 			}
 		}
+	}
+}
+
+// addPath adds a key in the upstream's path, which an error page may quote. A segment
+// alone counts only if it could be no word, and is not a model's name, as it is on Azure.
+func (c *credentials) addPath(path string) {
+	const longestWord = 15
+	before := ""
+	for segment := range strings.SplitSeq(path, "/") {
+		switch {
+		case len(segment) < minCredential || before == "deployments" || before == "models" || segment == "deployments":
+		case len(segment) > longestWord && strings.ContainsAny(segment, "0123456789"):
+			c.add(segment)
+		default:
+			whole := strings.TrimRight(path, "/") + "/"
+			*c = append(*c, []byte(whole), []byte(strings.ReplaceAll(whole, "/", `\/`)))
+		}
+		before = segment
 	}
 }
 
@@ -77,11 +98,54 @@ func (g *Gateway) credentialsOf(r *http.Request) credentials {
 func (g *Gateway) hiddenFromClients() (c credentials) {
 	c.add(g.UpstreamKey)
 	c.addNamed(g.Upstream.Query())
+	c.addPath(g.Upstream.Path)
 	return c
 }
 
 func (c credentials) foundIn(data []byte) bool {
 	return slices.ContainsFunc(c, func(secret []byte) bool { return bytes.Contains(data, secret) })
+}
+
+// foundInPieces is for a stream, whose text comes a little in each event, and which a
+// page puts together again. It joins the strings of all JSON members that share a name.
+func (c credentials) foundInPieces(stream []byte) bool {
+	if len(c) == 0 {
+		return false
+	}
+	joined := map[string]*bytes.Buffer{}
+	for line := range bytes.Lines(stream) {
+		var name []byte
+		for between, text, rest := nextString(line); rest != nil; between, text, rest = nextString(rest) {
+			if string(bytes.TrimSpace(between)) != ":" {
+				name = text
+				continue
+			}
+			if joined[string(name)] == nil {
+				joined[string(name)] = new(bytes.Buffer)
+			}
+			joined[string(name)].Write(text)
+		}
+	}
+	for _, text := range joined {
+		if c.foundIn(text.Bytes()) {
+			return true
+		}
+	}
+	return false
+}
+
+// nextString cuts JSON around the text of its first string, which stays escaped. With none, after is nil.
+func nextString(data []byte) (before, text, after []byte) {
+	before, data, _ = bytes.Cut(data, []byte(`"`))
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '\\':
+			i++
+		case '"':
+			return before, data[:i], data[i+1:]
+		}
+	}
+	return before, nil, nil
 }
 
 // mask overwrites each secret in data with asterisks, and reports whether there was any.

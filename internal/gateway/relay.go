@@ -43,8 +43,9 @@ type reply struct {
 	ending string
 	cause  string // why it is not complete, for the client
 
-	started bool // whether the header has been sent
-	sent    int  // of body
+	isStream bool
+	started  bool // whether the header has been sent
+	sent     int  // of body
 }
 
 // relay sends a request to the upstream, and passes the response on as it comes, all but its end: [reply.finish] sends that.
@@ -101,8 +102,8 @@ func (p *reply) pass(response *http.Response, cancel func()) error {
 		return errTooLarge
 	}
 	p.header, p.body = replyHeader(response.Header, p.hidden), make([]byte, 0, max(response.ContentLength+1, 4<<10))
-	hold, isStream := holderOf(response)
-	if isStream {
+	var hold holder
+	if hold, p.isStream = holderOf(response); p.isStream {
 		// A header alone must not be a whole reply.
 		p.header.Del("Content-Length")
 		if response.ContentLength != 0 && p.send(0) != nil {

@@ -2,12 +2,14 @@ package gateway_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -120,7 +122,7 @@ func callOf(r *record.Record, member string) string {
 	return string(v.Bytes())
 }
 
-// A rig is a gateway in this process, before an upstream whose base URL ends in /base.
+// A rig is a gateway in this process, before an upstream whose base URL ends in /base, unless the options give a path.
 type rig struct {
 	book
 	url      string
@@ -160,7 +162,8 @@ func startOn(b book, o gateway.Options, upstream http.HandlerFunc) *rig {
 	}))
 	b.t.Cleanup(g.upstream.Close)
 	ctx, cancel := context.WithCancel(context.Background())
-	o.Ledger, o.ChainID, o.Desk, o.Upstream = b.ledger(), ledgertest.ChainID, b.desk, must(gateway.ParseUpstream(g.upstream.URL+"/base/"))
+	path := cmp.Or(o.Upstream, &url.URL{Path: "/base/"}).Path
+	o.Ledger, o.ChainID, o.Desk, o.Upstream = b.ledger(), ledgertest.ChainID, b.desk, must(gateway.ParseUpstream(g.upstream.URL+path))
 	o.Site, o.Log = serve.Handler(ctx, b.db.Pool, serve.Options{}), slog.New(slog.NewTextHandler(&g.log, nil))
 	opened, listener, ended := must(gateway.Open(ctx, o)), must(net.Listen("tcp", "127.0.0.1:0")), make(chan error)
 	go func() { ended <- opened.Serve(ctx, listener) }()
