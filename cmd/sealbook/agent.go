@@ -68,6 +68,7 @@ func withDesks(cmd *cobra.Command, one bool, work func(*config.Config, *pg.DB) e
 }
 
 func newAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, log *slog.Logger) (*agent.Agent, error) {
+	outliveReaders()
 	settings, err := cfg.Agent(nil)
 	if err != nil {
 		return nil, err

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -150,8 +148,7 @@ func (o *ownedDesk) signWith(sources ...keys.Source) (err error) {
 	if unsigned, _ := o.cmd.Flags().GetBool("unsigned"); unsigned {
 		return nil
 	}
-	// A reader that has gone away, as in `| head`, must not end the process between two transactions.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveReaders()
 	for _, source := range sources {
 		if o.Key, err = source.Load(); !errors.Is(err, keys.ErrNone) {
 			return err

@@ -96,6 +96,7 @@ func (f *gatewayFlags) options(log *slog.Logger) (o gateway.Options, address *ne
 }
 
 func (f *gatewayFlags) run(cmd *cobra.Command) error {
+	outliveReaders()
 	ctx, log := cmd.Context(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	o, address, err := f.options(log)
 	if err != nil {

@@ -84,6 +84,10 @@ func stopSignals() []os.Signal {
 	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
+// outliveReaders keeps a closed pipe from ending a command in the middle of its work.
+// `| head` closes one, and so does `| tee` at the Ctrl-C that asks for an orderly stop.
+func outliveReaders() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "sealbook",

@@ -140,6 +140,7 @@ func sameFile(a, b string) bool {
 }
 
 func (f *sealerFlags) with(cmd *cobra.Command, signs bool, work func(*agent.Sealer) error) error {
+	outliveReaders()
 	desk, err := ledgerDesk(cmd)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -69,5 +70,26 @@ func TestNohupKeepsTheAgentAndCtrlCSaysThatItIsStopping(t *testing.T) {
 	}
 	if err := agent.Wait(); err != nil || len(steps) > 0 {
 		t.Errorf("%v, with %v still to come in\n%s", err, steps, all)
+	}
+}
+
+// Ctrl-C reaches every program of a pipeline, so `| tee` is gone before the agent says that it is stopping.
+func TestAnOrderlyStopOutlivesTheReaderOfTheLog(t *testing.T) {
+	t.Parallel()
+	shell := doctest.Shell{Dir: t.TempDir(), Env: []string{"SEALBOOK_RPC_URL=" + devnettest.StartRobinhood(t).URL, "DATABASE_URL=" + pgtest.New(t).URL}}
+	shell.Run(t, "sealbook init")
+	agent := exec.CommandContext(t.Context(), doctest.Binary(t), "agent", "run", "--listen", "127.0.0.1:0")
+	agent.Dir, agent.Env = shell.Dir, shell.Env
+	log, err := agent.StderrPipe()
+	if err == nil {
+		err = agent.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(log); lines.Scan() && !strings.Contains(lines.Text(), "msg=record"); {
+	}
+	if err := errors.Join(log.Close(), agent.Process.Signal(os.Interrupt), agent.Wait()); err != nil {
+		t.Error(err)
 	}
 }
