@@ -73,6 +73,25 @@ func TestEachFormIsFoundAndRemembered(t *testing.T) {
 	}
 }
 
+func TestARefusalOfTheFormIsKnownInEachShape(t *testing.T) {
+	for _, refusal := range []http.HandlerFunc{
+		replies(200, `{"error":{"code":"400","message":"no"}}`), replies(200, `[{"error":{"status":422}}]`), replies(200, `{"object":"error","code":400}`),
+		replies(200, `{"error":{"type":"invalid_request_error","code":null}}`), replies(404, `{"error":{"message":"No endpoints found"}}`),
+	} {
+		endpoint, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if formOf(r).answer == jsonSchema {
+				refusal(w, r)
+				return
+			}
+			fmt.Fprint(w, "\ufeff"+answered)
+		})
+		endpoint.Members = `{"provider":{"require_parameters":true}}`
+		if a := New(endpoint, nil).Ask(t.Context(), question); a.Raw != "{}" || a.Form != jsonObject {
+			t.Errorf("%+v", a)
+		}
+	}
+}
+
 func TestOnlyAMalformedRequestIsSentAgain(t *testing.T) {
 	for _, reply := range []http.HandlerFunc{
 		replies(200, `{"choices":[{"message":{"content":"not JSON"}}]}`), replies(200, `{"choices":[{"message":{"content":""}}]}`),

@@ -125,6 +125,7 @@ func (m *Model) request(ctx context.Context, q *rules.Question, form requestForm
 		return r
 	}
 	params.SetExtraFields(members)
+	r.requiresMembers = at(decode([]byte(m.settings.Members)), "provider", "require_parameters") == true
 
 	// The body is read here, since the client library knows only OpenAI's own shapes of error and of content.
 	var body []byte

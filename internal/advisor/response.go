@@ -1,6 +1,7 @@
 package advisor
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -17,12 +19,15 @@ type response struct {
 	Answer
 	status           int // HTTP's, or that of an error inside a response with status 200
 	completionTokens int64
+	requiresMembers  bool // the request set provider.require_parameters
 	secrets          *secrets
 }
 
 // malformed reports whether the endpoint refused the request itself, and so gave no answer and charged for none.
 func (r *response) malformed() bool {
-	return r.status == http.StatusBadRequest || r.status == http.StatusUnprocessableEntity
+	// OpenRouter says "not found" when it must honour every member, and no provider of the model takes them all.
+	unrouted := r.status == http.StatusNotFound && r.requiresMembers
+	return r.status == http.StatusBadRequest || r.status == http.StatusUnprocessableEntity || unrouted
 }
 
 // at follows keys through objects. Where it finds a list it takes the first item.
@@ -48,7 +53,7 @@ func numberAt(v any, keys ...string) int64 {
 }
 
 func decode(body []byte) (v any) {
-	if json.Unmarshal(body, &v) != nil {
+	if json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &v) != nil {
 		return nil
 	}
 	return v
@@ -60,7 +65,7 @@ func (r *response) read(body []byte) {
 	message := at(v, "choices", "message")
 	if message == nil {
 		// Some gateways send their upstream's failure with status 200.
-		if code := int(numberAt(v, "error", "code")); code >= 400 && code < 600 {
+		if code := statusIn(v); code != 0 {
 			r.refused(code, body)
 		} else {
 			r.Error, r.ProviderError = "the endpoint's response held no answer", r.secrets.detail(reasonIn(body))
@@ -78,6 +83,20 @@ func (r *response) read(body []byte) {
 	if reason := strings.Join(messagesIn(cmp.Or(at(v, "choices", "error"), at(v, "error"))), "; "); reason != "" || r.FinishReason == "error" {
 		r.Error, r.ProviderError = "the provider failed while the model was answering", r.secrets.detail(reason)
 	}
+}
+
+// statusIn is the HTTP status that the body of an error states or implies, or 0.
+func statusIn(v any) int {
+	failure := cmp.Or(at(v, "error"), v)
+	for _, key := range []string{"code", "status", "status_code"} {
+		if code, _ := strconv.Atoi(fmt.Sprint(at(failure, key))); code >= 400 && code < 600 {
+			return code
+		}
+	}
+	if textAt(failure, "type") == "invalid_request_error" {
+		return http.StatusBadRequest
+	}
+	return 0
 }
 
 func (r *response) refused(status int, body []byte) {
