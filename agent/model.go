@@ -3,12 +3,15 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/sealbook/sealbook/internal/advisor"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
@@ -50,16 +53,41 @@ func (a *Agent) newAdvisor(d Desk) advisor.Advisor {
 // lastAnswer is the newest answer among a desk's recent records. It only saves
 // requests, so one that cannot be read is the same as none.
 func (a *Agent) lastAnswer(ctx context.Context, desk base.Address) *rules.Answer {
+	for _, r := range slices.Backward(a.recentRecords(ctx, desk)) {
+		if answer := rules.RecordedAnswer(r); answer != nil && answer.Error == "" {
+			return answer
+		}
+	}
+	return nil
+}
+
+func (a *Agent) recentRecords(ctx context.Context, desk base.Address) []*record.Record {
 	const recent = 100
 	newest, err := a.ledger.Last(ctx, desk)
 	if err != nil {
 		return nil
 	}
 	records, _ := a.ledger.Records(ctx, desk, max(newest.Seq-recent, 0)+1, newest.Seq)
-	for _, r := range slices.Backward(records) {
-		if answer := rules.RecordedAnswer(r); answer != nil && answer.Error == "" {
-			return answer
+	return records
+}
+
+// settingsMember holds [Model.checksum] in the private part of a failed question's record.
+const settingsMember = "modelChecksum"
+
+// checksum shows a change of any setting, the key included. It is too short to confirm a guess at a secret.
+func (m Model) checksum() string {
+	return base.SHA256(fmt.Appendf(nil, "%#v", m)).Digits()[:4]
+}
+
+// failedUnderOtherSettings is about a desk's newest question. In doubt it is false, and the back-off runs its course.
+func (a *Agent) failedUnderOtherSettings(ctx context.Context, desk base.Address, m Model) bool {
+	for _, r := range slices.Backward(a.recentRecords(ctx, desk)) {
+		if rules.RecordedAnswer(r) != nil {
+			stored, _ := a.ledger.Private(ctx, desk, r.Seq)
+			private, _ := canon.Parse(stored)
+			then := private.Get(settingsMember).Str()
+			return then != "" && then != m.checksum()
 		}
 	}
-	return nil
+	return false
 }

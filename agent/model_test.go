@@ -1,10 +1,12 @@
 package agent_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -12,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sealbook/sealbook/agent"
+	"github.com/sealbook/sealbook/internal/backup"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/verify"
@@ -39,6 +43,63 @@ func TestTheRequestsFormOutlivesARestartAndIsOnRecord(t *testing.T) {
 		t.Errorf("%d requests, want three for the first question and one for the second", requests.Load())
 	}
 	r.audit(verify.Verified)
+}
+
+func TestNewSettingsEndABackoffOnce(t *testing.T) {
+	r := newRig(t, inMode("paper"), underThesis)
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		http.Error(w, "Wrong key.", http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	r.desk.Model = config.Model{URL: server.URL, Name: "first"}
+	r.look("FAILED_NO_DECISION")
+	r.desk.Model.Name = "second"
+	r.expect(r.look("FAILED_NO_DECISION")[0], "rules.inputs.backoffEnded", "true")
+	if r.look("WAITED"); requests.Load() != 2 {
+		t.Errorf("%d requests, want one under each setting", requests.Load())
+	}
+	r.chain.Advance(5 * time.Minute)
+	r.look("FAILED_NO_DECISION")
+	r.look("WAITED")
+	r.desk.Model = config.Model{}
+	r.expect(r.look()[0], "outcome", "TARGET_SET", "rules.inputs.backoffEnded", "true")
+	r.audit(verify.Verified)
+}
+
+// backedUp is all that a backup holds, uncompressed.
+func (r *rig) backedUp() string {
+	var file, text bytes.Buffer
+	_, err := backup.Write(r.Context(), r.db, &file)
+	r.must(err)
+	entries, err := zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len()))
+	r.must(err)
+	for _, entry := range entries.File {
+		content, err := fs.ReadFile(entries, entry.Name)
+		r.must(err)
+		text.Write(content)
+	}
+	return text.String()
+}
+
+func TestAnEchoedModelKeyStaysOutOfABackup(t *testing.T) {
+	r := newRig(t, inMode("paper"))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		http.Error(w, "Cannot POST "+request.URL.String()+" with "+request.Header.Get("Authorization"), http.StatusNotFound)
+	}))
+	defer server.Close()
+	settings := r.settings()
+	settings.Desks[0].Model = agent.Model{URL: server.URL + "/hunter2-in-path/v1", Name: "m", Key: "sk-hunter2-in-header"}
+	// A notice that cannot be delivered waits in the database, and quotes the provider too.
+	settings.Now, settings.Webhook = r.now, server.URL+"/hunter2-in-webhook"
+	a, err := agent.New(t.Context(), r.db, settings)
+	r.must(err)
+	_, err = a.Once(t.Context(), r.desk.Address)
+	r.must(err)
+	if text := r.backedUp(); strings.Count(text, "with Bearer [secret]") != 2 || strings.Contains(text, "hunter2") {
+		t.Errorf("%q", text)
+	}
 }
 
 func TestAnEndpointThatEchoesItsRequestPutsNoSecretInTheLogOrTheDatabase(t *testing.T) {

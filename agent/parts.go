@@ -69,7 +69,11 @@ func (l *look) Time(ctx context.Context) (base.Time, error) {
 }
 
 func (l *look) Instructions(ctx context.Context) (loop.Instructions, error) {
-	return l.state.Instructions(ctx)
+	instructions, err := l.state.Instructions(ctx)
+	if last := l.loop.Tip.Decision; err == nil && last != nil && last.Summary().RetryAt > l.loop.Pinned {
+		instructions.ModelChanged = l.agent.failedUnderOtherSettings(ctx, l.address, l.Model)
+	}
+	return instructions, err
 }
 
 func (l *look) PutMandate(ctx context.Context, mandate []byte) error {
@@ -148,6 +152,9 @@ func (l *look) private(draft loop.Draft) []byte {
 		if text != "" {
 			private = private.With(key, strings.ToValidUTF8(text, "\ufffd"))
 		}
+	}
+	if draft.Answer != nil && draft.Summary().RetryAt != 0 {
+		private = private.With(settingsMember, l.Model.checksum())
 	}
 	if len(private.Keys()) == 0 {
 		return nil

@@ -57,6 +57,8 @@ type Instructions struct {
 	Approvals []rules.Approval
 	Notes     map[uint64]string // by the request's seq; never published
 	LiftedAt  base.Time         // when the loss stop was lifted, or zero
+	// ModelChanged is set while the advisor is backed off from, if it failed under other settings than the present ones.
+	ModelChanged bool
 	// Stopped, unless empty, says how the owner has stopped the desk.
 	Stopped string
 }
@@ -191,7 +193,7 @@ func (l *Look) begin(ctx context.Context, instructions Instructions) (*rules.Ste
 	in := rules.Look{
 		Version: l.Rules, Market: l.market, Seq: l.Tip.Seq + 1, PrevHash: l.Tip.Fingerprint, Last: l.Tip.Decision,
 		ScheduledFor: l.Slot, Trigger: l.Trigger, PausedSince: l.PausedSince,
-		Approvals: instructions.Approvals, LiftLossStop: instructions.LiftedAt != 0,
+		Approvals: instructions.Approvals, LiftLossStop: instructions.LiftedAt != 0, EndBackoff: instructions.ModelChanged,
 	}
 	if in.Last != nil && l.Mandate.Mode != "paper" {
 		var err error

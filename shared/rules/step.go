@@ -35,6 +35,8 @@ type Look struct {
 	Approvals []Approval
 	// LiftLossStop is the owner's word that trading may go on.
 	LiftLossStop bool
+	// EndBackoff says that the advisor's settings have changed since it failed, so that it need not be waited for. Version 1 ignores it.
+	EndBackoff bool
 }
 
 // An Approval is the owner's answer to the request in record Seq.
@@ -63,7 +65,7 @@ func Begin(look Look) (*Step, error) {
 	}
 	inner := engine.Look{
 		Market: look.Market.inner, Seq: look.Seq, PrevHash: look.PrevHash, Last: look.Last.unwrap(), Actions: look.Actions,
-		ScheduledFor: look.ScheduledFor, Trigger: look.Trigger, PausedSince: look.PausedSince, LiftLossStop: look.LiftLossStop,
+		ScheduledFor: look.ScheduledFor, Trigger: look.Trigger, PausedSince: look.PausedSince, LiftLossStop: look.LiftLossStop, EndBackoff: look.EndBackoff,
 	}
 	for _, a := range look.Approvals {
 		inner.Approvals = append(inner.Approvals, engine.Approval(a))

@@ -182,6 +182,9 @@ func (s *Step) body(v *result) canon.Value {
 	}
 	evidence := s.evidence(s.chosen)
 	inputs := k.value(s.question != nil).With("quotes", quotesValue(s.used)).With("traded", s.traded.value(m)).With("lossStopLifted", s.lifted)
+	if look.EndBackoff {
+		inputs = inputs.With("backoffEnded", true)
+	}
 	var answer *Answer
 	if v.advice != nil {
 		answer = &v.advice.Answer

@@ -51,7 +51,7 @@ func resume(version Version, r *record.Record, body canon.Value, m *record.Manda
 	k.Seq, k.Head = uint64(max(r.SeqBefore, 0)), r.HeadBefore
 	stored := k.load(inputs)
 	look := Look{
-		Market: k, Seq: uint64(r.Seq), PrevHash: r.PrevHash, LiftLossStop: inputs.Get("lossStopLifted").Bool(),
+		Market: k, Seq: uint64(r.Seq), PrevHash: r.PrevHash, LiftLossStop: inputs.Get("lossStopLifted").Bool(), EndBackoff: inputs.Get("backoffEnded").Bool(),
 		ScheduledFor: ReadTime(wake.Get("scheduledFor")), Trigger: wake.Get("trigger").Str(), PausedSince: ReadTime(wake.Get("pausedSince")),
 	}
 	if a := body.Get("approvalOf"); !a.Get("answeredAt").IsNull() {

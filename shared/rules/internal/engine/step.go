@@ -21,6 +21,7 @@ type Look struct {
 	PausedSince  base.Time
 	Approvals    []Approval
 	LiftLossStop bool
+	EndBackoff   bool
 }
 
 // An Approval is the owner's answer to the request in record Seq.
@@ -105,6 +106,9 @@ func begin(version Version, look Look, from inherited, traded legs) *Step {
 	}
 	if c.mandate != s.mandate.Version || s.mandate.Strategy != strategyThesis {
 		c.target = nil
+	}
+	if s.look.EndBackoff = look.EndBackoff && version.EndsBackoff() && c.backingOff(s.now); s.look.EndBackoff {
+		c.failures, c.failedAt = 0, 0
 	}
 	if c.look != look.ScheduledFor {
 		c.handled = nil

@@ -34,6 +34,8 @@ type Version interface {
 	ReadInputs(inputs canon.Value, a *Answer)
 	// HeldBack is the outcome of a look that would ask for a target, had the advisor not failed lately.
 	HeldBack() (outcome string, blockers []Reason)
+	// EndsBackoff reports whether a look may end that wait early.
+	EndsBackoff() bool
 
 	// Price says what a token is valued at.
 	Price(Prices) Price

@@ -39,6 +39,8 @@ func (Rules) ReadInputs(canon.Value, *engine.Answer) {}
 
 func (Rules) HeldBack() (string, []engine.Reason) { return engine.NothingToDo, nil }
 
+func (Rules) EndsBackoff() bool { return false }
+
 // Price is the pool's, whatever the feed says.
 func (Rules) Price(p engine.Prices) engine.Price { return engine.Price{Units: p.Pool} }
 

@@ -62,6 +62,8 @@ func (Rules) HeldBack() (string, []engine.Reason) {
 	return engine.Waited, []engine.Reason{engine.Backoff}
 }
 
+func (Rules) EndsBackoff() bool { return true }
+
 // Price is the pool's, unless that is outside the band in which the Desk would
 // trade. Anyone can push a thin pool, and so trip the loss stop or hide a loss from it.
 func (Rules) Price(p engine.Prices) engine.Price {
