@@ -267,6 +267,10 @@ func preload(t *testing.T, w world, page *browsertest.Page) {
 	if copies, _ := downloads(page, w.Site); got != "AbortError,true" || len(strings.Fields(copies)) != 1 {
 		t.Errorf("callers who join a preload get %s, from %q", got, copies)
 	}
+	script[chromedp.Void](page, w, begin+`await preload(world.Site + "/decision.html?desk=" + world.Desk + "&seq=" + world.Records)`)
+	if fetched(page, "/records/39.jsonl") != 1 || fetched(page, "/seals/0.jsonl") != 1 || fetched(page, w.RPC) != 0 {
+		t.Errorf("a page's preload fetched %v", page.Requests())
+	}
 }
 
 // besideGo runs the verifier on the main thread, where the other program's globals are.
