@@ -4,9 +4,9 @@ export function load(options?: LoadOptions | WebAssembly.Module): Promise<Sealbo
 
 /**
  * Fetches and starts the verifier ahead of load(), unless the reader has asked their browser to save data.
- * It never rejects.
+ * Given a decision page, it also fetches the files that its check will read. It asks no RPC, and never rejects.
  */
-export function preload(): Promise<void>;
+export function preload(page?: URL | string): Promise<void>;
 
 export interface LoadOptions {
   /** sealbook.wasm, compiled already, for a host such as Cloudflare Workers that compiles nothing at run time. */

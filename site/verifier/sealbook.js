@@ -54,12 +54,13 @@ export async function load(options = {}) {
 }
 
 /** @type {typeof api.preload} */
-export async function preload() {
+export async function preload(page) {
   const { connection } = /** @type {{ connection?: { saveData?: boolean } }} */ (globalThis.navigator ?? {});
   if (connection?.saveData || globalThis.matchMedia?.("(prefers-reduced-data: reduce)").matches) return;
   try {
-    // A first job starts the Go program.
-    await (await load()).canon("{}");
+    // A first job starts the Go program. Drawing a proof also leaves its files in the browser's cache.
+    const sealbook = await load();
+    await (page ? sealbook.proof(page) : sealbook.canon("{}"));
   } catch {
     // The next load() tries again, and says why it fails.
   }
