@@ -65,7 +65,7 @@ func TestEachFaultIsNamedWithItsRemedy(t *testing.T) {
 				t.Fatal(err)
 			}
 		}},
-		{fails, `has made 1 actions, and this database has read 0\n.*sealbook sync`, func(_ *Doctor, d *config.Desk) {
+		{fails, `FAIL .*has made 1 actions, and this database has read 0 and holds none of its records\n.*sealbook restore`, func(_ *Doctor, d *config.Desk) {
 			d.Address = empty
 			order("checkpoint", base.Hash{1}, big.NewInt(chain.Now().Unix()+600))
 		}},

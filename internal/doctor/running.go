@@ -31,10 +31,16 @@ func (e *exam) checkActions(ctx context.Context, d *config.Desk, s *owner.State)
 	if e.db == nil {
 		return
 	}
-	last, err := ledger.New(e.db.Pool).LastSeal(ctx, d.Address)
-	if known := uint64(last.ChainSeq); (err == nil || errors.Is(err, ledger.ErrNotFound)) && known < s.Seq {
-		e.warn("database", fmt.Sprintf("%s: the Desk has made %d actions, and this database has read %d", d.Name, s.Seq, known),
-			"run `sealbook sync`, which says whether each of them has its record here")
+	book := ledger.New(e.db.Pool)
+	last, err := book.LastSeal(ctx, d.Address)
+	if err != nil && !errors.Is(err, ledger.ErrNotFound) || uint64(last.ChainSeq) >= s.Seq {
+		return
+	}
+	found := fmt.Sprintf("%s: the Desk has made %d actions, and this database has read %d", d.Name, s.Seq, last.ChainSeq)
+	if _, err := book.Last(ctx, d.Address); errors.Is(err, ledger.ErrNotFound) {
+		e.fail("database", found+" and holds none of its records", "if the database was lost, run `sealbook restore` before the agent; if the actions were the owner's own, run `sealbook sync`")
+	} else {
+		e.warn("database", found, "run `sealbook sync`, which says whether each of them has its record here")
 	}
 }
 
