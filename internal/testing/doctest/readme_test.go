@@ -36,7 +36,7 @@ func TestReadme(t *testing.T) {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
 	var index struct{ Desks []struct{ Desk string } }
-	if err := json.Unmarshal(body, &index); err != nil || len(index.Desks) != 3 {
+	if err := json.Unmarshal(body, &index); err != nil || len(index.Desks) != 4 {
 		t.Fatalf("%v: %s", err, body)
 	}
 	desk := index.Desks[0].Desk
