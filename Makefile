@@ -5,6 +5,7 @@ export CGO_ENABLED := 0
 EXE := $(shell go env GOEXE)
 GOLANGCI_VERSION := v2.12.2
 GOLANGCI ?= .cache/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint$(EXE)
+TEST_JOBS ?= $(shell node -p 'os.availableParallelism() + 1')
 NPM_TOOLS := node_modules/.package-lock.json
 
 .DEFAULT_GOAL := help
@@ -16,12 +17,13 @@ help: ## List the targets
 build: generate-verifier ## Write bin/sealbook
 	go build -o bin/sealbook$(EXE) ./cmd/sealbook
 
-demo: build ## Run a chain, three agents and the site on this machine
+demo: build ## Run a chain, four agents and the site on this machine
 	@exec bin/sealbook demo $(ARGS)
 
 # Many tests run the built binary, which Go's test cache cannot see: hence -count=1.
+# The browser tests take longest and mostly wait, so they start first.
 test: generate-verifier test-tools ## Run every test
-	go test -count=1 -timeout 30m ./...
+	go test -count=1 -timeout 30m -p $(TEST_JOBS) ./site ./wasm ./...
 
 lint: $(GOLANGCI) $(NPM_TOOLS) ## Check the Go and the JavaScript
 	$(GOLANGCI) run ./...

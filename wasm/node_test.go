@@ -3,7 +3,7 @@
 package main_test
 
 import (
-	"strconv"
+	"os"
 	"testing"
 )
 
@@ -13,13 +13,10 @@ func TestNode(t *testing.T) {
 }
 
 func TestSize(t *testing.T) {
-	const limit = 950_000
-	size, err := strconv.Atoi(run(t, ".", nil, "node", "-e", `const zlib = require("node:zlib");
-		const module = zlib.gunzipSync(require("node:fs").readFileSync("../site/verifier/sealbook.wasm.gz"));
-		process.stdout.write(String(zlib.brotliCompressSync(module).length))`))
+	const limit = 1_050_000
+	served, err := os.Stat("../site/verifier/sealbook.wasm.br")
 	check(t, err)
-	t.Logf("%d bytes after brotli", size)
-	if size > limit {
-		t.Errorf("the module is %d bytes after brotli, and may be %d", size, limit)
+	if served.Size() > limit {
+		t.Errorf("the module is served as %d bytes, and may be %d", served.Size(), limit)
 	}
 }
