@@ -3,6 +3,7 @@ package verify
 import (
 	"context"
 	"strconv"
+	"sync"
 
 	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/base"
@@ -95,14 +96,18 @@ func (r *run) compareFacts(ctx context.Context, d *judge.Decision) {
 // factsFrom compares a decision with one RPC. Whatever looks like a fault is read a second time.
 func factsFrom(ctx context.Context, node *evidence.Node, d *judge.Decision) judge.Facts {
 	number, calls := d.Block.Number, d.Calls()
+	var pools *evidence.Pools
+	var reading sync.WaitGroup
+	if len(calls) > 0 {
+		reading.Go(func() { pools = node.Pools(ctx, d.Record.Desk, d.Cash(), d.Assets) })
+	}
 	header, replies, err := node.Block(ctx, number, calls)
-	if err != nil {
+	if reading.Wait(); err != nil {
 		return judge.UnreadFacts(judge.Unchecked.With(judge.UnreadBlock{Number: number, Err: err}))
 	}
 	f := judge.Facts{Canonical: header.Hash == d.Block.Hash}
 	f.Prices.Cause, f.State.Cause = judge.NoPoolPrices, judge.NoRulesForInputs
 	if len(calls) > 0 {
-		pools := node.Pools(ctx, d.Record.Desk, d.Cash(), d.Assets)
 		usdg := d.Cash()
 		if d.Mandate == nil {
 			usdg = pools.USDG
