@@ -249,8 +249,11 @@ func (c *checker) proof(ctx context.Context, proof *archive.Proof) (*Report, err
 		r.Snapshot = snapshot.Name(proof.Snapshot)
 	}
 	c.outcome.Sealed = walk.Whole && proof.Seal != nil
+	// The rules run again while the RPC is being asked for the seal.
+	decided := make(chan *judge.Decision, 1)
+	go func() { decided <- judge.Decide(first, proof.Mandate, proof.Snapshot) }()
 	c.seal(ctx, walk, proof.Seal)
-	c.decision(ctx, judge.Decide(first, proof.Mandate, proof.Snapshot))
+	c.decision(ctx, <-decided)
 	return c.finish(ctx)
 }
 
