@@ -66,12 +66,9 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 			}
 			done = append(done, appended)
 		}
-		if t.seq > from {
-			if from == 0 {
-				batch.Queue(`INSERT INTO desks (desk, chain_id) VALUES ($1, $2)
-					ON CONFLICT (desk) DO UPDATE SET chain_id = $2`, desk[:], chainID)
-			}
-			t.queueReadBack(batch, from)
+		if from == 0 && t.seq > 0 {
+			batch.Queue(`INSERT INTO desks (desk, chain_id) VALUES ($1, $2)
+				ON CONFLICT (desk) DO UPDATE SET chain_id = $2`, desk[:], chainID)
 		}
 		if batch.Len() == 0 {
 			return nil

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -116,7 +117,7 @@ func (t *tail) add(ctx context.Context, q querier, batch *pgx.Batch, d draft) (A
 		if err := t.checkRoom(ctx, q, r); err != nil {
 			return Appended{}, err
 		}
-		batch.Queue(insertRecord, columns(r, d)...)
+		queueRecord(batch, r, d)
 		queueHashes(batch, r, files, d.body.Get("call").Get("id").Str())
 		t.advance(r)
 	}
@@ -223,7 +224,7 @@ func conflict(format string, args ...any) error {
 
 const insertRecord = `
 	INSERT INTO records (desk, seq, fingerprint, key, version, linked, paper, valued, advised, outcome, side, symbol, mandate, snapshot, body)
-	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) RETURNING body`
 
 func columns(r *record.Record, d draft) []any {
 	// A version 4 record has no outcome, and is listed by its kind.
@@ -246,18 +247,16 @@ func orNull(present bool, value []byte) []byte {
 	return value
 }
 
-// queueReadBack hashes what the database now holds after seq from, before it is committed.
-func (t *tail) queueReadBack(batch *pgx.Batch, from int64) {
-	batch.Queue("SELECT seq, body FROM records WHERE desk = $1 AND seq > $2", t.desk[:], from).Query(func(rows pgx.Rows) error {
-		var seq, intact int64
-		var body pgtype.DriverBytes
-		_, err := pgx.ForEachRow(rows, []any{&seq, &body}, func() error {
-			if r := t.records[seq]; r != nil && base.Keccak(body) == r.Fingerprint {
-				intact++
-			}
+// queueRecord inserts a record, and compares what the database took in with it before it is committed.
+func queueRecord(batch *pgx.Batch, r *record.Record, d draft) {
+	batch.Queue(insertRecord, columns(r, d)...).Query(func(rows pgx.Rows) error {
+		var stored pgtype.DriverBytes
+		intact := false
+		_, err := pgx.ForEachRow(rows, []any{&stored}, func() error {
+			intact = bytes.Equal(stored, r.Bytes)
 			return nil
 		})
-		if err == nil && intact != t.seq-from {
+		if err == nil && !intact {
 			err = errors.New("the database gave back other bytes than it was given, so nothing was appended")
 		}
 		return err
