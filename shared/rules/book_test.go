@@ -157,6 +157,16 @@ func TestTheChainNeverGoesBack(t *testing.T) {
 	}
 }
 
+func TestAMarketCanBeReadAsInRelease1(t *testing.T) {
+	w := invested(t, "on_its_own")
+	block := evm.Header{Number: w.block, Time: w.now}
+	market, err := rules.ReadMarket(w.mandate, block, w.send(rules.MarketCalls(w.mandate, block)))
+	w.must(err)
+	if !market.HasDesk() || market.Seq != uint64(len(w.actions)) {
+		t.Errorf("the Desk has %d actions, and its market says %d", len(w.actions), market.Seq)
+	}
+}
+
 func TestALookThatIsHeldBackSaysSo(t *testing.T) {
 	w := thesisWorld(t, `{"symbol":"A","weightPct":10}`)
 	good := w.advise

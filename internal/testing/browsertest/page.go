@@ -140,14 +140,6 @@ func (p *Page) Text(selector string) string {
 	return Eval[string](p, element+".innerText")
 }
 
-// Screenshot saves the whole page as a PNG file.
-func (p *Page) Screenshot(path string) {
-	p.t.Helper()
-	if err := os.WriteFile(path, Run(p, chromedp.FullScreenshot(100)), 0o644); err != nil {
-		p.t.Fatal(err)
-	}
-}
-
 // Inject runs a script from the checkout's npm tools, such as "axe-core/axe.min.js", in the page.
 func (p *Page) Inject(module string) {
 	p.t.Helper()
