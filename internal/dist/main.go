@@ -109,8 +109,11 @@ func binaryPackage(goos, goarch string) (tree, error) {
 	if err := files.add(os.DirFS(dir), "."); err != nil {
 		return nil, err
 	}
-	return files, files.add(os.DirFS("."), "LICENSE", "README.md", "docs", "examples/systemd")
+	return files, files.add(os.DirFS("."), manual...)
 }
+
+// manual is the manual, and the files that it tells a reader to open or copy.
+var manual = []string{"LICENSE", "README.md", "docs", "examples", "schema", "contracts/Desk.sol"}
 
 // tree holds files by their path in an archive.
 type tree map[string][]byte
@@ -118,7 +121,11 @@ type tree map[string][]byte
 func (t tree) add(from fs.FS, roots ...string) error {
 	for _, root := range roots {
 		err := fs.WalkDir(from, root, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && !strings.HasSuffix(path, ".go") {
+			switch {
+			case err != nil:
+			case entry.Name() == "node_modules": // left by trying an example
+				return fs.SkipDir
+			case !entry.IsDir() && !strings.HasSuffix(path, "_test.go"):
 				t[path], err = fs.ReadFile(from, path)
 			}
 			return err
