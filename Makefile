@@ -15,7 +15,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: generate-verifier ## Write bin/sealbook
-	go build -o bin/sealbook$(EXE) ./cmd/sealbook
+	go build -trimpath -ldflags='-s -w' -o bin/sealbook$(EXE) ./cmd/sealbook
 
 demo: build ## Run a chain, four agents and the site on this machine
 	@exec bin/sealbook demo $(ARGS)
@@ -46,7 +46,7 @@ check-verifier:
 	go run ./wasm/internal/generate -check
 
 dist: generate-verifier ## Write the release archives and the npm package to dist/
-	go run ./internal/dist $(ARGS)
+	go run ./internal/tools/dist $(ARGS)
 
 test-tools: $(NPM_TOOLS)
 	@sh make/need.sh chromium chromium chromium-browser google-chrome google-chrome-stable "$$CHROMIUM" \

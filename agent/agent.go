@@ -24,15 +24,16 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/agent/internal/lease"
+	"github.com/sealbook/sealbook/agent/advisor"
 	"github.com/sealbook/sealbook/agent/internal/market"
-	"github.com/sealbook/sealbook/agent/internal/metrics"
 	"github.com/sealbook/sealbook/agent/internal/outbox"
 	"github.com/sealbook/sealbook/agent/internal/schedule"
-	"github.com/sealbook/sealbook/agent/internal/sender"
 	"github.com/sealbook/sealbook/agent/internal/state"
-	"github.com/sealbook/sealbook/internal/advisor"
-	"github.com/sealbook/sealbook/internal/telegram"
+	"github.com/sealbook/sealbook/agent/telegram"
+	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/lease"
+	"github.com/sealbook/sealbook/internal/metrics"
+	"github.com/sealbook/sealbook/internal/sender"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -67,7 +68,7 @@ type Desk struct {
 	Publish *bool
 	// Key is the operator's. Without one, nothing is traded or sealed.
 	Key   *ecdsa.PrivateKey
-	Model Model
+	Model config.Endpoint
 }
 
 // An Agent is safe for concurrent use, and any number of them, in any

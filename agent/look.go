@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/sealbook/sealbook/agent/internal/lease"
+	"github.com/sealbook/sealbook/agent/advisor"
 	"github.com/sealbook/sealbook/agent/internal/market"
-	"github.com/sealbook/sealbook/internal/advisor"
-	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/agent/loop"
+	"github.com/sealbook/sealbook/internal/lease"
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/rules"
 )
 
 const (
@@ -44,7 +43,7 @@ func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, 
 	inFlight, cancel := loop.Outlast(ctx, inFlightGrace)
 	defer cancel()
 	l := &look{agent: a, desk: d}
-	l.loop = loop.Look{Market: l, Store: l, Advisor: l, Sender: l, Now: a.now, Rules: rules.Newest(), Slot: slot, Trigger: trigger}
+	l.loop = loop.Look{Market: l, Store: l, Advisor: l, Sender: l, Now: a.now, Slot: slot, Trigger: trigger}
 	err := d.sender.Settle(inFlight, d.address)
 	if err == nil {
 		err = lease.Once(inFlight, a.db, d.address, slot, func(leased context.Context, held lease.Lease) error {

@@ -6,33 +6,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/sealbook/sealbook/internal/advisor"
+	"github.com/sealbook/sealbook/agent/advisor"
+	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
-// A Model is an OpenAI-compatible endpoint. With no Name, the built-in advisor answers.
-type Model struct {
-	URL       string // the base, which usually ends in /v1
-	Name      string
-	Key       string
-	Timeout   time.Duration // a minute unless set
-	MaxTokens int64         // 4,096 unless set
-
-	// Unless these are set, the agent finds the first of each that the endpoint takes.
-	Form        string // "json_schema", "json_object" or "none"
-	LimitMember string // "max_completion_tokens" or "max_tokens"
-	// Members is a JSON object to add to each request, such as {"temperature":0.2}. It is published.
-	Members string
-}
-
-// Try makes one small call of the kind that a look makes, and says what is wrong with the answer.
-func (m Model) Try(ctx context.Context) error {
-	answer := advisor.NewModel(advisor.Endpoint(m), nil).Ask(ctx, &rules.Question{
+// TryModel makes one small call of the kind that a look makes, and says what is wrong with the answer.
+func TryModel(ctx context.Context, m config.Endpoint) error {
+	answer := advisor.NewModel(m, nil).Ask(ctx, &rules.Question{
 		Prompt: rules.Prompt{Text: "Answer with the user's JSON object and nothing else."}, Snapshot: []byte(`{"ok":true}`),
 		Schema: []byte(`{"type":"object","properties":{"ok":{"type":"boolean"}},"required":["ok"],"additionalProperties":false}`),
 	})
@@ -47,7 +32,7 @@ func (m Model) Try(ctx context.Context) error {
 
 func (a *Agent) newAdvisor(d Desk) advisor.Advisor {
 	desk := d.Mandate.Desk
-	return advisor.New(advisor.Endpoint(d.Model), func(ctx context.Context) *rules.Answer { return a.lastAnswer(ctx, desk) })
+	return advisor.New(d.Model, func(ctx context.Context) *rules.Answer { return a.lastAnswer(ctx, desk) })
 }
 
 // lastAnswer is the newest answer among a desk's recent records. It only saves
@@ -71,22 +56,22 @@ func (a *Agent) recentRecords(ctx context.Context, desk base.Address) []*record.
 	return records
 }
 
-// settingsMember holds [Model.checksum] in the private part of a failed question's record.
+// settingsMember holds [checksum] in the private part of a failed question's record.
 const settingsMember = "modelChecksum"
 
 // checksum shows a change of any setting, the key included. It is too short to confirm a guess at a secret.
-func (m Model) checksum() string {
+func checksum(m config.Endpoint) string {
 	return base.SHA256(fmt.Appendf(nil, "%#v", m)).Digits()[:4]
 }
 
 // failedUnderOtherSettings is about a desk's newest question. In doubt it is false, and the back-off runs its course.
-func (a *Agent) failedUnderOtherSettings(ctx context.Context, desk base.Address, m Model) bool {
+func (a *Agent) failedUnderOtherSettings(ctx context.Context, desk base.Address, m config.Endpoint) bool {
 	for _, r := range slices.Backward(a.recentRecords(ctx, desk)) {
 		if rules.RecordedAnswer(r) != nil {
 			stored, _ := a.ledger.Private(ctx, desk, r.Seq)
 			private, _ := canon.Parse(stored)
 			then := private.Get(settingsMember).Str()
-			return then != "" && then != m.checksum()
+			return then != "" && then != checksum(m)
 		}
 	}
 	return false

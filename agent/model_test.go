@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/agent"
-	"github.com/sealbook/sealbook/internal/backup"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/ledger/backup"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -90,7 +90,7 @@ func TestAnEchoedModelKeyStaysOutOfABackup(t *testing.T) {
 	}))
 	defer server.Close()
 	settings := r.settings()
-	settings.Desks[0].Model = agent.Model{URL: server.URL + "/hunter2-in-path/v1", Name: "m", Key: "sk-hunter2-in-header"}
+	settings.Desks[0].Model = config.Endpoint{URL: server.URL + "/hunter2-in-path/v1", Name: "m", Key: "sk-hunter2-in-header"}
 	// A notice that cannot be delivered waits in the database, and quotes the provider too.
 	settings.Now, settings.Webhook = r.now, server.URL+"/hunter2-in-webhook"
 	a, err := agent.New(t.Context(), r.db, settings)

@@ -10,9 +10,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/sealbook/sealbook/agent/internal/outbox"
-	"github.com/sealbook/sealbook/agent/internal/sender"
-	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/agent/loop"
+	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/notify"
+	"github.com/sealbook/sealbook/internal/sender"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -86,7 +87,7 @@ func (l *look) ended(ctx context.Context) error {
 		if err := box.SetAlarm(ctx, tx, notify.LooksFailing, l.address, false, l.notice(notify.LooksRecovered, 0, "completes its looks again.")); err != nil {
 			return err
 		}
-		if changed, err = l.state.SetStopped(ctx, tx, stop); err != nil {
+		if changed, err = deskstate.SetStopped(ctx, tx, l.address, stop); err != nil {
 			return err
 		}
 		if changed {
@@ -109,7 +110,7 @@ func (l *look) ended(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return l.agent.ledger.SetStopped(ctx, l.address, publicReason(stop))
+	return l.agent.ledger.SetStopped(ctx, l.address, deskstate.PublicReason(stop))
 }
 
 // summariseDay adds the daily summary, at the first look of each day in UTC.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 )
 
 type notice struct{ Event, Text, URL string }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/agent/internal/sender"
 	"github.com/sealbook/sealbook/agent/internal/state"
+	"github.com/sealbook/sealbook/internal/sender"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"

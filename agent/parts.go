@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/sealbook/sealbook/agent/internal/sender"
-	"github.com/sealbook/sealbook/internal/advisor"
-	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/agent/advisor"
+	"github.com/sealbook/sealbook/agent/loop"
+	"github.com/sealbook/sealbook/internal/sender"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -154,7 +154,7 @@ func (l *look) private(draft loop.Draft) []byte {
 		}
 	}
 	if draft.Answer != nil && draft.Summary().RetryAt != 0 {
-		private = private.With(settingsMember, l.Model.checksum())
+		private = private.With(settingsMember, checksum(l.Model))
 	}
 	if len(private.Keys()) == 0 {
 		return nil

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/agent/internal/state"
-	contract "github.com/sealbook/sealbook/internal/desk"
+	"github.com/sealbook/sealbook/agent/telegram"
 	"github.com/sealbook/sealbook/internal/notify"
-	"github.com/sealbook/sealbook/internal/telegram"
 	"github.com/sealbook/sealbook/shared/base"
+	contract "github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 

@@ -7,12 +7,11 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/sealbook/sealbook/internal/figure"
-	"github.com/sealbook/sealbook/internal/pace"
-	"github.com/sealbook/sealbook/internal/telegram"
+	"github.com/sealbook/sealbook/agent/telegram"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/pace"
 	"github.com/sealbook/sealbook/shared/statement"
 )
 
@@ -34,7 +33,7 @@ func (p phone) Profit(ctx context.Context, d telegram.Desk) (string, error) {
 	}
 	lines := []string{s.Summary}
 	if s.BenchmarkReturnBps != nil {
-		lines = append(lines, "SPY has returned "+figure.Percent(*s.BenchmarkReturnBps)+" in that time.")
+		lines = append(lines, "SPY has returned "+base.FormatPercent(*s.BenchmarkReturnBps)+" in that time.")
 	}
 	for _, caveat := range s.Caveats {
 		lines = append(lines, caveat.Text)

@@ -22,13 +22,13 @@ import (
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/publish"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
+	"github.com/sealbook/sealbook/internal/tools/demo"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/server/export"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/record"
@@ -138,7 +138,7 @@ func (r *rig) await(what string, done func() bool) {
 
 func (r *rig) settings() agent.Config {
 	r.Helper()
-	settings, err := r.config.Agent(r.operator)
+	settings, err := agent.Configure(r.config, r.operator)
 	r.must(err)
 	settings.Telegram = r.telegram
 	return settings
@@ -238,7 +238,7 @@ func (r *rig) move(symbol string, factor float64) {
 func (r *rig) export() (deskFolder string) {
 	r.Helper()
 	dir := r.TempDir()
-	_, err := publish.Export(r.Context(), r.db, dir)
+	_, err := export.Once(r.Context(), r.db, dir)
 	r.must(err)
 	return filepath.ToSlash(filepath.Join(dir, "data", r.desk.Address.String()))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/accounts/abi"
 
-	"github.com/sealbook/sealbook/agent"
+	"github.com/sealbook/sealbook/internal/seal"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -40,7 +40,7 @@ func TestThePublishedStateFollowsWhatAWalletDoes(t *testing.T) {
 	// The agent never looks again, and a sync leaves its reason to stop alone.
 	r.send(r.owner, "withdraw", r.chain.USDG, abi.MaxUint256)
 	r.send(r.owner, "withdraw", r.chain.Assets[0].Token, abi.MaxUint256)
-	sealer, err := agent.NewSealer(r.Context(), r.db, transport.RPC(r.chain.URL), r.desk.Address, nil, nil)
+	sealer, err := seal.New(r.Context(), r.db, transport.RPC(r.chain.URL), r.desk.Address, nil, nil)
 	r.must(err)
 	_, err = sealer.Sync(r.Context())
 	r.must(err)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/sealbook/sealbook/agent/internal/state"
+	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/shared/verify"
 )
@@ -49,7 +50,7 @@ func TestAPauseDuringAQuestionStopsItsTrade(t *testing.T) {
 		}
 		return timing("ACT_NOW")
 	})
-	if report, err := r.try(); err != nil || report.Stopped != state.PauseReason || len(report.Records) != 1 || r.cash() != 1000 {
+	if report, err := r.try(); err != nil || report.Stopped != deskstate.PauseReason || len(report.Records) != 1 || r.cash() != 1000 {
 		t.Errorf("%+v, %v; cash is %v", report, err, r.cash())
 	}
 }

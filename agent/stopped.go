@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"github.com/sealbook/sealbook/agent/internal/state"
+	"github.com/sealbook/sealbook/internal/deskstate"
 )
 
 // Stopped says why the desk does not trade and what to do, as its last look found. It is "" if the desk runs.
@@ -12,8 +12,8 @@ func (o Owner) Stopped(ctx context.Context) (string, error) {
 	if err != nil || instructions.Stopped != "" {
 		return instructions.Stopped, err
 	}
-	reason, err := o.state().Stopped(ctx)
-	if reason == state.PauseReason {
+	reason, err := deskstate.Stopped(ctx, o.state().DB, o.state().Address)
+	if reason == deskstate.PauseReason {
 		return "", err // it has been ended since that look
 	}
 	return reason, err

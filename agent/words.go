@@ -5,7 +5,6 @@ import (
 	"math/big"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/figure"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"
 )
@@ -49,7 +48,7 @@ func claim(d *rules.Decision) string {
 	if d.Mandate().Mode == "paper" {
 		book = "the paper book, which is simulated money,"
 	}
-	return fmt.Sprintf("By the agent's own claim in record %d, %s is worth %s, a return of %s.", d.Seq, book, figure.USDG(s.Value), figure.Percent(s.ReturnBps))
+	return fmt.Sprintf("By the agent's own claim in record %d, %s is worth %s, a return of %s.", d.Seq, book, base.FormatUSDG(s.Value), base.FormatPercent(s.ReturnBps))
 }
 
 func count(n int, noun string) string {

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 )
 
 // BenchmarkDesks starts "sealbook agent run" with 200 desks that look every minute, five

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/ledger/pg"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/canon"
 )

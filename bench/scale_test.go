@@ -5,8 +5,8 @@ import (
 	"os"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/ledger/pg"
 )
 
 // What two runs of the same work may differ by.

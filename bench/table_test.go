@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/pg"
+	"github.com/sealbook/sealbook/ledger/pg"
 )
 
 // A row has no peer and no target where a figure is only reported.

@@ -9,12 +9,12 @@ import (
 	"github.com/ethereum/go-ethereum/accounts/abi"
 
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 
-// internal/desk spells the calls out by hand, since an ABI library would swell the WebAssembly module.
+// shared/desk spells the calls out by hand, since an ABI library would swell the WebAssembly module.
 func TestCallsAreThoseOfTheCompiledABI(t *testing.T) {
 	c, a, b, hash := desk.At(base.Address{9}), base.Address{1}, base.Address{2}, base.Hash{3}
 	n, m, deadline := big.NewInt(4), big.NewInt(5), big.NewInt(6)

@@ -8,7 +8,7 @@ const require = createRequire(import.meta.url);
 const solc = require("solc");
 const root = new URL("..", import.meta.url);
 
-const sources = ["contracts/Desk.sol", "contracts/testdata/Hostile.sol", "internal/devnet/StandIns.sol"];
+const sources = ["contracts/Desk.sol", "contracts/testdata/Hostile.sol", "internal/tools/devnet/StandIns.sol"];
 
 // With no metadata, the code depends on the source's meaning alone, not on its comments or paths.
 const settings = {

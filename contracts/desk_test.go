@@ -11,7 +11,7 @@ import (
 	"github.com/ethereum/go-ethereum/accounts/abi"
 
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"

@@ -14,8 +14,8 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -156,7 +156,7 @@ func (h helper) do(function string, args ...any) {
 	}
 }
 
-const standIns = "../internal/devnet/StandIns.artefact.json"
+const standIns = "../internal/tools/devnet/StandIns.artefact.json"
 
 // Hostile.sol's tricks.
 const (

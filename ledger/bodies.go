@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/sealbook/sealbook/internal/saltfile"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -37,7 +36,7 @@ func hashBodies(bodies []Body) (hashed []hashedBody, err error) {
 		b.Content = notNil(b.Content)
 		h := hashedBody{Body: b, content: base.SHA256(b.Content)}
 		if h.named = h.content; b.SaltFile != nil {
-			if content, ok := saltfile.Content(b.SaltFile); !ok || content != h.content {
+			if content, ok := archive.SaltedContent(b.SaltFile); !ok || content != h.content {
 				return nil, conflict("a salt file does not hold the SHA-256 of its body")
 			}
 			h.named = base.SHA256(b.SaltFile)
@@ -72,7 +71,7 @@ func queueHashes(batch *pgx.Batch, r *record.Record, files []record.File, callID
 		hashes = append(hashes, files[i].SHA256[:])
 	}
 	var call []byte
-	if id, err := base.ParseHash("0x" + callID); err == nil && r.Version >= 4 {
+	if id, err := base.ParseHash("0x" + callID); err == nil && r.HasFiles() {
 		call, hashes = id[:], append(hashes, id[:])
 	}
 	if hashes == nil {

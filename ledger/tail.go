@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/sealbook/sealbook/internal/link"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/record"
@@ -164,10 +163,11 @@ func (t *tail) fill(body canon.Value, earlier *record.Record) canon.Value {
 		pairs = append(pairs, "seq", t.seq+1)
 	}
 	version, _ := body.Get("schemaVersion").Int()
-	if version >= 1 && body.Get("prevHash").IsNull() {
+	enveloped := record.TraitsOf(version).Envelope
+	if enveloped && body.Get("prevHash").IsNull() {
 		pairs = append(pairs, "prevHash", prevHash)
 	}
-	if version >= 1 && body.Get("chain").IsNull() {
+	if enveloped && body.Get("chain").IsNull() {
 		pairs = append(pairs, "chain", canon.Object("seqBefore", seqBefore, "headBefore", headBefore))
 	}
 	if pairs == nil || body.Kind() != canon.KindObject {
@@ -190,27 +190,27 @@ func (t *tail) fits(r, earlier *record.Record) error {
 	if r.SeqBefore == t.seals {
 		head = t.head
 	}
-	last := link.Tail{ChainID: int64(t.chainID), Desk: t.desk, Seq: t.seq, Version: t.version, Fingerprint: t.fingerprint}
-	faults := last.Check(r) | link.CheckHead(r, head, r.SeqBefore <= t.seals)
-	followed, followsEarlier := link.Follows(r)
+	last := record.Tail{ChainID: int64(t.chainID), Desk: t.desk, Seq: t.seq, Version: t.version, Fingerprint: t.fingerprint}
+	faults := last.Check(r) | r.CheckHead(head, r.SeqBefore <= t.seals)
+	followed, followsEarlier := r.Follows()
 	switch {
-	case faults.Has(link.OtherDesk):
+	case faults.Has(record.OtherDesk):
 		return conflict("the record's desk is %s, not %s", r.Desk, t.desk)
-	case faults.Has(link.OtherChain) || r.ChainID < 0:
+	case faults.Has(record.OtherChain) || r.ChainID < 0:
 		return conflict("the record's chainId is %d, not %d", r.ChainID, t.chainID)
 	case earlier != nil && earlier.Fingerprint != r.Fingerprint:
 		return conflict("seq %d is taken by another record, %s", r.Seq, earlier.Fingerprint)
 	case earlier != nil:
 		return nil
-	case faults.Has(link.WrongSeq):
+	case faults.Has(record.WrongSeq):
 		return conflict("the record's seq is %d, and the next is %d", r.Seq, t.seq+1)
-	case faults.Has(link.WrongPrevHash):
+	case faults.Has(record.WrongPrevHash):
 		return conflict("the prevHash of record %d must be %s", r.Seq, t.fingerprint)
-	case faults.Has(link.LowerVersion):
+	case faults.Has(record.LowerVersion):
 		return conflict("schemaVersion %d cannot follow version %d", r.Version, t.version)
-	case faults.Has(link.NegativeSeqBefore):
+	case faults.Has(record.NegativeSeqBefore):
 		return conflict("chain.seqBefore is negative")
-	case faults.Has(link.WrongHeadBefore):
+	case faults.Has(record.WrongHeadBefore):
 		return conflict("chain.headBefore must be %s, the contract's head after %d actions", head, r.SeqBefore)
 	case !followsEarlier:
 		return conflict("it follows record %d, and the desk has only %d", followed, t.seq)
@@ -227,15 +227,10 @@ const insertRecord = `
 	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) RETURNING body`
 
 func columns(r *record.Record, d draft) []any {
-	// A version 4 record has no outcome, and is listed by its kind.
-	outcome := r.Outcome
-	if r.Version >= 4 {
-		outcome = d.body.Get("kind").Str()
-	}
 	return []any{
 		r.Desk[:], r.Seq, r.Fingerprint[:], orNull(d.Key != "", []byte(d.Key)), r.Version, r.HasPrevHash, r.Mode == "paper",
 		d.body.Get("valuation").Kind() == canon.KindObject, !d.body.Get("serv").IsNull(),
-		[]byte(outcome), r.Side, []byte(d.body.Get("candidate").Get("symbol").Str()),
+		[]byte(r.Label(d.body)), r.Side, []byte(d.body.Get("candidate").Get("symbol").Str()),
 		orNull(r.HasMandate, r.Mandate[:]), orNull(r.HasSnapshot, r.Snapshot[:]), r.Bytes,
 	}
 }

@@ -1,4 +1,15 @@
-.PHONY: screenshot site-tools
+.PHONY: screenshot site-tools generate-formats check-formats
+
+FORMATS := site/assets/lib/formats.js
+
+generate: generate-formats
+check-generated: check-formats
+
+generate-formats:
+	go run ./site/internal/formats > $(FORMATS)
+
+check-formats:
+	go run ./site/internal/formats | diff - $(FORMATS)
 
 screenshot: generate-verifier test-tools ## Take the README's picture, docs/decision.png, again
 	go run ./site/internal/screenshot docs/decision.png

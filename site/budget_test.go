@@ -5,11 +5,11 @@ import (
 	"net"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/publish"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
 	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/server/serve"
 )
 
 // The count is of everything that a first visit transfers: the page, its scripts and its styles as well as data.
@@ -20,7 +20,7 @@ func TestAYearOfRecordsLoadsUnder300KB(t *testing.T) {
 	must(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	served := make(chan error)
-	go func() { served <- publish.Serve(ctx, listener, db.Pool, publish.Options{}) }()
+	go func() { served <- serve.Run(ctx, listener, db.Pool, serve.Options{}) }()
 	t.Cleanup(func() {
 		stop()
 		must(t, <-served)

@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -87,7 +87,7 @@ func TestForeignAgentWithHostileText(t *testing.T) {
 		ChainSeq: 1, Kind: evm.Checkpoint, DecisionHash: last.Fingerprint, TxHash: base.Hash(receipt.TxHash), BlockNumber: receipt.BlockNumber.Uint64(),
 	}))
 
-	dir := export(t, db.Pool)
+	dir := exported(t, db.Pool)
 	all := decisions(t, dir)
 	r := newReader(t, browsertest.New(t), newHost(t, dir).url)
 	staysText := func(phrases ...string) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/standin"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/tools/standin"
 	"github.com/sealbook/sealbook/shared/base"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/server/export"
 )
 
 const subPath = "/some/where/"
@@ -186,9 +186,9 @@ func decisions(t *testing.T, dir string) (all []decision) {
 	return all
 }
 
-func export(t *testing.T, pool *pgxpool.Pool) string {
+func exported(t *testing.T, pool *pgxpool.Pool) string {
 	dir := t.TempDir()
-	_, err := publish.Export(t.Context(), pool, dir)
+	_, err := export.Once(t.Context(), pool, dir)
 	must(t, err)
 	return dir
 }

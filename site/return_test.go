@@ -15,8 +15,8 @@ import (
 
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 )
@@ -186,7 +186,7 @@ func (w *world) testModelAnswers(t *testing.T) {
 	w.demo.Chain.Advance(time.Hour)
 	must(t, w.demo.Look(t.Context()))
 
-	all := decisions(t, export(t, w.demo.DB.Pool))
+	all := decisions(t, exported(t, w.demo.DB.Pool))
 	i := slices.IndexFunc(all, func(d decision) bool { return d.Outcome == "FAILED_NO_DECISION" })
 	if i < 0 {
 		t.Fatal("the model was not asked")

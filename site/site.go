@@ -7,6 +7,9 @@ package site
 import (
 	"embed"
 	"io/fs"
+	"strings"
+
+	"github.com/sealbook/sealbook/wasm/verifier"
 )
 
 // CSP is the Content-Security-Policy that every page carries. Code and styles
@@ -16,8 +19,39 @@ const CSP = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-sr
 	"style-src 'self'; img-src 'self'; connect-src 'self' https: http:; " +
 	"base-uri 'none'; form-action 'self'"
 
-//go:embed *.html _headers .nojekyll assets verifier
+//go:embed *.html _headers .nojekyll assets
 var files embed.FS
 
 // FS returns every file of the published site except those under data/.
-func FS() fs.FS { return files }
+func FS() fs.FS { return withVerifier{} }
+
+const verifierDir = "verifier"
+
+// withVerifier is the pages, with the verifier's files as one more folder.
+type withVerifier struct{}
+
+func (withVerifier) Open(name string) (fs.File, error) {
+	if name == verifierDir {
+		return verifier.Files.Open(".")
+	}
+	if rest, ok := strings.CutPrefix(name, verifierDir+"/"); ok {
+		return verifier.Files.Open(rest)
+	}
+	return files.Open(name)
+}
+
+func (withVerifier) ReadDir(name string) ([]fs.DirEntry, error) {
+	if name == verifierDir {
+		return verifier.Files.ReadDir(".")
+	}
+	entries, err := files.ReadDir(name)
+	if name == "." {
+		top, _ := fs.Stat(verifier.Files, ".")
+		entries = append(entries, fs.FileInfoToDirEntry(dirInfo{top}))
+	}
+	return entries, err
+}
+
+type dirInfo struct{ fs.FileInfo }
+
+func (dirInfo) Name() string { return verifierDir }

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/tools/demo"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -68,7 +68,7 @@ func newWorld(t *testing.T) *world {
 	d, err := demo.Start(t.Context(), demo.Options{History: 2 * 24 * time.Hour, End: time.Date(2026, time.September, 24, 18, 0, 0, 0, time.UTC)})
 	must(t, err)
 	t.Cleanup(d.Close)
-	w := &world{demo: d, browser: browsertest.New(t), live: d.SiteURL, rpc: d.Chain.URL, export: export(t, d.DB.Pool)}
+	w := &world{demo: d, browser: browsertest.New(t), live: d.SiteURL, rpc: d.Chain.URL, export: exported(t, d.DB.Pool)}
 	w.decisions = decisions(t, w.export)
 
 	first := func(what string, is func(decision) bool) decision {

@@ -20,7 +20,7 @@ import (
 func TestPackage(t *testing.T) {
 	w, root, project := newWorld(t), doctest.Root(t), t.TempDir()
 	dist := filepath.Join(project, "dist")
-	tarball := strings.TrimSpace(run(t, root, nil, "go", "run", "./internal/dist", "-platforms=", "-out", dist))
+	tarball := strings.TrimSpace(run(t, root, nil, "go", "run", "./internal/tools/dist", "-platforms=", "-out", dist))
 	packed, err := os.ReadFile(tarball)
 	check(t, err)
 	sums, err := os.ReadFile(filepath.Join(dist, "SHA256SUMS"))

@@ -7,11 +7,10 @@ import (
 	"errors"
 	"syscall/js"
 
-	"github.com/sealbook/sealbook/internal/download"
-	"github.com/sealbook/sealbook/internal/pace"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/pace"
 )
 
 // host is an evm.Transport and an archive.Fetcher over the services of js/engine.js.
@@ -80,15 +79,15 @@ func (h host) Fetch(ctx context.Context, location string, limit int) ([]byte, er
 
 // download gives a reply that holds the whole file.
 func (h host) download(ctx context.Context, location string, limit int) (reply js.Value, err error) {
-	err = download.Retry(ctx, h.Wait, func() error {
+	err = archive.Retry(ctx, h.Wait, func() error {
 		if reply, err = h.await(ctx, "get", location, limit); err != nil {
 			return err
 		}
 		if status := reply.Get("status").Int(); status != 0 && status != 200 {
-			return download.StatusError(status)
+			return archive.StatusError(status)
 		}
 		if err = failure(reply, archive.ErrTooLarge); reply.Get("retry").Bool() {
-			return download.Passing{Cause: err}
+			return archive.Passing{Cause: err}
 		}
 		return err
 	})

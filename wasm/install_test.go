@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/release"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/tools/release"
 )
 
 func TestInstallGuide(t *testing.T) {
@@ -23,7 +23,7 @@ func TestInstallGuide(t *testing.T) {
 	if printed == nil {
 		t.Fatal(output)
 	}
-	wantIn(t, source(t, "site/verifier/build.js"), printed[1])
+	wantIn(t, source(t, "wasm/verifier/build.js"), printed[1])
 	info, err := release.Read()
 	check(t, err)
 	// Another toolchain gives other bytes, and a test fetches none.

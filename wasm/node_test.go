@@ -14,7 +14,7 @@ func TestNode(t *testing.T) {
 
 func TestSize(t *testing.T) {
 	const limit = 1_050_000
-	served, err := os.Stat("../site/verifier/sealbook.wasm.br")
+	served, err := os.Stat("../wasm/verifier/sealbook.wasm.br")
 	check(t, err)
 	if served.Size() > limit {
 		t.Errorf("the module is served as %d bytes, and may be %d", served.Size(), limit)

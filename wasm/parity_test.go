@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/demo"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
+	"github.com/sealbook/sealbook/internal/tools/demo"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 )

@@ -9,7 +9,7 @@ import (
 )
 
 func TestVectors(t *testing.T) {
-	for flag, path := range map[string]string{"--bin": doctest.Binary(t), "--module": "../site/verifier/sealbook.js"} {
+	for flag, path := range map[string]string{"--bin": doctest.Binary(t), "--module": "../wasm/verifier/sealbook.js"} {
 		wantIn(t, run(t, ".", nil, "node", "../vectors/run.mjs", flag, path), " passed, 0 failed")
 	}
 }

@@ -20,9 +20,9 @@ import (
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/keys"
-	"github.com/sealbook/sealbook/internal/pg"
-	"github.com/sealbook/sealbook/internal/plain"
-	"github.com/sealbook/sealbook/internal/publish"
+	"github.com/sealbook/sealbook/ledger/pg"
+	"github.com/sealbook/sealbook/server/serve"
+	"github.com/sealbook/sealbook/shared/base"
 )
 
 const stoppingNote = "Nothing new is started, and what is in flight is finished first. A second Ctrl-C ends the agent at once."
@@ -69,7 +69,7 @@ func withDesks(cmd *cobra.Command, one bool, work func(*config.Config, *pg.DB) e
 
 func newAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, log *slog.Logger) (*agent.Agent, error) {
 	outliveReaders()
-	settings, err := cfg.Agent(nil)
+	settings, err := agent.Configure(cfg, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func runAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, listen string, 
 		return err
 	}
 	defer site.Close()
-	cfg.SiteURL = cmp.Or(cfg.SiteURL, publish.URL(site))
+	cfg.SiteURL = cmp.Or(cfg.SiteURL, serve.URL(site))
 	a, err := newAgent(cmd, cfg, db, log)
 	if err != nil {
 		return err
@@ -128,10 +128,10 @@ func runAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, listen string, 
 		server := &http.Server{Handler: a.Metrics(), ReadHeaderTimeout: 10 * time.Second}
 		context.AfterFunc(ctx, func() { _ = server.Close() })
 		go func() { _ = server.Serve(listener) }() // it ends with Close
-		fmt.Fprintf(cmd.OutOrStdout(), "metrics: %smetrics\n", publish.URL(listener))
+		fmt.Fprintf(cmd.OutOrStdout(), "metrics: %smetrics\n", serve.URL(listener))
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "site: %s\n", publish.URL(site))
-	group.Go(func() error { return publish.Serve(ctx, site, db.Pool, publish.Options{Token: token, Log: log}) })
+	fmt.Fprintf(cmd.OutOrStdout(), "site: %s\n", serve.URL(site))
+	group.Go(func() error { return serve.Run(ctx, site, db.Pool, serve.Options{Token: token, Log: log}) })
 	group.Go(func() error { return a.Run(ctx) })
 	return group.Wait()
 }
@@ -181,7 +181,7 @@ func agentOnceCommand() *cobra.Command {
 						report.Records = []string{"nothing new to record"}
 					}
 					for _, line := range report.Records {
-						fmt.Fprintln(cmd.OutOrStdout(), plain.Line(d.Name+": "+line))
+						fmt.Fprintln(cmd.OutOrStdout(), base.PlainLine(d.Name+": "+line))
 					}
 					if errors.Is(err, errInterrupted) {
 						break

@@ -10,10 +10,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/devnet"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
+	"github.com/sealbook/sealbook/internal/tools/demo"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 )
 
 // TestAgentScripts gives each script an empty database, an owner with money, and a chain that chain.toml describes.

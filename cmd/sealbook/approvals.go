@@ -12,8 +12,7 @@ import (
 
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/pg"
-	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/ledger/pg"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -41,7 +40,7 @@ func listApprovals(cmd *cobra.Command, _ []string) error {
 			for _, r := range requests {
 				none = false
 				fmt.Fprintf(cmd.OutOrStdout(), "%d  %s: %s (%d min left)\n   %s\n",
-					r.Seq, plain.Line(d.Name), plain.Line(r.Move), (r.Expires-now)/base.Minute, plain.Line(r.Why))
+					r.Seq, base.PlainLine(d.Name), base.PlainLine(r.Move), (r.Expires-now)/base.Minute, base.PlainLine(r.Why))
 			}
 		}
 		if none {
@@ -110,7 +109,7 @@ func answerRequests(cmd *cobra.Command, owner agent.Owner, seqs []uint64, approv
 		if request, err := owner.Answer(cmd.Context(), seq, approved, note); err != nil {
 			failed = append(failed, err)
 		} else {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s.\n", said, plain.Line(request.Move))
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s.\n", said, base.PlainLine(request.Move))
 		}
 	}
 	if len(failed) < len(seqs) {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/sealbook/sealbook/internal/backup"
-	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/transport"
+	"github.com/sealbook/sealbook/ledger/backup"
+	"github.com/sealbook/sealbook/ledger/pg"
 	"github.com/sealbook/sealbook/shared/archive"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/pg"
+	"github.com/sealbook/sealbook/ledger/pg"
 )
 
 // addDBFlags gives a command, and those under it, the flags that openDB reads.

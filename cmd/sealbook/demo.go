@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/demo"
+	"github.com/sealbook/sealbook/internal/tools/demo"
 )
 
 func init() { register(demoCommand) }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sealbook/sealbook/agent/owner"
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/keys"
-	"github.com/sealbook/sealbook/internal/owner"
-	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -64,7 +64,7 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	var state *owner.State
+	var state *deskstate.State
 	if err == nil {
 		state, err = owner.Deployed(cmd.Context(), o.RPC, tx)
 	}
@@ -81,7 +81,7 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 	if o.entry.OwnAgent && !o.entry.Deployed {
 		fmt.Fprintf(o.Log, "Any records made so far stay under %s, unsealed. Start the gateway again to record under the Desk.\n", o.address)
 	}
-	fmt.Fprintf(o.Log, "%s now names it. Next, `sealbook doctor` says what to send where.\n", plain.Line(o.config.Path))
+	fmt.Fprintf(o.Log, "%s now names it. Next, `sealbook doctor` says what to send where.\n", base.PlainLine(o.config.Path))
 	return nil
 }
 

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/sealbook/sealbook/agent"
-	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/internal/seal"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/shared/base"
 )
 
 // How long an owner's command waits for the ledger to catch up with the chain.
@@ -26,7 +26,7 @@ func (o *ownedDesk) publishState() {
 		return // no agent has run here, and an empty database would only pass for a lost one
 	}
 	if err := o.sync(); err != nil {
-		fmt.Fprintf(o.Log, "The desk's pages may not show this until `sealbook sync` has run: %s\n", plain.Text(err.Error()))
+		fmt.Fprintf(o.Log, "The desk's pages may not show this until `sealbook sync` has run: %s\n", base.PlainText(err.Error()))
 	}
 }
 
@@ -43,7 +43,7 @@ func (o *ownedDesk) sync() error {
 	} else if err != nil {
 		return err
 	}
-	sealer, err := agent.NewSealer(ctx, db.Pool, o.RPC, o.address, nil, nil)
+	sealer, err := seal.New(ctx, db.Pool, o.RPC, o.address, nil, nil)
 	if err == nil {
 		_, err = sealer.Sync(ctx)
 	}

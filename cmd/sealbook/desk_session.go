@@ -11,9 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sealbook/sealbook/agent/owner"
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/keys"
-	"github.com/sealbook/sealbook/internal/owner"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
@@ -26,7 +27,7 @@ type ownedDesk struct {
 	config  *config.Config // nil if the flags were enough
 	entry   *config.Desk   // nil if the config does not have this desk
 	address base.Address
-	state   *owner.State
+	state   *deskstate.State
 }
 
 // ownerCommand makes cmd do its work on the chosen Desk, with the owner's key or for a wallet.
@@ -61,7 +62,7 @@ func openDesk(cmd *cobra.Command) (*ownedDesk, error) {
 	if o.entry != nil && !o.entry.Deployed {
 		return nil, fmt.Errorf("%q has no Desk yet: `sealbook desk deploy` makes one", o.entry.Name)
 	}
-	o.state, err = owner.Read(cmd.Context(), o.RPC, o.address)
+	o.state, err = deskstate.Read(cmd.Context(), o.RPC, o.address)
 	return o, err
 }
 

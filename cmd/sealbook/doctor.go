@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/doctor"
-	"github.com/sealbook/sealbook/internal/gateway"
+	"github.com/sealbook/sealbook/internal/tools/doctor"
+	"github.com/sealbook/sealbook/server/gateway"
 )
 
 func init() { register(doctorCommand) }

@@ -13,10 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/internal/gateway"
-	"github.com/sealbook/sealbook/internal/publish"
-	"github.com/sealbook/sealbook/internal/publish/serve"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/server/gateway"
+	"github.com/sealbook/sealbook/server/serve"
 )
 
 func init() { register(gatewayCommand) }
@@ -138,7 +137,7 @@ func (f *gatewayFlags) run(cmd *cobra.Command) error {
 	defer sealLast()
 	// The heap is mostly the bodies of calls in flight, which hold no pointers and are quick to collect.
 	debug.SetGCPercent(50)
-	site := publish.URL(listener)
+	site := serve.URL(listener)
 	fmt.Fprintf(cmd.OutOrStdout(), "gateway: %s\nsite: %s\n", strings.TrimSuffix(site, "/"), site)
 	return g.Serve(ctx, listener)
 }

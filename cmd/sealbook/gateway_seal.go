@@ -10,12 +10,12 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/gateway"
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/seal"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/server/gateway"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 
@@ -107,7 +107,7 @@ func (s *gatewaySealing) start(ctx context.Context, pool *pgxpool.Pool) (sealLas
 		return func() {}, nil
 	}
 	ctx, stop := context.WithCancel(ctx)
-	stopped := make(chan *agent.Sealer)
+	stopped := make(chan *seal.Sealer)
 	go func() {
 		sealer := s.connect(ctx, pool)
 		if sealer != nil {
@@ -124,9 +124,9 @@ func (s *gatewaySealing) start(ctx context.Context, pool *pgxpool.Pool) (sealLas
 }
 
 // connect tries until the RPC answers, and gives nil if ctx ends first.
-func (s *gatewaySealing) connect(ctx context.Context, pool *pgxpool.Pool) *agent.Sealer {
+func (s *gatewaySealing) connect(ctx context.Context, pool *pgxpool.Pool) *seal.Sealer {
 	for said := ""; ; {
-		sealer, err := agent.NewSealer(ctx, pool, s.rpc, s.Desk, s.key, s.Log)
+		sealer, err := seal.New(ctx, pool, s.rpc, s.Desk, s.key, s.Log)
 		if err == nil || ctx.Err() != nil {
 			return sealer
 		}
@@ -142,7 +142,7 @@ func (s *gatewaySealing) connect(ctx context.Context, pool *pgxpool.Pool) *agent
 }
 
 // sealLast keeps the promise of --seal-every for the records that a stopping gateway leaves.
-func (s *gatewaySealing) sealLast(sealer *agent.Sealer) {
+func (s *gatewaySealing) sealLast(sealer *seal.Sealer) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	if _, err := s.Ledger.Last(ctx, s.Desk); errors.Is(err, ledger.ErrNotFound) {

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/plain"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
 )
@@ -90,7 +89,7 @@ Next:
   sealbook gateway --upstream URL --bodies public|private
 
 The gateway also records without a Desk, but nothing is then sealed.
-`, configPath(cmd), plain.Line(d.Name), operator, cfg.Operator.Keystore)
+`, configPath(cmd), base.PlainLine(d.Name), operator, cfg.Operator.Keystore)
 		return nil
 	}
 	fmt.Fprintf(out, `Wrote %s
@@ -98,12 +97,12 @@ The gateway also records without a Desk, but nothing is then sealed.
   caps      %s USDG an action, %s a day
   operator  %s, kept in %s
 
-`, configPath(cmd), plain.Line(d.Name), base.FormatDecimal(d.Deposit, base.USDGDecimals),
+`, configPath(cmd), base.PlainLine(d.Name), base.FormatDecimal(d.Deposit, base.USDGDecimals),
 		base.FormatDecimal(d.PerActionCap, base.USDGDecimals), base.FormatDecimal(d.DailyCap, base.USDGDecimals), operator, cfg.Operator.Keystore)
 	if copied != nil {
 		fmt.Fprintf(out, `The strategy, assets and limits are those of mandate %d of %q, %s.
 That desk was not audited. Its model is not copied: name one under [model].
-`, copied.Version, plain.Line(copied.Name), copied.Desk)
+`, copied.Version, base.PlainLine(copied.Name), copied.Desk)
 		if !copied.Vault.IsZero() {
 			fmt.Fprintln(out, "It keeps idle cash in a vault, which a paper book cannot.")
 		}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/target"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/rules"
+	"github.com/sealbook/sealbook/shared/target"
 )
 
 // publishedMandate is the mandate of a published desk's newest decision. For a

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/internal/pg"
-	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/ledger/pg"
+	"github.com/sealbook/sealbook/shared/base"
 )
 
 // Exit codes. A checking command gives its verdict's; exitFailed is also what
@@ -71,7 +71,7 @@ func run() int {
 		ended = &exitError{exitUsage, fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())}
 	}
 	if ended.err != nil {
-		fmt.Fprintln(os.Stderr, "sealbook:", plain.Text(err.Error()))
+		fmt.Fprintln(os.Stderr, "sealbook:", base.PlainText(err.Error()))
 	}
 	return ended.code
 }

@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/pg"
-	"github.com/sealbook/sealbook/internal/plain"
-	"github.com/sealbook/sealbook/internal/publish"
-	"github.com/sealbook/sealbook/internal/publish/export"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/ledger/pg"
+	"github.com/sealbook/sealbook/server/export"
+	"github.com/sealbook/sealbook/server/serve"
+	"github.com/sealbook/sealbook/shared/base"
 )
 
 func init() { register(exportCommand, serveCommand, publishCommand) }
@@ -64,18 +64,18 @@ is uploaded, and the exit code is 1.`,
 			warned := map[string]bool{}
 			job.Output, job.Secrets = cmd.ErrOrStderr(), config.SecretVariables(cfg)
 			job.Exported = func(r export.Report) {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s, %s, %d changed\n", plain.Line(job.Dir), counted(int64(r.Desks), "desk"), counted(r.Files, "file"), r.Changed)
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s, %s, %d changed\n", base.PlainLine(job.Dir), counted(int64(r.Desks), "desk"), counted(r.Files, "file"), r.Changed)
 				for _, warning := range r.Warnings {
 					if !warned[warning] {
 						warned[warning] = true
-						cmd.PrintErrln("warning:", plain.Line(warning))
+						cmd.PrintErrln("warning:", base.PlainLine(warning))
 					}
 				}
 			}
 			if !watch {
 				return job.Once(cmd.Context(), db.Pool)
 			}
-			job.Watch(cmd.Context(), db.Pool, every, func(err error) { cmd.PrintErrln("sealbook: will try again:", plain.Text(err.Error())) })
+			job.Watch(cmd.Context(), db.Pool, every, func(err error) { cmd.PrintErrln("sealbook: will try again:", base.PlainText(err.Error())) })
 			return nil
 		},
 	}
@@ -148,8 +148,8 @@ part to a request with the header "Authorization: Bearer <token>".`,
 			if os.Getenv("GOMEMLIMIT") == "" {
 				debug.SetMemoryLimit(88 << 20)
 			}
-			fmt.Fprintln(cmd.OutOrStdout(), "site:", publish.URL(listener))
-			return publish.Serve(cmd.Context(), listener, db.Pool, publish.Options{Token: token, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))})
+			fmt.Fprintln(cmd.OutOrStdout(), "site:", serve.URL(listener))
+			return serve.Run(cmd.Context(), listener, db.Pool, serve.Options{Token: token, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))})
 		},
 	}
 	addDBFlags(cmd)
@@ -204,7 +204,7 @@ An offered RPC is published whole: never give one whose URL holds a key.`,
 			for _, d := range desks {
 				line := fmt.Sprintf("%s  %-3s  %s, %s", d.Address, map[bool]string{true: "on", false: "off"}[d.Published], counted(d.Records, "record"), counted(d.Seals, "seal"))
 				if d.PublicRPC != "" {
-					line += ", offers " + plain.Line(d.PublicRPC)
+					line += ", offers " + base.PlainLine(d.PublicRPC)
 				}
 				fmt.Fprintln(cmd.OutOrStdout(), line)
 			}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/seal"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
@@ -47,7 +47,7 @@ this database has no record of.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return flags.with(cmd, true, func(sealer *agent.Sealer) error {
+			return flags.with(cmd, true, func(sealer *seal.Sealer) error {
 				switch {
 				case every > 0:
 					sealer.WatchEvery(cmd.Context(), every)
@@ -82,7 +82,7 @@ It needs no key and sends nothing new. It stores every action, and exits 1 if on
 is neither a record's nor the owner's own.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return flags.with(cmd, false, func(sealer *agent.Sealer) error {
+			return flags.with(cmd, false, func(sealer *seal.Sealer) error {
 				standing, err := sealer.Sync(cmd.Context())
 				if err != nil {
 					return err
@@ -139,7 +139,7 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func (f *sealerFlags) with(cmd *cobra.Command, signs bool, work func(*agent.Sealer) error) error {
+func (f *sealerFlags) with(cmd *cobra.Command, signs bool, work func(*seal.Sealer) error) error {
 	outliveReaders()
 	desk, err := ledgerDesk(cmd)
 	if err != nil {
@@ -171,7 +171,7 @@ func (f *sealerFlags) with(cmd *cobra.Command, signs bool, work func(*agent.Seal
 		rpc = evm.KnownChain(uint64(last.ChainID)).RPC
 	}
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	sealer, err := agent.NewSealer(cmd.Context(), db.Pool, transport.RPC(rpc), desk, key, log)
+	sealer, err := seal.New(cmd.Context(), db.Pool, transport.RPC(rpc), desk, key, log)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/internal/printout"
+	"github.com/sealbook/sealbook/cmd/sealbook/printout"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/statement"
 	"github.com/sealbook/sealbook/shared/verify"

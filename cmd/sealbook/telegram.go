@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sealbook/sealbook/agent/telegram"
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/plain"
-	"github.com/sealbook/sealbook/internal/telegram"
+	"github.com/sealbook/sealbook/shared/base"
 )
 
 func init() { register(telegramCommand) }
@@ -73,7 +73,7 @@ func pairBot(cmd *cobra.Command, bot *telegram.Client) error {
 link: https://t.me/%[1]s?start=%[2]s
 code: %[2]s
 Whoever sends it first can approve trades. It is good once, for ten minutes. Waiting…
-`, plain.Line(name), code)
+`, base.PlainLine(name), code)
 	user, err := bot.AwaitPairing(ctx, code, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn})))
 	if errors.Is(err, context.Canceled) {
 		return errors.Join(errInterrupted, bot.WithdrawCode(context.WithoutCancel(ctx), code))

@@ -12,12 +12,12 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/publish"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
+	"github.com/sealbook/sealbook/internal/tools/demo"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/server/export"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 
@@ -52,7 +52,7 @@ func TestCheckingTheDemo(t *testing.T) {
 		p := scriptParams("testdata/verify")
 		p.Setup = func(e *testscript.Env) error {
 			e.Vars = append(append(e.Vars, env...), "PAPER="+d.Paper.String(), "FINGERPRINT="+buy.DecisionHash.String())
-			_, err := publish.Export(t.Context(), d.DB.Pool, e.WorkDir+"/site")
+			_, err := export.Once(t.Context(), d.DB.Pool, e.WorkDir+"/site")
 			return err
 		}
 		testscript.Run(t, p)

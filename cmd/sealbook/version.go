@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/internal/release"
+	"github.com/sealbook/sealbook/internal/tools/release"
 )
 
 func init() { register(versionCommand) }

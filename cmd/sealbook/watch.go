@@ -13,9 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/monitor"
 	"github.com/sealbook/sealbook/internal/notify"
-	"github.com/sealbook/sealbook/internal/plain"
+	"github.com/sealbook/sealbook/internal/tools/watch"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/verify"
@@ -38,7 +37,7 @@ With --once: ` + verdictsHelp,
 		GroupID: groupCheck,
 		Args:    cobra.ExactArgs(1),
 	}
-	o := monitor.Options{Transport: transport.Native{}, Files: transport.Native{}, Now: func() base.Time { return base.Time(time.Now().UnixMilli()) }}
+	o := watch.Options{Transport: transport.Native{}, Files: transport.Native{}, Now: func() base.Time { return base.Time(time.Now().UnixMilli()) }}
 	cmd.Flags().StringVar(&o.Dir, "dir", "", "keep the copy in this `folder`")
 	cmd.Flags().StringArrayVar(&o.RPC, "rpc", nil, "ask the RPC at this `URL` in place of the built-in one; repeat it to require that several agree")
 	desk := cmd.Flags().String("desk", "", "on a site with several desks, watch the one at this `address`")
@@ -52,7 +51,7 @@ With --once: ` + verdictsHelp,
 		if err := finishWatchOptions(&o, *desk, *every); err != nil {
 			return exit(exitUsage, err)
 		}
-		w, err := monitor.Open(o)
+		w, err := watch.Open(o)
 		if err != nil {
 			return noVerdict(err)
 		}
@@ -60,7 +59,7 @@ With --once: ` + verdictsHelp,
 		if !*once {
 			return keepWatch(cmd, w, *every)
 		}
-		round, err := watchRound(cmd, w, monitor.Round{})
+		round, err := watchRound(cmd, w, watch.Round{})
 		if err == nil && round.Verdict != verify.Verified {
 			return exit(verdictExits[round.Verdict], nil)
 		}
@@ -69,7 +68,7 @@ With --once: ` + verdictsHelp,
 	return cmd
 }
 
-func finishWatchOptions(o *monitor.Options, desk string, every time.Duration) (err error) {
+func finishWatchOptions(o *watch.Options, desk string, every time.Duration) (err error) {
 	if every <= 0 {
 		return errors.New("--every must be more than zero, such as 5m")
 	}
@@ -92,11 +91,11 @@ func finishWatchOptions(o *monitor.Options, desk string, every time.Duration) (e
 }
 
 // keepWatch ends only for Ctrl-C, or for bad usage that the first round finds.
-func keepWatch(cmd *cobra.Command, w *monitor.Watch, every time.Duration) error {
+func keepWatch(cmd *cobra.Command, w *watch.Watch, every time.Duration) error {
 	if w.Send == nil {
 		cmd.PrintErrln("sealbook: " + config.EnvWebhook + " is not set, so notices are only printed.")
 	}
-	var last monitor.Round
+	var last watch.Round
 	for first := true; ; first = false {
 		round, err := watchRound(cmd, w, last)
 		_, badUsage := errors.AsType[*verify.InputError](err)
@@ -106,7 +105,7 @@ func keepWatch(cmd *cobra.Command, w *monitor.Watch, every time.Duration) error 
 		case badUsage && first:
 			return noVerdict(err)
 		case err != nil:
-			cmd.PrintErrln("sealbook:", plain.Text(err.Error()))
+			cmd.PrintErrln("sealbook:", base.PlainText(err.Error()))
 		default:
 			last = round
 		}
@@ -119,7 +118,7 @@ func keepWatch(cmd *cobra.Command, w *monitor.Watch, every time.Duration) error 
 }
 
 // watchRound does a round and prints it, without the notices that the one before had too.
-func watchRound(cmd *cobra.Command, w *monitor.Watch, before monitor.Round) (monitor.Round, error) {
+func watchRound(cmd *cobra.Command, w *watch.Watch, before watch.Round) (watch.Round, error) {
 	var progress verify.Options
 	erase := showProgress(cmd, &progress)
 	w.OnProgress = progress.OnProgress
@@ -140,10 +139,10 @@ func watchRound(cmd *cobra.Command, w *monitor.Watch, before monitor.Round) (mon
 		}
 	}
 	for _, line := range lines {
-		fmt.Fprintln(cmd.OutOrStdout(), plain.Line(line))
+		fmt.Fprintln(cmd.OutOrStdout(), base.PlainLine(line))
 	}
 	for _, warning := range round.Warnings {
-		cmd.PrintErrln("sealbook:", plain.Line(warning))
+		cmd.PrintErrln("sealbook:", base.PlainLine(warning))
 	}
 	return round, nil
 }

@@ -13,10 +13,10 @@ import (
 	"testing"
 
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/standin"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
+	"github.com/sealbook/sealbook/internal/tools/standin"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"

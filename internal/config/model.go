@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/sealbook/sealbook/internal/advisor"
 )
 
 // A Model is an OpenAI-compatible endpoint. The zero Model is the built-in advisor.
@@ -17,7 +15,7 @@ type Model struct {
 	Name   string
 	KeyEnv string // the variable that holds the key
 
-	// Each is zero for the client's default. [agent.Model] documents them.
+	// Each is zero for the client's default. [Endpoint] documents them.
 	Timeout                    time.Duration
 	MaxTokens                  int64
 	Form, LimitMember, Members string
@@ -27,8 +25,8 @@ type Model struct {
 func (m Model) Builtin() bool { return m.Name == "" }
 
 // Endpoint is the model with its key read in.
-func (m Model) Endpoint() advisor.Endpoint {
-	return advisor.Endpoint{
+func (m Model) Endpoint() Endpoint {
+	return Endpoint{
 		URL: m.URL, Name: m.Name, Key: strings.TrimSpace(os.Getenv(m.KeyEnv)), Timeout: m.Timeout, MaxTokens: m.MaxTokens,
 		Form: m.Form, LimitMember: m.LimitMember, Members: m.Members,
 	}
@@ -46,7 +44,7 @@ func readModel(t *table, m Model) Model {
 		// An answer must leave time to act before its block is five minutes old.
 		Timeout:   time.Duration(t.integer("timeout_seconds", int64(m.Timeout.Seconds()), 1, 240)) * time.Second,
 		MaxTokens: t.integer("max_tokens", m.MaxTokens, 100, 100_000),
-		Form:      fixedOrAuto(t, "form", m.Form, advisor.Forms), LimitMember: fixedOrAuto(t, "limit_member", m.LimitMember, advisor.LimitMembers),
+		Form:      fixedOrAuto(t, "form", m.Form, Forms), LimitMember: fixedOrAuto(t, "limit_member", m.LimitMember, LimitMembers),
 		Members: readMembers(t, m.Members),
 	}
 	switch {
@@ -84,7 +82,7 @@ func readMembers(t *table, inherited string) string {
 	text, err := json.Marshal(values)
 	if err != nil {
 		t.fail("members", "holds a number that JSON does not have")
-	} else if _, err := advisor.ParseMembers(string(text)); err != nil {
+	} else if _, err := ParseMembers(string(text)); err != nil {
 		t.fail("members", "%v", err)
 	}
 	return string(text)

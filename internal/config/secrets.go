@@ -1,7 +1,9 @@
 package config
 
 import (
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/sealbook/sealbook/internal/keys"
 )
@@ -22,3 +24,6 @@ func SecretVariables(c *Config) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// TelegramToken is the bot's token, or "" if the owner has none.
+func TelegramToken() string { return strings.TrimSpace(os.Getenv(EnvTelegram)) }

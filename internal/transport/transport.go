@@ -14,11 +14,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/download"
-	"github.com/sealbook/sealbook/internal/pace"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/pace"
 )
 
 const (
@@ -90,7 +89,7 @@ func (n Native) Fetch(ctx context.Context, location string, limit int) ([]byte, 
 		return readFile(location, limit)
 	}
 	var data []byte
-	err := download.Retry(ctx, n.Wait, func() (err error) {
+	err := archive.Retry(ctx, n.Wait, func() (err error) {
 		data, err = get(ctx, location, limit)
 		return err
 	})
@@ -128,7 +127,7 @@ func get(ctx context.Context, location string, limit int) ([]byte, error) {
 		return nil, interrupted(ctx, err)
 	}
 	defer response.Body.Close()
-	if err := download.StatusError(response.StatusCode); err != nil {
+	if err := archive.StatusError(response.StatusCode); err != nil {
 		return nil, err
 	}
 	data, err := readAll(watched{response.Body, stall}, response.ContentLength, limit)
@@ -143,7 +142,7 @@ func interrupted(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return err
 	}
-	return download.Passing{Cause: err}
+	return archive.Passing{Cause: err}
 }
 
 // watched puts off the stall timer whenever bytes arrive.

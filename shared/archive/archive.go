@@ -62,6 +62,9 @@ func RecordsPath(file int64) string { return "records/" + strconv.FormatInt(file
 // SealsPath is the file of seals with this number.
 func SealsPath(file int64) string { return "seals/" + strconv.FormatInt(file, 10) + ".jsonl" }
 
+// ResultsPath is the file with the results for one file of records.
+func ResultsPath(file int64) string { return "results/" + strconv.FormatInt(file, 10) + ".json" }
+
 // SnapshotPath is the snapshot with this SHA-256.
 func SnapshotPath(sha256 base.Hash) string { return "snapshots/" + sha256.Digits() + ".json" }
 

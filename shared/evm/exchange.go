@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/pace"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/pace"
 )
 
 // JSON-RPC's own code for a method that the server lacks, and HTTP's status for too many requests.

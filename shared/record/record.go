@@ -12,8 +12,6 @@
 package record
 
 import (
-	"strings"
-
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/internal/shape"
@@ -77,11 +75,6 @@ func Parse(data []byte) (*Record, error) {
 		r.Bytes = append([]byte(nil), r.Bytes...)
 	}
 	return r, nil
-}
-
-// Acted reports whether the record claims an action on the chain: by its outcome, or in version 4 by having a trade.
-func (r *Record) Acted() bool {
-	return strings.HasPrefix(r.Outcome, "ACTED") || r.Version >= 4 && r.Side != ""
 }
 
 // Value is the whole record, for its other members.

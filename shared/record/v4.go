@@ -43,7 +43,7 @@ type File struct {
 
 // Files are the files that the record names, in its order. Before version 4 there are none.
 func (r *Record) Files() (files []File) {
-	if r.Version < 4 {
+	if !r.HasFiles() {
 		return nil
 	}
 	for _, file := range r.Value().Get("files").All {

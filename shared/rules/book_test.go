@@ -160,7 +160,8 @@ func TestTheChainNeverGoesBack(t *testing.T) {
 func TestAMarketCanBeReadAsInRelease1(t *testing.T) {
 	w := invested(t, "on_its_own")
 	block := evm.Header{Number: w.block, Time: w.now}
-	market, err := rules.ReadMarket(w.mandate, block, w.send(rules.MarketCalls(w.mandate, block)))
+	reading := rules.Reading{Mandate: w.mandate, Block: block}
+	market, err := reading.Market(w.send(reading.Calls()))
 	w.must(err)
 	if !market.HasDesk() || market.Seq != uint64(len(w.actions)) {
 		t.Errorf("the Desk has %d actions, and its market says %d", len(w.actions), market.Seq)

@@ -5,7 +5,7 @@
 //
 //	reading := rules.Reading{Mandate: mandate, Block: block, Last: last}
 //	market, err := reading.Market(send(reading.Calls()))
-//	step, err := rules.Begin(rules.Look{Version: rules.Newest(), Market: market, Last: last, …})
+//	step, err := rules.Begin(rules.Look{Market: market, Last: last, …})
 //	if !step.Choose(send(step.QuoteCalls())) { /* nothing new: the look is over */ }
 //	if q := step.Question(); q != nil { /* commit q.Snapshot, then ask */ }
 //	last = step.Finish(answer, now)
@@ -22,16 +22,16 @@
 package rules
 
 import (
+	"cmp"
+	"errors"
+	"strconv"
+
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/internal/calendar"
 	"github.com/sealbook/sealbook/shared/rules/internal/engine"
 	v1 "github.com/sealbook/sealbook/shared/rules/internal/v1"
 	v2 "github.com/sealbook/sealbook/shared/rules/internal/v2"
 )
-
-// Version is the version of the rules that new records name when [Look] asks for
-// no other. Sealbook's own agent asks for [Newest].
-const Version = 1
 
 // versions are all that this release has, from version 1 on.
 var versions = [...]engine.Version{v1.Rules{}, v2.Rules{}}
@@ -47,20 +47,22 @@ func find(number int64) engine.Version {
 	return versions[number-1]
 }
 
-// A Prompt is a system message. A record names it by Version and by the
-// Keccak-256 of Text. A released prompt is never edited.
-type Prompt struct {
-	Version string
-	Text    string
+// Begin values the book and finds the candidates.
+func Begin(look Look) (*Step, error) {
+	number := cmp.Or(look.Version, Newest())
+	if look.Last != nil {
+		number = max(number, look.Last.Version().Number())
+	}
+	version := find(number)
+	if version == nil {
+		return nil, errors.New("this release does not have version " + strconv.FormatInt(number, 10) + " of the rules")
+	}
+	return engine.Begin(version, look)
 }
 
-// Prompts are all that were ever released, for publishing.
-func Prompts() (all []Prompt) {
-	for _, p := range append(v1.Prompts(), v2.Prompts()...) {
-		all = append(all, Prompt(p))
-	}
-	return all
-}
+// Prompts are all that were ever released, for publishing. A record names one by
+// its Version and by the Keccak-256 of its Text.
+func Prompts() []Prompt { return append(v1.Prompts(), v2.Prompts()...) }
 
 // Session names the NYSE session at t: "pre", "regular", "post" or "closed".
 func Session(t base.Time) string { return calendar.Session(t) }

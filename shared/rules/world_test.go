@@ -6,7 +6,7 @@ import (
 	"math/big"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/agent/loop"
 	"github.com/sealbook/sealbook/internal/testing/looptest"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"

@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/internal/history"
+	"github.com/sealbook/sealbook/shared/rpcs"
 	"github.com/sealbook/sealbook/shared/statement/internal/evidence"
 	"github.com/sealbook/sealbook/shared/statement/internal/judge"
 )

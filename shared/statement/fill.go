@@ -3,9 +3,8 @@ package statement
 import (
 	"math/big"
 
-	"github.com/sealbook/sealbook/internal/desk"
-	"github.com/sealbook/sealbook/internal/figure"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/statement/internal/evidence"
 	"github.com/sealbook/sealbook/shared/statement/internal/explain"
 	"github.com/sealbook/sealbook/shared/statement/internal/judge"
@@ -85,7 +84,7 @@ func amount(assets []judge.Asset, a judge.Amount) *Amount {
 // periods names each point by so many characters of its date.
 func periods(points []judge.Point, name int) (all []Period) {
 	for _, p := range points {
-		all = append(all, Period{figure.Date(base.Time(p.Day))[:name], p.Time, judge.USDG(p.Value), p.ReturnBps, p.BenchmarkBps})
+		all = append(all, Period{base.FormatDate(base.Time(p.Day))[:name], p.Time, judge.USDG(p.Value), p.ReturnBps, p.BenchmarkBps})
 	}
 	return all
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 )
 
 // TestAgainstAModel plays random histories on real contracts. The model is told

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/rpcs"
-	"github.com/sealbook/sealbook/internal/target"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/internal/history"
+	"github.com/sealbook/sealbook/shared/rpcs"
 	"github.com/sealbook/sealbook/shared/statement/internal/evidence"
 	"github.com/sealbook/sealbook/shared/statement/internal/explain"
 	"github.com/sealbook/sealbook/shared/statement/internal/judge"
+	"github.com/sealbook/sealbook/shared/target"
 )
 
 // Options say how to reach the world.

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sealbook/sealbook/agent/loop"
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/loop"
 	"github.com/sealbook/sealbook/internal/testing/looptest"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/sealbook/sealbook/internal/target"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/target"
 	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
 	"github.com/sealbook/sealbook/shared/verify/internal/explain"
 	"github.com/sealbook/sealbook/shared/verify/internal/judge"

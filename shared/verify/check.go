@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/target"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/snapshot"
+	"github.com/sealbook/sealbook/shared/target"
 	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
 	"github.com/sealbook/sealbook/shared/verify/internal/explain"
 	"github.com/sealbook/sealbook/shared/verify/internal/judge"

@@ -5,16 +5,17 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/rpcs"
 	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
 	"github.com/sealbook/sealbook/shared/verify/internal/judge"
 )
 
 // decision reports on the content of the record in question.
 func (c *checker) decision(ctx context.Context, d *judge.Decision) {
-	if c.checked.Decision = d; d.Record.Version >= 4 {
+	c.checked.Decision = d
+	if d.Record.HasFiles() {
 		c.entry(ctx, d)
 		return
 	}
@@ -22,7 +23,7 @@ func (c *checker) decision(ctx context.Context, d *judge.Decision) {
 	c.step(judge.Mandate, d.MandateFile)
 	c.step(judge.Replay, d.Replay)
 	switch {
-	case d.Record.Version < 3:
+	case !d.Record.HasInputs():
 		return
 	case d.Block == nil:
 		c.step(judge.Prices, judge.Skipped.With(judge.NoBlock))

@@ -7,9 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/devnet"
-	"github.com/sealbook/sealbook/internal/download"
-	"github.com/sealbook/sealbook/internal/saltfile"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -19,7 +17,7 @@ import (
 func bodyPath(content string) string { return archive.BodyPath(base.SHA256([]byte(content))) }
 
 func saltOf(content string) string {
-	return string(saltfile.Encode(otherHash, base.SHA256([]byte(content))))
+	return string(archive.SaltFile(otherHash, base.SHA256([]byte(content))))
 }
 
 // entry appends a version 4 record with one file, and publishes the file unless it is private.
@@ -51,7 +49,7 @@ type forbidding struct{ archive.Fetcher }
 func (f forbidding) Fetch(ctx context.Context, location string, limit int) ([]byte, error) {
 	data, err := f.Fetcher.Fetch(ctx, location, limit)
 	if err != nil {
-		err = download.StatusError(403)
+		err = archive.StatusError(403)
 	}
 	return data, err
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/verify"

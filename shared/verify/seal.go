@@ -56,7 +56,7 @@ func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transa
 		return
 	}
 	switch {
-	case action.Kind == evm.Checkpoint && first.Version >= 4:
+	case action.Kind == evm.Checkpoint && first.HasFiles():
 	case action.Kind == evm.Checkpoint:
 		c.step(judge.Checkpoint, trade)
 	case first != last:

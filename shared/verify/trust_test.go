@@ -11,11 +11,11 @@ import (
 	"github.com/ethereum/go-ethereum/core/vm/program"
 
 	"github.com/sealbook/sealbook/contracts"
-	"github.com/sealbook/sealbook/internal/desk"
-	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/verify"

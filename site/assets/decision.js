@@ -5,12 +5,13 @@ import { verdictIcons, withCautions } from "./check/report.js";
 import { RPCChoice } from "./check/rpc.js";
 import { inFull, Run } from "./check/run.js";
 import { preloadVerifier } from "./check/verifier.js";
-import { leadPart, newestVersion, readDecision, storyPart, titleOf } from "./decision/record.js";
+import { leadPart, readDecision, storyPart, titleOf } from "./decision/record.js";
 import { asDesk, asObject, asSeq } from "./lib/data.js";
 import { deskName, statesResults } from "./lib/desk.js";
 import { fill, h } from "./lib/dom.js";
 import { Folder, fileOf, listedAsSealed } from "./lib/folder.js";
 import { plural } from "./lib/format.js";
+import { newestVersion, paths } from "./lib/formats.js";
 import { follow } from "./lib/fresh.js";
 import { deadEnd, setTitle, start } from "./lib/page.js";
 import { button, icon, messageOf, note, notice, tag } from "./lib/parts.js";
@@ -98,7 +99,7 @@ async function decisionPage(folder, summary, seq, reading) {
   const hasResults = summary.sealed && statesResults(summary);
   const [decision, results] = await Promise.all([
     reading,
-    hasResults && folder.json(`results/${fileOf(seq)}.json`).catch(() => null),
+    hasResults && folder.json(paths.results(fileOf(seq))).catch(() => null),
   ]);
   const { record, shown } = decision;
   /** @type {Report | null} */

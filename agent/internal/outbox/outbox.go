@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/agent/loop"
 	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/shared/base"
 )

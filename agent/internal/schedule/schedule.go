@@ -21,7 +21,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
-	"github.com/sealbook/sealbook/agent/internal/lease"
+	"github.com/sealbook/sealbook/internal/lease"
 	"github.com/sealbook/sealbook/shared/base"
 )
 

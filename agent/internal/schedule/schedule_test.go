@@ -12,7 +12,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/sealbook/sealbook/agent/internal/lease"
+	"github.com/sealbook/sealbook/internal/lease"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/shared/base"
 )

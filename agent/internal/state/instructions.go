@@ -5,13 +5,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/agent/loop"
+	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"
 )
-
-// PauseReason is why a desk is stopped while its owner's request for a pause stands.
-const PauseReason = "The owner paused it from Telegram. It carries on after `sealbook agent resume`."
 
 // Instructions reads what the owner has said.
 func (d Desk) Instructions(ctx context.Context) (loop.Instructions, error) {
@@ -29,7 +27,7 @@ func (d Desk) Instructions(ctx context.Context) (loop.Instructions, error) {
 	err := d.DB.QueryRow(ctx, `SELECT coalesce(max(lifted_at), 0), coalesce(bool_or(pause_requested), false) FROM agent_desks WHERE desk = $1`,
 		d.Address[:]).Scan(&in.LiftedAt, &paused)
 	if paused {
-		in.Stopped = PauseReason
+		in.Stopped = deskstate.PauseReason
 	}
 	return in, err
 }

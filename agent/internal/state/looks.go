@@ -32,26 +32,6 @@ func (d Desk) Failed(ctx context.Context, tx pgx.Tx, slot base.Time) (slots int,
 	return slots, err
 }
 
-// Stopped says why the last look found the desk stopped, or is "".
-func (d Desk) Stopped(ctx context.Context) (reason string, err error) {
-	err = d.DB.QueryRow(ctx, `SELECT coalesce(max(reason), '') FROM stops WHERE desk = $1`, d.Address[:]).Scan(&reason)
-	return reason, err
-}
-
-// SetStopped notes why the desk is stopped, or with "" that it runs. It reports
-// whether the desk has changed between the two.
-func (d Desk) SetStopped(ctx context.Context, tx pgx.Tx, reason string) (changed bool, err error) {
-	if reason == "" {
-		tag, err := tx.Exec(ctx, `DELETE FROM stops WHERE desk = $1`, d.Address[:])
-		return tag.RowsAffected() > 0, err
-	}
-	// xmax is zero in a row that was inserted, not updated.
-	err = tx.QueryRow(ctx, `
-		INSERT INTO stops (desk, reason) VALUES ($1, $2)
-		ON CONFLICT (desk) DO UPDATE SET reason = excluded.reason RETURNING xmax = 0`, d.Address[:], reason).Scan(&changed)
-	return changed, err
-}
-
 // BeginDay belongs after Looked, for a look that took the desk from one count of
 // records to another. It reports whether the look's day ends an earlier one, and
 // how many records the desk had before that one.

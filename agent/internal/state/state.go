@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/agent/loop"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
@@ -65,7 +65,7 @@ func (d Desk) addToTip(ctx context.Context, tip *Tip, r *record.Record) (done bo
 		tip.MandateVersion, _ = r.Value().Get("mandate").Get("version").Int()
 	}
 	// Versions never go down, so none of ours comes before an older one.
-	if r.Version < 3 {
+	if !r.HasInputs() {
 		return true, nil
 	}
 	tip.Decision, err = d.Replay(ctx, r)

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 )
 
 // A Call is one JSON-RPC call, alone or from a batch.

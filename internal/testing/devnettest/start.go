@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/devnet"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
 )
 
 // Tuesday is an ordinary morning in New York's regular session, for Options.Start.

@@ -15,12 +15,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/backup"
-	"github.com/sealbook/sealbook/internal/pg"
-	"github.com/sealbook/sealbook/internal/publish"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/ledger/backup"
+	"github.com/sealbook/sealbook/ledger/pg"
+	"github.com/sealbook/sealbook/server/export"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/verify"
@@ -117,7 +117,7 @@ func TestDatabasesStillOpenWhole(t *testing.T) {
 		defer db.Close()
 		must(backup.Restore(t.Context(), db.Pool, release+"/backup.zip"))
 		site, published := t.TempDir(), unzip(t, release+"/published.zip")
-		must(publish.Export(t.Context(), db.Pool, site))
+		must(export.Once(t.Context(), db.Pool, site))
 		holdToRelease(t, release, site, published+"/proofs")
 
 		// Every file that was published still is, and those that are hashed have the same bytes.

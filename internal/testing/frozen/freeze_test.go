@@ -10,21 +10,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
-	"golang.org/x/tools/go/packages"
-
-	"github.com/sealbook/sealbook/internal/backup"
-	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/publish"
-	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
+	"github.com/sealbook/sealbook/internal/tools/demo"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/ledger/backup"
+	"github.com/sealbook/sealbook/server/export"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/verify"
 )
@@ -57,10 +51,9 @@ func TestFreeze(t *testing.T) {
 		}
 	}
 	exported := t.TempDir()
-	must(publish.Export(ctx, d.DB.Pool, exported))
+	must(export.Once(ctx, d.DB.Pool, exported))
 	check(t, os.Rename(exported+"/data", site+"/data"))
 	writeZip(t, dir+"/published.zip", os.DirFS(site))
-	writeZip(t, dir+"/source.zip", publicSource(t))
 
 	found := judge(t, o, site, site+"/proofs")
 	for name, words := range found {
@@ -81,26 +74,4 @@ func writeZip(t *testing.T, name string, files fs.FS) {
 	check(t, zipped.AddFS(files))
 	check(t, zipped.Close())
 	check(t, file.Close())
-}
-
-// publicSource is enough of the module to compile its public packages. Embedded files are left empty.
-func publicSource(t *testing.T) fs.FS {
-	root, files := doctest.Root(t), fstest.MapFS{}
-	add := func(path string, data []byte) {
-		files[filepath.ToSlash(must(filepath.Rel(root, path)))] = &fstest.MapFile{Data: data, Mode: 0o644}
-	}
-	const mode = packages.NeedFiles | packages.NeedEmbedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule
-	sources := []string{root + "/go.mod", root + "/go.sum"}
-	for p := range packages.Postorder(load(t, root, mode, publicPaths(t, root)...)) {
-		if p.Module != nil && p.Module.Main {
-			sources = slices.Concat(sources, p.GoFiles, p.OtherFiles)
-			for _, path := range p.EmbedFiles {
-				add(path, nil)
-			}
-		}
-	}
-	for _, path := range sources {
-		add(path, must(os.ReadFile(path)))
-	}
-	return files
 }

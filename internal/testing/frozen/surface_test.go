@@ -17,7 +17,7 @@ import (
 
 var checkout = os.DirFS("../../..")
 
-// surface has a line for each thing that a release promises to keep and that apidiff cannot see.
+// surface has a line for each thing that a release promises to keep.
 func surface(t *testing.T) []string {
 	var lines []string
 	for _, pattern := range []string{"schema/*.json", "migrations/*.sql"} {
@@ -69,7 +69,7 @@ var declared = regexp.MustCompile(`^(?:(?:export )?(?:declare )?(?:interface|typ
 
 // scriptNames are the declarations of the npm package, and their members.
 func scriptNames() (lines []string) {
-	for _, name := range must(fs.Glob(checkout, "wasm/js/*.d.ts")) {
+	for _, name := range must(fs.Glob(checkout, "wasm/verifier/*.d.ts")) {
 		var outer string
 		for line := range strings.Lines(string(must(fs.ReadFile(checkout, name)))) {
 			if match := declared.FindStringSubmatch(line); match != nil && match[1] != "" {

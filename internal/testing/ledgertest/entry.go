@@ -1,8 +1,8 @@
 package ledgertest
 
 import (
-	"github.com/sealbook/sealbook/internal/saltfile"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 )
@@ -12,7 +12,7 @@ func Entry(desk base.Address, content string, private bool) ledger.Entry {
 	body := ledger.Body{Content: []byte(content)}
 	hash := base.SHA256(body.Content)
 	if private {
-		body.SaltFile = saltfile.Encode(base.Keccak(body.Content), hash)
+		body.SaltFile = archive.SaltFile(base.Keccak(body.Content), hash)
 		hash = base.SHA256(body.SaltFile)
 	}
 	v := canon.Object("schemaVersion", 4, "kind", "entry", "chainId", ChainID, "desk", desk, "decidedAt", base.Date(2026, 1, 5),

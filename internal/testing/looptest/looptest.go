@@ -6,7 +6,7 @@ import (
 	"context"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/loop"
+	"github.com/sealbook/sealbook/agent/loop"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"

@@ -17,7 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/sealbook/sealbook/internal/pg"
+	"github.com/sealbook/sealbook/ledger/pg"
 	"github.com/sealbook/sealbook/migrations"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/rules"

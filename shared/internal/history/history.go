@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/rpcs"
 )
 
 // A Reader reads one desk's past, and remembers it. It is safe for concurrent use.

@@ -12,8 +12,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 

@@ -3,8 +3,9 @@
 import { h } from "../lib/dom.js";
 import { listedAsSealed } from "../lib/folder.js";
 import { clock, duration, moment, short } from "../lib/format.js";
+import { paperTrade } from "../lib/formats.js";
 import { builtinTag, icon, modeTag, tag } from "../lib/parts.js";
-import { lookUp, modeOf, outcomeOf, titleOf } from "../lib/words.js";
+import { lookUp, modeOf, outcomeOf, titleOf, traitsOf } from "../lib/words.js";
 
 /** @import { Row, Summary } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
@@ -15,7 +16,7 @@ const sideIcons = { buy: "plus", sell: "minus" };
 
 /** @param {Row} row */
 function tradingLine(row) {
-  const traded = Boolean(row.traded) || (row.outcome === "WOULD_HAVE_ACTED" && row.mode === "paper");
+  const traded = Boolean(row.traded) || (row.outcome === paperTrade && row.mode === "paper");
   const lost = !traded && ["reverted", "dead"].includes(row.status ?? "");
   return {
     traded,
@@ -45,7 +46,7 @@ const generalLine = (row) => ({
  * @param {Row} row
  */
 export function entry(folder, summary, row) {
-  const { traded, mark, title, why, tags } = (row.version ?? 0) >= 4 ? generalLine(row) : tradingLine(row);
+  const { traded, mark, title, why, tags } = traitsOf(row.version).files ? generalLine(row) : tradingLine(row);
   const sealed = listedAsSealed(summary, row.seq);
   const unsealed = summary.contract === false ? "Never sealed" : "Not sealed yet";
   return h(

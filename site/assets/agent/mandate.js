@@ -4,6 +4,7 @@ import { asObject } from "../lib/data.js";
 import { h } from "../lib/dom.js";
 import { figures } from "../lib/figures.js";
 import { day, percent } from "../lib/format.js";
+import { paths } from "../lib/formats.js";
 import { anyValue, fold, guarded, note } from "../lib/parts.js";
 import { modeOf } from "../lib/words.js";
 
@@ -48,7 +49,7 @@ async function inWords(folder, { fingerprint }) {
   const mandate = asObject(await folder.mandate(fingerprint));
   if (!mandate) return note("The records name a mandate that this site does not have: ", h("code", null, fingerprint));
   const file = note(
-    h("a", { href: folder.url(`mandates/${fingerprint.toLowerCase()}.json`).href }, "The mandate’s own file"),
+    h("a", { href: folder.url(paths.mandate(fingerprint.toLowerCase())).href }, "The mandate’s own file"),
   );
   const ours = ["rebalance", "thesis"].includes(mandate.strategy) && Array.isArray(mandate.assets) && mandate.limits;
   if (!ours) return [anyValue(mandate), file];

@@ -1,6 +1,7 @@
 // Finds the journal's rows that pass a filter, fetching only the files that hold some.
 
-import { fileOf, perFile } from "../lib/folder.js";
+import { fileOf } from "../lib/folder.js";
+import { paths, perFile } from "../lib/formats.js";
 
 /** @import { JournalIndex, Row, Summary } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
@@ -23,7 +24,7 @@ export class Rows {
    * @param {Summary} summary
    */
   static async of(folder, summary) {
-    const pages = (await folder.json("journal/index.json").catch(() => null))?.pages;
+    const pages = (await folder.json(paths.journalIndex).catch(() => null))?.pages;
     return new Rows(folder, summary, Array.isArray(pages) ? pages : null);
   }
 

@@ -8,6 +8,7 @@ import { asObject } from "../lib/data.js";
 import { claimedFigures, deskName, statesResults } from "../lib/desk.js";
 import { fill, h } from "../lib/dom.js";
 import { fromNow, moment } from "../lib/format.js";
+import { paths } from "../lib/formats.js";
 import { follow } from "../lib/fresh.js";
 import { setTitle } from "../lib/page.js";
 import { guarded, messageOf, note, notice } from "../lib/parts.js";
@@ -35,7 +36,7 @@ const apology = (error) => notice("warn", messageOf(error));
 async function readPublished(folder, summary) {
   const [newest, chart] = await Promise.all([
     summary.records > 0 ? folder.record(summary.records).catch(() => null) : null,
-    summary.valued && folder.json("chart.json").catch(() => null),
+    summary.valued && folder.json(paths.chart).catch(() => null),
   ]);
   return { summary, newest: asObject(newest), points: Array.isArray(chart?.points) ? chart.points : [] };
 }

@@ -4,7 +4,8 @@
 import { verifier } from "../check/verifier.js";
 import { asObject, asSHA256 } from "../lib/data.js";
 import { h } from "../lib/dom.js";
-import { fileOf, perFile } from "../lib/folder.js";
+import { fileOf } from "../lib/folder.js";
+import { paths, perFile } from "../lib/formats.js";
 import { copyButton, note, verbatim } from "../lib/parts.js";
 
 /** @import { Child } from "../lib/dom.js" */
@@ -61,12 +62,12 @@ export async function commandsPart(subject) {
   const { folder, seq, record, shown, rpc, report } = subject;
   const { last, txHash } = await wayToSeal(subject);
   const files = Array.from({ length: fileOf(last) - fileOf(seq) + 1 }, (_, i) =>
-    quoted(folder.url(`records/${fileOf(seq) + i}.jsonl`)),
+    quoted(folder.url(paths.records(fileOf(seq) + i))),
   );
   const first = seq - fileOf(seq) * perFile;
   const address = rpcAddress(subject);
   const named = [
-    ...(asSHA256(record?.snapshot?.sha256) ? [`snapshots/${record.snapshot.sha256}.json`] : []),
+    ...(asSHA256(record?.snapshot?.sha256) ? [paths.snapshot(record.snapshot.sha256)] : []),
     ...Object.keys(shown.bodies ?? {}).map((sha256) => `bodies/${sha256}`),
   ];
   return [

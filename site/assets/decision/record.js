@@ -5,7 +5,7 @@ import { asObject } from "../lib/data.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { guarded } from "../lib/parts.js";
-import { dateOf } from "../lib/words.js";
+import { dateOf, traitsOf } from "../lib/words.js";
 import { trading } from "./trading/body.js";
 
 /** @import { Report } from "../../verifier/sealbook.js" */
@@ -38,8 +38,6 @@ import { trading } from "./trading/body.js";
  * @property {Unchecked} [result] what the operator says came of it, which no fingerprint covers
  */
 
-export const newestVersion = 4;
-
 /**
  * @param {Unchecked} record
  * @param {Shown} shown what the reader has already; the rest is fetched from the folder, if there is one
@@ -47,10 +45,10 @@ export const newestVersion = 4;
  * @returns {Promise<Decision>}
  */
 export async function openDecision(record, shown, folder) {
-  const body = record?.schemaVersion >= 4 ? (await import("./general/body.js")).general : trading;
+  const body = traitsOf(record?.schemaVersion).files ? (await import("./general/body.js")).general : trading;
   const [mandate, files, lead] = await Promise.all([
     // Only from version 1 does a record name its mandate.
-    record?.schemaVersion > 0 ? folder?.mandate(record.mandate?.fingerprint).catch(() => null) : null,
+    traitsOf(record?.schemaVersion).envelope ? folder?.mandate(record.mandate?.fingerprint).catch(() => null) : null,
     record && body.readFiles(folder, record, shown),
     record && body.lead(record),
   ]);

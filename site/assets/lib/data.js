@@ -1,5 +1,7 @@
 // Fetches published files. Nothing that comes from here has been checked.
 
+import { paths } from "./formats.js";
+
 /** @import { Site } from "../../types.js" */
 
 const decoder = new TextDecoder();
@@ -86,6 +88,6 @@ export const readSite = async () => (await readJSON(new URL("data/site.json", th
  * @returns {Promise<string[]>}
  */
 export async function readDesks(site = thisSite) {
-  const index = await readJSON(new URL("data/index.json", site));
+  const index = await readJSON(new URL(paths.index, site));
   return (index?.desks ?? []).map((/** @type {{ desk: unknown }} */ entry) => asDesk(entry.desk)).filter(Boolean);
 }

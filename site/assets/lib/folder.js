@@ -1,11 +1,9 @@
 // One desk's published folder, on this site or another: its files, and the addresses of its pages.
 
 import { asObject, asSHA256, bytesOf, get, readJSON, thisSite } from "./data.js";
+import { paths, perFile } from "./formats.js";
 
 /** @import { Head, Row, Summary } from "../../types.js" */
-
-/** How many records a file of records, of the journal or of results holds. */
-export const perFile = 256;
 
 const newline = 0x0a;
 
@@ -56,7 +54,7 @@ export class Folder {
 
   /** @param {string} [path] within the folder */
   url(path) {
-    return new URL(`data/${this.desk}${path ? `/${path}` : ""}`, this.site);
+    return new URL(`${paths.desk(this.desk)}${path ? `/${path}` : ""}`, this.site);
   }
 
   /**
@@ -83,7 +81,7 @@ export class Folder {
   }
 
   feed() {
-    return this.url("feed.xml");
+    return this.url(paths.feed);
   }
 
   /** @param {string} path */
@@ -93,7 +91,7 @@ export class Folder {
 
   /** @returns {Promise<Head | null>} null when the desk is not published there */
   async head() {
-    const head = await this.json("head.json");
+    const head = await this.json(paths.head);
     return Number.isSafeInteger(head?.records) ? head : null;
   }
 
@@ -103,7 +101,7 @@ export class Folder {
    */
   async summary() {
     this.#journal = null;
-    const [head, summary] = await Promise.all([this.head(), this.json("summary.json").catch(() => null)]);
+    const [head, summary] = await Promise.all([this.head(), this.json(paths.summary).catch(() => null)]);
     if (!head) return null;
     const { chainId, records, seals, rpc } = head;
     return { ...summary, desk: this.desk, chainId, records, seals, rpc };
@@ -115,7 +113,7 @@ export class Folder {
    */
   rows(file) {
     if (this.#journal?.file !== file) {
-      this.#journal = { file, rows: this.json(`journal/${file}.json`).then((journal) => journal?.rows ?? null) };
+      this.#journal = { file, rows: this.json(paths.journal(file)).then((journal) => journal?.rows ?? null) };
       this.#journal.rows.catch(() => {
         this.#journal = null;
       });
@@ -136,7 +134,7 @@ export class Folder {
    */
   async record(seq) {
     const row = await this.row(seq);
-    const url = this.url(`records/${fileOf(seq)}.jsonl`);
+    const url = this.url(paths.records(fileOf(seq)));
     let response = null;
     if (typeof row?.offset === "number" && typeof row.length === "number") {
       // With the newline on each side, which shows that the range is one whole line.
@@ -157,19 +155,19 @@ export class Folder {
 
   /** @param {number} file */
   async seals(file) {
-    const bytes = await bytesOf(await get(this.url(`seals/${file}.jsonl`)));
+    const bytes = await bytesOf(await get(this.url(paths.seals(file))));
     return bytes && lines(bytes).map(asObject);
   }
 
   /** @param {unknown} fingerprint */
   async mandate(fingerprint) {
     if (typeof fingerprint !== "string" || !/^0x[0-9a-f]{64}$/i.test(fingerprint)) return null;
-    return bytesOf(await get(this.url(`mandates/${fingerprint.toLowerCase()}.json`)));
+    return bytesOf(await get(this.url(paths.mandate(fingerprint.toLowerCase()))));
   }
 
   /** @param {unknown} sha256 */
   async snapshot(sha256) {
-    return asSHA256(sha256) ? bytesOf(await get(this.url(`snapshots/${sha256}.json`))) : null;
+    return asSHA256(sha256) ? bytesOf(await get(this.url(paths.snapshot(String(sha256))))) : null;
   }
 
   /**
@@ -177,7 +175,7 @@ export class Folder {
    * @param {unknown} sha256
    */
   async body(sha256) {
-    const response = asSHA256(sha256) && (await get(this.url(`bodies/${sha256}`)));
+    const response = asSHA256(sha256) && (await get(this.url(paths.body(String(sha256)))));
     // A body may hold any bytes, HTML too, so only its type tells it from a host's front page.
     if (!response || response.headers.get("Content-Type")?.startsWith("text/html")) return null;
     return new Uint8Array(await response.arrayBuffer());

@@ -1,6 +1,7 @@
 // Plain words for the codes in a record.
 
 import { amount, capital, spaced, usdg } from "./format.js";
+import { actedPrefix, traits } from "./formats.js";
 
 /** @import { Row, Unchecked } from "../../types.js" */
 /** @import { Icon } from "./parts.js" */
@@ -69,7 +70,7 @@ export const outcomeOf = (outcome) =>
   lookUp(outcomes, outcome) ?? { name: spaced(outcome ?? "No outcome"), icon: /** @type {Icon} */ ("dot"), line: "" };
 
 /** @param {unknown} outcome */
-export const claimsAction = (outcome) => typeof outcome === "string" && outcome.startsWith("ACTED");
+export const claimsAction = (outcome) => typeof outcome === "string" && outcome.startsWith(actedPrefix);
 
 /**
  * @typedef {object} Move what a record proposes to do
@@ -129,8 +130,14 @@ export function titleOf(decision) {
   return lookUp(titles, outcome) ?? outcomeOf(outcome).name;
 }
 
+/**
+ * What a record of this version is and has. A version that is too new is shown as the newest that is known.
+ * @param {unknown} version
+ */
+export const traitsOf = (version) => traits[Math.min(Number(version), traits.length - 1)] ?? traits[0];
+
 /** @param {Unchecked} record */
-export const dateOf = (record) => (record.schemaVersion === 0 ? record.createdAt : record.decidedAt);
+export const dateOf = (record) => (traitsOf(record.schemaVersion).envelope ? record.decidedAt : record.createdAt);
 
 export const sealMeaning =
   "A seal is a record’s fingerprint written on a public blockchain, where nobody can change it.";

@@ -3,6 +3,7 @@
 import { readDecision } from "../decision/record.js";
 import { asDesk, asObject, asText, readDesks } from "../lib/data.js";
 import { Folder } from "../lib/folder.js";
+import { paths } from "../lib/formats.js";
 
 /** @import { Sealbook } from "../../verifier/sealbook.js" */
 /** @import { Unchecked } from "../../types.js" */
@@ -54,7 +55,7 @@ async function partWith(sealbook, { record, shown }, digits) {
  */
 export function findRecord(sealbook, site, digits) {
   return inAnyDesk(site, async (folder) => {
-    const [index, summary] = await Promise.all([folder.json(`find/${digits.slice(0, 2)}.json`), folder.summary()]);
+    const [index, summary] = await Promise.all([folder.json(paths.find(digits.slice(0, 2))), folder.summary()]);
     /** @type {[string, number][]} */
     const entries = index?.find ?? [];
     const listed = [

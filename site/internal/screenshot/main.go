@@ -11,9 +11,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/sealbook/sealbook/internal/demo"
-	"github.com/sealbook/sealbook/internal/pg"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/tools/demo"
+	"github.com/sealbook/sealbook/ledger/pg"
 )
 
 func main() {

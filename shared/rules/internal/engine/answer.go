@@ -10,13 +10,25 @@ import (
 	"github.com/sealbook/sealbook/shared/internal/shape"
 )
 
-// An Answer is what came of asking the advisor. Package rules documents its members.
+// An Answer is what came of asking the advisor. All of it is published.
 type Answer struct {
-	Model, Mode, Raw, Refusal, Error, FinishReason string
-	LatencyMs, TotalTokens                         int64
+	Model string // that answered, as its provider names it
+	// Mode is "builtin" for the built-in advisor, "serv" for a model behind SERV, and "raw" for any other.
+	Mode         string
+	Raw          string // word for word
+	Refusal      string
+	Error        string // why there was no answer
+	FinishReason string
+	LatencyMs    int64
+	TotalTokens  int64 // 0 if the provider did not say
 
-	RequestedModel, Form, LimitMember, Members, Reasoning string
-	ReasoningCut                                          bool
+	// The rest is recorded from version 2 on.
+	RequestedModel string
+	Form           string // how the answer's form was asked for: "json_schema", "json_object" or "none"
+	LimitMember    string // that held the token limit: "max_completion_tokens" or "max_tokens"
+	Members        string // that the owner added to the request, as a JSON object
+	Reasoning      string // where the provider gives it apart from the answer
+	ReasoningCut   bool   // Reasoning is only its beginning; the rules also cut what is too long
 }
 
 // Limits on what is kept of an answer, which hold a record well under its own.

@@ -18,12 +18,16 @@ const (
 // A Decision is a finished record, and the state that it leaves for the next.
 // Package rules documents its members.
 type Decision struct {
-	Record        []byte
-	Fingerprint   base.Hash
-	Seq, ChainSeq uint64
-	Outcome       string
-	Order         *Order
-	LossStopped   bool
+	Record      []byte // canonical
+	Fingerprint base.Hash
+	Seq         uint64
+	ChainSeq    uint64 // the Desk's seq at the record's block
+	Outcome     string
+	// Order is what to send once the record is appended, if anything.
+	Order *Order
+	// LossStopped says that nothing is traded until the owner lifts the loss stop.
+	LossStopped bool
+	// UnknownPrompt says that the record names a prompt that this release does not have.
 	UnknownPrompt bool
 
 	step   *Step

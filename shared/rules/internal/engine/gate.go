@@ -3,9 +3,9 @@ package engine
 import (
 	"math/big"
 
-	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/desk"
 )
 
 // feedLive, bandFloor, counted and deskRefusals are Desk.sol's arithmetic, to the unit.

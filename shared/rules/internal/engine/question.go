@@ -22,8 +22,9 @@ type Topic struct {
 // A Question is all that the advisor is given.
 type Question struct {
 	Topic
-	Prompt   Prompt
-	Snapshot []byte
+	Prompt   Prompt // the system message
+	Snapshot []byte // the user message, to be committed before it is sent
+	Schema   []byte // the answer's JSON Schema, to be sent with its members in this order
 
 	// How the record names the prompt. On replay it may be one that is unknown here.
 	promptVersion string

@@ -124,22 +124,38 @@ func (d *Decision) Block() evm.Header { return d.step.market.block }
 // The snapshot's price is made from it.
 func (d *Decision) SqrtPriceX96(i int) *big.Int { return d.step.market.assets[i].sqrtPrice }
 
-// Quoted shows each real balance and each feed answer that the record states.
-func (d *Decision) Quoted(balance func(base.Address, *big.Int), answer func(base.Address, *big.Int, base.Time)) {
+// A Balance is what a record says that the real Desk held of a token, in its
+// smallest unit. Units is nil where the record says that it could not be read.
+type Balance struct {
+	Token base.Address
+	Units *big.Int
+}
+
+// A FeedAnswer is one that a record quotes, as the feed gave it.
+type FeedAnswer struct {
+	Feed   base.Address
+	Answer *big.Int
+	At     base.Time
+}
+
+// Quoted lists the facts that can be checked without old state. On paper there are no balances.
+func (d *Decision) Quoted() (balances []Balance, answers []FeedAnswer) {
 	k := d.step.market
 	if k.funds != nil {
-		if balance(k.mandate.USDG, k.funds.cash); !k.mandate.Vault.IsZero() {
-			balance(k.mandate.Vault, k.funds.shares)
+		balances = append(balances, Balance{k.mandate.USDG, k.funds.cash})
+		if !k.mandate.Vault.IsZero() {
+			balances = append(balances, Balance{k.mandate.Vault, k.funds.shares})
 		}
 	}
 	for _, a := range append(k.assets[:len(k.assets):len(k.assets)], k.unlisted...) {
 		if k.funds != nil {
-			balance(a.Token, a.balance)
+			balances = append(balances, Balance{a.Token, a.balance})
 		}
 		if a.feedPrice != nil {
-			answer(a.Feed, a.feedPrice, a.feedAt)
+			answers = append(answers, FeedAnswer{a.Feed, a.feedPrice, a.feedAt})
 		}
 	}
+	return balances, answers
 }
 
 // FactCalls lists the calls that the agent sent at [Decision.Block].

@@ -9,19 +9,34 @@ import (
 	"github.com/sealbook/sealbook/shared/record"
 )
 
-// A Look is what the agent brings to one step. Package rules documents its members.
+// A Look is what the agent brings to one step.
 type Look struct {
-	Market       *Market
-	Seq          uint64
-	PrevHash     base.Hash
-	Last         *Decision
-	Actions      []evm.Event
+	// Version is the version of the rules to follow; zero means the newest.
+	// A desk never goes back: a version lower than Last's means Last's.
+	Version int64
+	Market  *Market
+
+	// Seq and PrevHash are the place in the ledger that the record would take.
+	Seq      uint64
+	PrevHash base.Hash
+	// Last is the newest record that any version of these rules made, from
+	// [Step.Finish] or Replay; nil before the first.
+	Last *Decision
+	// Actions hold the Desk's events after Last's [Decision.ActionsAfter], in order. Earlier and later ones are ignored.
+	Actions []evm.Event
+
+	// ScheduledFor is the time slot, the same for every step of one look.
 	ScheduledFor base.Time
 	Trigger      string
-	PausedSince  base.Time
-	Approvals    []Approval
+	// PausedSince is the time of the last look, if the agent has missed looks since.
+	PausedSince base.Time
+
+	// Approvals are the owner's answers. Those to requests that are settled are ignored.
+	Approvals []Approval
+	// LiftLossStop is the owner's word that trading may go on.
 	LiftLossStop bool
-	EndBackoff   bool
+	// EndBackoff says that the advisor's settings have changed since it failed, so that it need not be waited for. Version 1 ignores it.
+	EndBackoff bool
 }
 
 // An Approval is the owner's answer to the request in record Seq.
@@ -211,8 +226,10 @@ func (s *Step) targetDue() bool {
 		(t == nil || s.now >= t.at+base.Time(limits.QuestionMinutes)*base.Minute)
 }
 
-// Version is the version of the rules that the step follows.
-func (s *Step) Version() Version { return s.version }
-
 // Question is what to ask the advisor, or nil if the step needs no advice.
-func (s *Step) Question() *Question { return s.question }
+func (s *Step) Question() *Question {
+	if s.question != nil {
+		s.question.Schema = s.version.Schema(s.question.Topic) // only here, since a replay needs none
+	}
+	return s.question
+}

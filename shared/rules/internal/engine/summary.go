@@ -6,16 +6,54 @@ import (
 	"github.com/sealbook/sealbook/shared/base"
 )
 
-// A Move is the move that a record is about. Package rules documents its members.
-type Move struct {
-	Side, Symbol          string
-	Token                 base.Address
-	AmountIn, ExpectedOut *big.Int
-	Why                   string
+// A Summary is what a record says, as typed values.
+type Summary struct {
+	Move    *Move    // nil if the record has no candidate
+	Reasons []Reason // the blockers, and then the gate's reasons
+	Settles uint64   // the seq of the request that the record settles, or 0
+
+	Asked   bool    // whether the advisor was
+	Advice  string  // the advisor's own account of an answer that was taken
+	Refusal *Reason // why its answer was not taken, or nil
+	// RetryAt is when the advisor may be asked again, or zero if its last question did not fail.
+	RetryAt base.Time
+
+	// The book's value, and what was paid in and taken out since the last record, in USDG's smallest unit.
+	Value, Deposited, Withdrawn *big.Int
+	ReturnBps                   int64
 }
 
-// Move is the record's candidate, or nil if it has none.
-func (d *Decision) Move() *Move {
+// A Move is a trade or a vault move, with amounts in each token's smallest unit.
+type Move struct {
+	Side, Symbol string
+	Token        base.Address
+	// Once the gate has allowed the move, these are what would be sent and its
+	// quote. Until then AmountIn is the candidate's, and ExpectedOut is nil.
+	AmountIn, ExpectedOut *big.Int
+	Why                   string // arithmetic proposed it
+}
+
+// Summary says what was decided.
+func (d *Decision) Summary() Summary {
+	v := &d.step.valuation
+	s := Summary{
+		Move: d.move(), Reasons: append([]Reason(nil), d.result.blockers...), RetryAt: d.left.retryAt(),
+		Value: own(v.total), Deposited: own(v.deposited), Withdrawn: own(v.withdrawn), ReturnBps: d.step.book.returnBps(),
+	}
+	if o := d.result.offer; o != nil {
+		s.Reasons = append(s.Reasons, o.refusals...)
+	}
+	if request := d.step.resolving; request != nil {
+		s.Settles = uint64(request.seq)
+	}
+	if advice := d.result.advice; advice != nil {
+		s.Asked, s.Advice, s.Refusal = true, advice.Why, advice.Fault.reason()
+	}
+	return s
+}
+
+// move is the record's candidate, or nil if it has none.
+func (d *Decision) move() *Move {
 	mv := d.step.chosen
 	if mv == nil {
 		return nil
@@ -27,38 +65,25 @@ func (d *Decision) Move() *Move {
 	return m
 }
 
-// Reasons are the record's blockers, and then the gate's reasons.
-func (d *Decision) Reasons() []Reason {
-	all := append([]Reason(nil), d.result.blockers...)
-	if o := d.result.offer; o != nil {
-		all = append(all, o.refusals...)
-	}
-	return all
-}
-
-// Settles is the seq of the request that the record settles, or 0.
-func (d *Decision) Settles() uint64 {
-	if d.step.resolving == nil {
-		return 0
-	}
-	return uint64(d.step.resolving.seq)
-}
-
-// Advice is what the rules made of the advisor's answer, or nil if it was not asked.
-func (d *Decision) Advice() *Advice {
-	if d.result.advice == nil {
+func (f Fault) reason() *Reason {
+	text := f.Problem
+	switch {
+	case f.Code == "":
 		return nil
+	case f.Field != "":
+		text = f.Field + ": " + f.Problem
+	case f.Code == "refused":
+		text = "the model would not answer"
+	case f.Code == "cut_off":
+		text = "it reached the token limit"
+	case f.Code == "no_answer":
+		text = "there is none"
+	case f.Code == "too_long":
+		text = "it is over 32 KiB"
+	case text == "":
+		text = "it is not the JSON that was asked for"
 	}
-	return &d.result.advice.Advice
-}
-
-// RetryAt is when the advisor may be asked again, or zero if its last question did not fail.
-func (d *Decision) RetryAt() base.Time { return d.left.retryAt() }
-
-// Performance is the book's value, what was paid in and taken out since the last record, and its return.
-func (d *Decision) Performance() (value, deposited, withdrawn *big.Int, returnBps int64) {
-	v := &d.step.valuation
-	return own(v.total), own(v.deposited), own(v.withdrawn), d.step.book.returnBps()
+	return &Reason{f.Code, text}
 }
 
 // own copies an amount for a caller, who may change it in place.

@@ -9,8 +9,8 @@ package v2
 import (
 	"math/big"
 
-	"github.com/sealbook/sealbook/internal/desk"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/rules/internal/engine"
 )
 

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/sealbook/sealbook/internal/desk"
-	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/internal/history"
 	"github.com/sealbook/sealbook/shared/internal/recognise"
+	"github.com/sealbook/sealbook/shared/rpcs"
 	"github.com/sealbook/sealbook/shared/statement/internal/judge"
 )
 

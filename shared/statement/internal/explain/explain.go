@@ -5,9 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/desk"
-	"github.com/sealbook/sealbook/internal/figure"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/internal/recognise"
 	"github.com/sealbook/sealbook/shared/statement/internal/evidence"
 	"github.com/sealbook/sealbook/shared/statement/internal/judge"
@@ -21,7 +20,7 @@ func gain(f *judge.Figures) string {
 	if units.Sign() < 0 {
 		units, word = units.Neg(units), "loss"
 	}
-	return "a " + word + " of " + figure.USDG(units) + " on an average value of " + figure.USDG(judge.USDG(f.Average))
+	return "a " + word + " of " + base.FormatUSDG(units) + " on an average value of " + base.FormatUSDG(judge.USDG(f.Average))
 }
 
 // Summary says what a desk is worth and what it has returned.
@@ -36,8 +35,8 @@ func Summary(e *evidence.Evidence, f *judge.Figures) string {
 	if len(ownerPriced(e)) > 0 {
 		by = "At prices that its owner chose"
 	}
-	return by + ", this desk is worth " + figure.USDG(judge.USDG(f.Value)) + " and has returned " + figure.Percent(f.ReturnBps) +
-		" since " + figure.Date(f.Since) + ": " + gain(f) + "."
+	return by + ", this desk is worth " + base.FormatUSDG(judge.USDG(f.Value)) + " and has returned " + base.FormatPercent(f.ReturnBps) +
+		" since " + base.FormatDate(f.Since) + ": " + gain(f) + "."
 }
 
 // NoStatement says why evidence gives no statement, or is "".
@@ -96,13 +95,13 @@ func Caveats(e *evidence.Evidence, f *judge.Figures, known bool) (all []Caveat) 
 		all = append(all, Caveat{OwnerPrices, "This chain is not built in, so the desk's owner chose its USDG, its tokens and their feeds. These figures are only as good as those contracts."})
 	}
 	if f.SmallBase {
-		all = append(all, Caveat{"small_base", "The return of " + figure.Percent(f.ReturnBps) + " was made mostly while the desk held little. In money it is " + gain(f) + ", or " + figure.Percent(f.OnAverageBps) + "."})
+		all = append(all, Caveat{"small_base", "The return of " + base.FormatPercent(f.ReturnBps) + " was made mostly while the desk held little. In money it is " + gain(f) + ", or " + base.FormatPercent(f.OnAverageBps) + "."})
 	}
 	if f.FillGains {
-		all = append(all, Caveat{"fill_gains", "Fills at better prices than the feeds' next answers added " + figure.Percent(f.FillGainBps)[1:] + " to the desk's value. That may be honest, as when a pool is cheap at a weekend, but an owner can also push a pool."})
+		all = append(all, Caveat{"fill_gains", "Fills at better prices than the feeds' next answers added " + base.FormatPercent(f.FillGainBps)[1:] + " to the desk's value. That may be honest, as when a pool is cheap at a weekend, but an owner can also push a pool."})
 	}
 	if f.PricesAt != 0 && e.Block.Time-f.PricesAt > desk.FeedLife {
-		all = append(all, Caveat{"stale_prices", "A feed behind today's value has given no answer since " + figure.Date(f.PricesAt) + ", so the value may be out of date."})
+		all = append(all, Caveat{"stale_prices", "A feed behind today's value has given no answer since " + base.FormatDate(f.PricesAt) + ", so the value may be out of date."})
 	}
 	return all
 }

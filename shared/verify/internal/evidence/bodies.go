@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/sealbook/sealbook/internal/download"
-	"github.com/sealbook/sealbook/internal/saltfile"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
@@ -51,7 +49,7 @@ func Bodies(ctx context.Context, folder *archive.Folder, r *record.Record, shown
 }
 
 func (b *Body) readSalt(ctx context.Context, folder archive.Folder) {
-	content, ok := saltfile.Content(b.read(ctx, folder, b.SHA256))
+	content, ok := archive.SaltedContent(b.read(ctx, folder, b.SHA256))
 	switch {
 	case ok && b.Got == b.SHA256:
 		b.Want = content
@@ -66,6 +64,6 @@ func (b *Body) read(ctx context.Context, folder archive.Folder, hash base.Hash) 
 	data, b.Err = folder.Body(ctx, hash)
 	b.Got, b.Found = base.SHA256(data), b.Err == nil
 	// Some hosts answer 403 for a file that they lack.
-	b.Absent = errors.Is(b.Err, archive.ErrMissing) || errors.Is(b.Err, download.StatusError(403))
+	b.Absent = errors.Is(b.Err, archive.ErrMissing) || errors.Is(b.Err, archive.StatusError(403))
 	return data
 }

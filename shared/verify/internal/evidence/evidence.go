@@ -8,8 +8,8 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/sealbook/sealbook/internal/rpcs"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/rpcs"
 )
 
 // A Chain is read through every RPC in use. Its methods give an answer only if

@@ -69,7 +69,7 @@ func (p *Published) AllSeals(ctx context.Context) (all []archive.Seal, missing e
 // MandateOf reads the mandate that a record names, or gives nil.
 func (p *Published) MandateOf(ctx context.Context, r *record.Record) ([]byte, error) {
 	mandate, ok := p.mandates[r.Mandate]
-	if !r.HasMandate || ok && (mandate != nil || r.Version != 3 || r.Value().Get("rules").IsNull()) {
+	if !r.HasMandate || ok && (mandate != nil || !r.NamesRules()) {
 		return mandate, nil
 	}
 	mandate, err := p.Mandate(ctx, r)

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/link"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
@@ -87,8 +86,8 @@ func appendRecord(out []byte, r *record.Record) []byte {
 	out = append(append(append(out, r.Fingerprint[:]...), r.PrevHash[:]...), r.HeadBefore[:]...)
 	out = append(out, r.Desk[:]...)
 	out = appendInt(appendInt(appendInt(appendInt(out, r.ChainID), r.Seq), r.SeqBefore), int64(r.Date))
-	if r.Version >= 4 {
-		follows, _ := link.Follows(r)
+	if r.HasFiles() {
+		follows, _ := r.Follows()
 		out = appendInt(out, follows)
 	}
 	if out = appendText(appendText(out, Clip(r.Outcome, LongestQuote)), r.Side); r.Acted() {
@@ -167,7 +166,8 @@ func (s *scanReader) next(e *Entry) {
 	fixed = fixed[copy(r.PrevHash[:], fixed):]
 	copy(r.Desk[:], fixed[copy(r.HeadBefore[:], fixed):])
 	r.ChainID, r.Seq, r.SeqBefore, r.Date = s.int(), s.int(), s.int(), base.Time(s.int())
-	if e.Follows = 0; r.Version >= 4 {
+	e.Follows = 0
+	if r.HasFiles() {
 		e.Follows = s.int()
 	}
 	if r.Outcome, r.Side = s.text(), s.text(); r.Acted() {

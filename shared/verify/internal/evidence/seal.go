@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/sealbook/sealbook/internal/link"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -125,7 +124,7 @@ func (c *Chain) readSeal(ctx context.Context, client *evm.Client, r *record.Reco
 func sealingEvents(r *record.Record, events []evm.Event, hint base.Hash) []evm.Event {
 	var tx base.Hash
 	for _, e := range events {
-		if e.DecisionHash == r.Fingerprint && !link.SawAction(r, e.Seq) && (tx.IsZero() || e.TxHash == hint) {
+		if e.DecisionHash == r.Fingerprint && !r.SawAction(e.Seq) && (tx.IsZero() || e.TxHash == hint) {
 			tx = e.TxHash
 		}
 	}

@@ -84,7 +84,7 @@ func (c *Conclusion) proveRecord(o judge.Outcome, k *judge.Checked) {
 	c.prove(state && d.Mandate.Paper != nil, "The averages, feeds and quotes that it read are the chain's at that block. Its balances are on paper.")
 
 	c.leaveUnproven(true, "That this is the only record with its number, or that none is missing. Only an audit shows that.")
-	c.neverProven(d.Record.Version < 4)
+	c.neverProven(d.Record.IsDecision())
 	trusted := d.Trusted()
 	if d.Rerun != nil {
 		trusted |= judge.TrustedCarried
@@ -94,11 +94,11 @@ func (c *Conclusion) proveRecord(o judge.Outcome, k *judge.Checked) {
 
 func (c *Conclusion) qualifyRecord(o judge.Outcome, k *judge.Checked) {
 	d := k.Decision
-	r, facts, trading := d.Record, &d.Facts, d.Record.Version < 4
+	r, facts, trading := d.Record, &d.Facts, d.Record.IsDecision()
 	notShown := r.Acted() && !k.TradeMatched
 	withheld, unchecked := d.CountBodies(judge.BodyWithheld), d.CountBodies(judge.BodyNotSupplied)
-	c.caveat(notShown && r.Version == 0, "not_shown", "The record says that it acted, but one of version 0 has no figures to hold against a trade.")
-	c.caveat(notShown && r.Version > 0, "not_shown", "The record says that it acted, but this proof shows no such action."+tradeMayFail)
+	c.caveat(notShown && !r.HasEnvelope(), "not_shown", "The record says that it acted, but one of version 0 has no figures to hold against a trade.")
+	c.caveat(notShown && r.HasEnvelope(), "not_shown", "The record says that it acted, but this proof shows no such action."+tradeMayFail)
 	c.caveat(!o.Recognised, "unknown_code", unknownCode)
 	c.caveat(k.Late(), "late", "It was sealed "+count(int64((k.SealedAt-r.Date)/base.Hour), "hour")+
 		" after its date, as an old record forged later would be. The seal proves only that it existed by "+ToSecond(k.SealedAt)+".")

@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"github.com/sealbook/sealbook/internal/desk"
+	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/verify/internal/judge"
 )
 

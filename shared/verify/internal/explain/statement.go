@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"github.com/sealbook/sealbook/internal/figure"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/internal/recognise"
 	"github.com/sealbook/sealbook/shared/statement"
@@ -36,8 +35,8 @@ func aboutStatement(cause judge.Cause) string {
 
 // Statement adds what a deep audit's statement, which may be nil, has against the records.
 func (c *Conclusion) Statement(s *statement.Statement, r judge.ComparedReturn) {
-	claim := recordName(r.Seq) + " claims a return of " + figure.Percent(r.Bps)
-	c.caveat(r.Differs, "return_differs", claim+", but by the chain it was "+figure.Percent(r.TrueBps)+" at that time, "+ToSecond(r.At)+".")
+	claim := recordName(r.Seq) + " claims a return of " + base.FormatPercent(r.Bps)
+	c.caveat(r.Differs, "return_differs", claim+", but by the chain it was "+base.FormatPercent(r.TrueBps)+" at that time, "+ToSecond(r.At)+".")
 	c.caveat(r.Unchecked, "unchecked_return", claim+" on real money, but the chain gave no statement of a return to compare it with.")
 	for i := 0; s != nil && i < len(s.Caveats); i++ {
 		c.caveat(s.Caveats[i].ID == recognise.ApprovalCaveat, recognise.ApprovalCaveat, s.Caveats[i].Text)

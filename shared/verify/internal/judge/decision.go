@@ -63,7 +63,7 @@ func Decide(r *record.Record, mandate, snapshot []byte) *Decision {
 	if d.MandateFile, mandate = compareMandate(r, mandate); d.MandateFile.Grade != Passed {
 		mandate = nil
 	}
-	if r.Version != 3 {
+	if !r.HasInputs() {
 		d.Replay.Cause = NoInputs{r.Version}
 		return d
 	}
@@ -95,7 +95,7 @@ func Decide(r *record.Record, mandate, snapshot []byte) *Decision {
 
 // QuotedBlock is the block at which a record says that it read the chain, or nil.
 func QuotedBlock(r *record.Record) *evm.Header {
-	if r.Version != 3 {
+	if !r.HasInputs() {
 		return nil
 	}
 	return quotedBlock(r.Value())
@@ -181,7 +181,7 @@ func (d *Decision) hasTrueBalances() bool {
 func (d *Decision) Trusted() Trusted {
 	if d.IsEntry() {
 		return TrustedContent
-	} else if d.Record.Version >= 4 {
+	} else if !d.Record.IsDecision() {
 		return TrustedContent | TrustedDecision
 	}
 	trusted := TrustedOwner | TrustedTiming | TrustedSentences
@@ -191,12 +191,12 @@ func (d *Decision) Trusted() Trusted {
 		}
 	}
 	add(TrustedDecision, d.Rerun == nil)
-	add(TrustedAnswer, d.Record.Version < 3 || !d.Body.Get("serv").IsNull())
+	add(TrustedAnswer, !d.Record.HasInputs() || !d.Body.Get("serv").IsNull())
 	add(TrustedPrompt, d.Rerun != nil && d.Rerun.UnknownPrompt)
 	add(TrustedPrices, d.Facts.Prices.Grade != Passed)
 	add(TrustedBalances, !d.hasTrueBalances())
 	add(TrustedMarket, d.Facts.State.Grade != Passed)
-	if d.Record.Version == 3 {
+	if d.Record.HasInputs() {
 		add(TrustedAverages, bytes.Contains(d.Body.Get("rules").Get("inputs").Get("assets").Bytes(), []byte(`"storedAt":"`)))
 	}
 	return trusted

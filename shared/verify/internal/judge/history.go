@@ -3,7 +3,6 @@ package judge
 import (
 	"errors"
 
-	"github.com/sealbook/sealbook/internal/link"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -175,7 +174,7 @@ func (h *History) Add(e *evidence.Entry, seq int64) {
 	}
 	linked, found := h.linker.next(r, e.Follows)
 	if r.Seq != seq && h.findings[Links].Grade != Failed {
-		found = Failed.With(&BrokenLink{Fault: Misplaced, Record: link.After(r), Other: seq})
+		found = Failed.With(&BrokenLink{Fault: Misplaced, Record: r.Tail(), Other: seq})
 	}
 	if h.Note(Links, seq, found); !linked {
 		h.Unsealed, h.waiting = h.Unsealed+h.waiting, 0
@@ -188,7 +187,7 @@ func (h *History) Add(e *evidence.Entry, seq int64) {
 			h.Note(Seals, seq, Failed.With(FalseSealsLine{Line: line, Fingerprint: r.Fingerprint}))
 		}
 	}
-	if r.Version > 0 {
+	if r.HasEnvelope() {
 		h.compareHead(r, seq)
 	}
 	if h.Actions != nil {
@@ -218,7 +217,7 @@ func (h *History) compareHead(r *record.Record, seq int64) {
 	if known {
 		head = h.heads[r.SeqBefore]
 	}
-	if link.CheckHead(r, head, known) != 0 {
+	if r.CheckHead(head, known) != 0 {
 		h.noteUnlessReorganised(Heads, r, seq, Failed.With(&FalseHead{r.Seq, r.SeqBefore, r.HeadBefore, head}))
 	} else if !known && h.Actions != nil && h.findings[Heads].Grade < Inconclusive {
 		h.Note(Heads, seq, Inconclusive.With(AheadOfChain{r.Seq, r.SeqBefore, h.Actions.Contract}))
@@ -226,7 +225,7 @@ func (h *History) compareHead(r *record.Record, seq int64) {
 }
 
 func (h *History) noteUnlessReorganised(step Step, r *record.Record, seq int64, found Finding) {
-	if found.Grade == Failed && r.Version == 3 && r.SeqBefore > 0 && h.FirstBad == 0 {
+	if found.Grade == Failed && r.HasInputs() && r.SeqBefore > 0 && h.FirstBad == 0 {
 		h.Pending = append(h.Pending, PendingFault{seq, r.Fingerprint, step, found})
 	} else {
 		h.Note(step, seq, found)
@@ -254,7 +253,7 @@ func (h *History) compareActions(r *record.Record, seq int64) {
 			if move != nil {
 				h.Note(Trades, seq, Failed.With(TwoTrades{r.Seq, move, e}))
 			}
-			if move = e; r.Version > 0 {
+			if move = e; r.HasEnvelope() {
 				h.Trades++
 			} else {
 				h.UncomparedTrades++

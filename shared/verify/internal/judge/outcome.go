@@ -33,28 +33,28 @@ type Claim struct {
 
 // ClaimOf gives nil for no record, and for one that has no trading words.
 func ClaimOf(r *record.Record) *Claim {
-	if r == nil || r.Version >= 4 {
+	if r == nil || !r.IsDecision() {
 		return nil
 	}
 	body, claim := r.Value(), &Claim{Seq: r.Seq, Date: r.Date, Mode: r.Mode, Paper: r.Mode == "paper"}
-	if r.Version > 0 {
+	if r.HasEnvelope() {
 		claim.Value = body.Get("valuation").Get("totalUsdg").Str()
 	}
-	if bps, ok := body.Get("performance").Get("returnBps").Int(); ok && r.Version == 3 {
+	if bps, ok := body.Get("performance").Get("returnBps").Int(); ok && r.HasInputs() {
 		claim.ReturnBps = &bps
 	}
 	return claim
 }
 
 // isEntry reports whether a record is of any agent's kind, and has nothing to do with trading.
-func isEntry(r *record.Record) bool { return r.Version >= 4 && !r.Acted() }
+func isEntry(r *record.Record) bool { return !r.IsDecision() && !r.Acted() }
 
 // IsEntry reports whether the record has nothing to do with trading.
 func (d *Decision) IsEntry() bool { return isEntry(d.Record) }
 
 // HasUncheckedValue reports whether the record states a value that rests on figures which were not found true.
 func (d *Decision) HasUncheckedValue() bool {
-	return d.Record.Version > 0 && !d.Body.Get("valuation").IsNull() && d.Facts.State.Grade != Passed
+	return d.Record.HasEnvelope() && !d.Body.Get("valuation").IsNull() && d.Facts.State.Grade != Passed
 }
 
 // Decisions is how many of the records are about trading.

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"github.com/sealbook/sealbook/internal/link"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/record"
@@ -43,14 +42,14 @@ const (
 // BrokenLink is a record that does not follow the one before.
 type BrokenLink struct {
 	Fault        LinkFault
-	Record, Last link.Tail
+	Record, Last record.Tail
 	PrevHash     base.Hash
 	Other        int64
 }
 
 // A linker compares each record of a run with those before it.
 type linker struct {
-	last link.Tail // the last that could be read
+	last record.Tail // the last that could be read
 	// started is set once there is a last, and adjacent while it is the one just before.
 	started, adjacent bool
 	afterNewer        bool
@@ -63,7 +62,7 @@ func (l *linker) gap(newer bool) { l.adjacent, l.afterNewer = false, l.afterNewe
 // follows is 0. linked says that it commits to the one before.
 func (l *linker) next(r *record.Record, follows int64) (linked bool, found Finding) {
 	broken := func(fault LinkFault) {
-		found = Failed.With(&BrokenLink{fault, link.After(r), l.last, r.PrevHash, follows})
+		found = Failed.With(&BrokenLink{fault, r.Tail(), l.last, r.PrevHash, follows})
 	}
 	switch faults := l.last.Check(r); {
 	case r.Seq == 1 && r.HasPrevHash && !r.PrevHash.IsZero():
@@ -73,19 +72,19 @@ func (l *linker) next(r *record.Record, follows int64) (linked bool, found Findi
 	case l.afterNewer:
 		broken(FollowsNewer)
 	case !l.started:
-	case faults.Has(link.OtherDesk | link.OtherChain):
+	case faults.Has(record.OtherDesk | record.OtherChain):
 		broken(OtherDesk)
-	case faults.Has(link.LowerVersion):
+	case faults.Has(record.LowerVersion):
 		broken(LowerVersion)
 	case !l.adjacent:
-	case faults.Has(link.WrongSeq):
+	case faults.Has(record.WrongSeq):
 		broken(WrongSeq)
-	case faults.Has(link.WrongPrevHash):
+	case faults.Has(record.WrongPrevHash):
 		broken(WrongPrevHash)
 	default:
 		linked = r.HasPrevHash
 	}
-	l.last, l.started, l.adjacent, l.afterNewer = link.After(r), true, true, false
+	l.last, l.started, l.adjacent, l.afterNewer = r.Tail(), true, true, false
 	return linked, found
 }
 
@@ -93,7 +92,7 @@ func (l *linker) next(r *record.Record, follows int64) (linked bool, found Findi
 type Walk struct {
 	// First and Last are nil if they cannot be read.
 	First, Last *record.Record
-	Read        []link.Tail
+	Read        []record.Tail
 	// Whole says that the last record commits to the first.
 	Whole        bool
 	Valid, Links Finding
@@ -130,15 +129,15 @@ func WalkThrough(texts [][]byte, firstSeq int64) *Walk {
 			w.Last, w.Whole = nil, false
 			continue
 		}
-		follows, _ := link.Follows(r)
+		follows, _ := r.Follows()
 		linked, found := linker.next(r, follows)
 		if w.Links.Worsen(found); i > 0 && !r.HasPrevHash {
-			w.Links.Worsen(Unchecked.With(&BrokenLink{Fault: NoPrevHash, Record: link.After(r)}))
+			w.Links.Worsen(Unchecked.With(&BrokenLink{Fault: NoPrevHash, Record: r.Tail()}))
 		}
 		if w.Whole, w.Last = w.Whole && (linked || i == 0), r; i == 0 {
 			w.First = r
 		}
-		w.Read = append(w.Read, link.After(r))
+		w.Read = append(w.Read, r.Tail())
 	}
 	if w.Valid.Grade != Skipped {
 		w.Links.Worsen(Unchecked.With(UnreadableLink))
@@ -234,7 +233,7 @@ func compareMandate(r *record.Record, saved []byte) (found Finding, text []byte)
 	if saved == nil {
 		return f.finding(named, false), nil
 	}
-	if r.Version == 0 {
+	if !r.HasEnvelope() {
 		// That version has no such member, but allows any.
 		hash, err := base.ParseHash(r.Value().Get("mandate").Get("fingerprint").Str())
 		f.Want, named = hash, err == nil

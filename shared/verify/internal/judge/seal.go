@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sealbook/sealbook/internal/link"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/internal/recognise"
@@ -54,7 +53,7 @@ type (
 )
 
 func compareOrder(r *record.Record, e *evm.Event) Finding {
-	if link.SawAction(r, e.Seq) {
+	if r.SawAction(e.Seq) {
 		return Failed.With(SeenAction{r.Seq, r.SeqBefore, e.Seq})
 	}
 	return Finding{}
@@ -64,7 +63,7 @@ func compareOrder(r *record.Record, e *evm.Event) Finding {
 // there is none, and compares any trade or vault move with the record.
 func CompareSeal(r *record.Record, s *evidence.Seal) (seal, trade Finding, action *evm.Event) {
 	carrying := s.Carrying(r.Fingerprint)
-	sealing := slices.IndexFunc(carrying, func(e evm.Event) bool { return !link.SawAction(r, e.Seq) })
+	sealing := slices.IndexFunc(carrying, func(e evm.Event) bool { return !r.SawAction(e.Seq) })
 	switch {
 	case s.Reverted || len(carrying) == 0:
 		return Failed.With(OfferedSeal{NotSealed{r, s}}), trade, nil
@@ -83,7 +82,7 @@ func CompareSeal(r *record.Record, s *evidence.Seal) (seal, trade Finding, actio
 	switch {
 	case action == nil:
 		trade, action = Skipped.With(OnlyCheckpoint), &carrying[sealing]
-	case r.Version == 0 && trade.Grade == Skipped:
+	case !r.HasEnvelope() && trade.Grade == Skipped:
 		trade.Cause = Traded{Mismatch: NoFigures, Seq: r.Seq, Event: action}
 	default:
 		trade.Worsen(Passed.With(Traded{Seq: r.Seq, Event: action}))
@@ -150,12 +149,12 @@ type (
 
 // CompareTrade fails a trade or a vault move that its record does not describe, and finds nothing otherwise.
 func CompareTrade(r *record.Record, e *evm.Event) Finding {
-	if r.Version == 0 || e.Kind == evm.Checkpoint {
+	if !r.HasEnvelope() || e.Kind == evm.Checkpoint {
 		return Finding{}
 	}
 	differs := func(m Mismatch, stated string) Finding { return Failed.With(Traded{m, stated, r.Seq, e}) }
 	switch in, out := e.Kind.Decimals(); {
-	case !r.Acted() && r.Version >= 4:
+	case !r.Acted() && r.HasFiles():
 		return differs(NoTrade, "")
 	case !r.Acted():
 		return differs(OtherOutcome, r.Outcome)

@@ -73,7 +73,7 @@ func (r *Returns) Add(d *Decision, sealedThrough int64) {
 	if r.newest.Seq <= sealedThrough {
 		r.sealed = r.newest
 	}
-	if d.Record.Version != 3 || d.Body.Get("mode").Str() == "paper" {
+	if !d.Record.HasInputs() || d.Body.Get("mode").Str() == "paper" {
 		return
 	}
 	if bps, stated := d.Body.Get("performance").Get("returnBps").Int(); stated {

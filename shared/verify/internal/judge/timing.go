@@ -24,7 +24,7 @@ func (d *Decision) simulatedAt() (at base.Time, ok bool) {
 // missedDeadline reports whether a trade that landed at a time came after the record's own deadline.
 func (d *Decision) missedDeadline(landed base.Time) bool {
 	deadline, ok := d.Body.Get("preview").Get("deadline").Int()
-	return ok && d.Record.Version > 0 && landed != 0 && landed.Unix() > deadline
+	return ok && d.Record.HasEnvelope() && landed != 0 && landed.Unix() > deadline
 }
 
 // Late reports whether the seal came long after the record's date.

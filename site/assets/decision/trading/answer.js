@@ -3,7 +3,7 @@
 import { h } from "../../lib/dom.js";
 import { count, duration, indented, percent, spaced } from "../../lib/format.js";
 import { anyValue, builtinTag, facts, fold, note, notice, table, verbatim } from "../../lib/parts.js";
-import { lookUp } from "../../lib/words.js";
+import { lookUp, traitsOf } from "../../lib/words.js";
 import { citation } from "./evidence.js";
 
 /** @import { Unchecked } from "../../../types.js" */
@@ -144,7 +144,7 @@ function origin(serv, call) {
 export function answerPart({ record, folder }) {
   const { serv, target, evidence, rules, schemaVersion } = record;
   if (!serv) return target?.named ? namedTarget(target) : h("p", null, "The record names no answer of a model.");
-  if (schemaVersion === 0) return anyValue(serv);
+  if (!traitsOf(schemaVersion).envelope) return anyValue(serv);
   const call = rules?.inputs?.call;
   return [
     origin(serv, call),

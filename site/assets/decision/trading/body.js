@@ -3,7 +3,7 @@
 import { fill, h } from "../../lib/dom.js";
 import { amount, usdg } from "../../lib/format.js";
 import { builtinTag, guarded, modeTag } from "../../lib/parts.js";
-import { lookUp, outcomeOf, titleOf } from "../../lib/words.js";
+import { lookUp, outcomeOf, titleOf, traitsOf } from "../../lib/words.js";
 import { resultPart, tradeIn } from "./result.js";
 import { awaitsModel, flowOf, moveOf, storyParts } from "./story.js";
 
@@ -22,7 +22,8 @@ export const trading = {
   async readFiles(folder, record, own) {
     if (own.snapshot) return {};
     // Only a record of version 3 names its snapshot.
-    const snapshot = record.schemaVersion === 3 && (await folder?.snapshot(record.snapshot?.sha256).catch(() => null));
+    const snapshot =
+      traitsOf(record.schemaVersion).inputs && (await folder?.snapshot(record.snapshot?.sha256).catch(() => null));
     return { snapshot: snapshot || undefined };
   },
 

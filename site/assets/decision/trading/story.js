@@ -2,9 +2,10 @@
 
 import { h } from "../../lib/dom.js";
 import { amount, change, count, duration, moment, percent, quantity, usdg } from "../../lib/format.js";
+import { paperTrade } from "../../lib/formats.js";
 import { anyValue, facts, icon, note, table } from "../../lib/parts.js";
 import { weightsTable } from "../../lib/weights.js";
-import { dateOf, flowWords, lookUp, modeOf, moveWords, outcomeOf } from "../../lib/words.js";
+import { dateOf, flowWords, lookUp, modeOf, moveWords, outcomeOf, traitsOf } from "../../lib/words.js";
 import { answerPart } from "./answer.js";
 import { evidenceList } from "./evidence.js";
 import { snapshotPart } from "./snapshot.js";
@@ -200,16 +201,16 @@ function ending(record) {
     h(
       "p",
       null,
-      outcome === "WOULD_HAVE_ACTED" && mode === "paper"
+      outcome === paperTrade && mode === "paper"
         ? [h("strong", null, "Traded on paper. "), "The trade was simulated at the pool’s quote, and no money moved."]
         : [
             h("strong", null, `${outcomeOf(outcome).name}. `),
             awaitsModel(record) ? "Its model had just failed, so it was not asked again yet." : outcomeOf(outcome).line,
-            outcome === "WOULD_HAVE_ACTED" && modeOf(mode).pretend && " It only watches, so no money moved.",
+            outcome === paperTrade && modeOf(mode).pretend && " It only watches, so no money moved.",
           ],
     ),
     preview &&
-      (schemaVersion === 0
+      (!traitsOf(schemaVersion).envelope
         ? anyValue(preview)
         : facts([
             ["To give", amount(preview.amountIn, move.unit)],

@@ -1,0 +1,62 @@
+package owner
+
+import (
+	"context"
+	"fmt"
+	"math/big"
+	"strings"
+
+	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/deskstate"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/record"
+)
+
+// A Blueprint is a Desk to deploy. One with no USDG only seals, and has nothing but its roles.
+type Blueprint struct {
+	Owner, Operator        base.Address
+	USDG, Router, Vault    base.Address
+	PerActionCap, DailyCap *big.Int
+	Assets                 []record.Asset
+}
+
+// Deploy creates a Desk and gives its transaction, or the zero hash if that was only printed.
+func (x *Session) Deploy(ctx context.Context, b Blueprint) (base.Hash, error) {
+	setup := contracts.Setup{Owner: b.Owner, Operator: b.Operator}
+	says := "create a Desk that only seals"
+	notes := []string{"     owner     " + b.Owner.String() + ", for good: only it can withdraw", "     operator  " + b.Operator.String()}
+	if !b.USDG.IsZero() {
+		setup.USDG, setup.Router, setup.Vault = b.USDG, b.Router, b.Vault
+		setup.PerActionCap, setup.DailyCap = b.PerActionCap, b.DailyCap
+		var symbols []string
+		for _, a := range b.Assets {
+			setup.Assets = append(setup.Assets, contracts.Asset{Token: a.Token, Feed: a.Feed, FeeTier: a.FeeTier})
+			symbols = append(symbols, a.Symbol)
+		}
+		vault := "none, for good"
+		if !setup.Vault.IsZero() {
+			vault = setup.Vault.String() + "; the agent uses it only if the config says vault = true"
+		}
+		says = "create a Desk"
+		notes = append(notes,
+			"     assets    "+strings.Join(symbols, ", "),
+			"     caps      "+deskstate.USDG(b.PerActionCap)+" an action, "+deskstate.USDG(b.DailyCap)+" in any 24 hours",
+			"     vault     "+vault)
+	}
+	return x.perform(ctx, plan{title: "A new Desk", from: b.Owner, steps: []step{{says: says, call: evm.Call{Data: contracts.Deploy(setup)}}}, notes: notes})
+}
+
+// Deployed reads the Desk that a transaction created.
+func Deployed(ctx context.Context, rpc *evm.Client, tx base.Hash) (*deskstate.State, error) {
+	result := rpc.Do(ctx, evm.ReceiptRequest(tx))
+	receipt, err := result.Receipt()
+	if err != nil {
+		return nil, fmt.Errorf("transaction %s: %w", tx, err)
+	}
+	address, err := base.ParseAddress(result.Value.Get("contractAddress").Str())
+	if err != nil || !receipt.OK {
+		return nil, fmt.Errorf("transaction %s created no contract", tx)
+	}
+	return deskstate.Read(ctx, rpc, address)
+}

@@ -1,0 +1,106 @@
+package owner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/sealbook/sealbook/internal/deskstate"
+	"github.com/sealbook/sealbook/internal/transact"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/desk"
+	"github.com/sealbook/sealbook/shared/evm"
+)
+
+// Deposit moves the owner's USDG into the Desk, and the owner's ETH to the operator for gas. Either may be nil.
+func (x *Session) Deposit(ctx context.Context, s *deskstate.State, usdg, wei *big.Int) error {
+	p := planFor(s)
+	if usdg != nil {
+		if s.SealOnly() {
+			return errSealOnly
+		}
+		held, err := deskstate.Ask(ctx, x.RPC, evm.Latest, deskstate.BalanceOf(s.USDG, s.Owner))
+		if err != nil {
+			return err
+		}
+		if has := held[0].Uint(0); has.Cmp(usdg) < 0 {
+			return fmt.Errorf("the owner %s has %s: send it %s more on chain %d, or deposit less",
+				s.Owner, deskstate.USDG(has), deskstate.USDG(new(big.Int).Sub(usdg, has)), x.ChainID)
+		}
+		transfer := evm.NewCall(s.USDG, "transfer(address,uint256)", evm.AddressWord(s.Address), desk.AmountWord(usdg))
+		says := fmt.Sprintf("move %s into the Desk, which is worth %s now", deskstate.USDG(usdg), deskstate.USDG(s.Value()))
+		p.steps = append(p.steps, step{says: says, call: transfer})
+	}
+	if wei != nil {
+		if s.Operator.IsZero() {
+			return errors.New("the Desk has no operator to pay gas for; `sealbook desk operator` names one")
+		}
+		says := fmt.Sprintf("send %s to the operator %s, for gas", transact.ExactETH(wei), s.Operator)
+		p.steps = append(p.steps, step{says: says, call: evm.Call{To: s.Operator}, value: wei})
+	}
+	return x.do(ctx, p)
+}
+
+// Withdraw sends a token to the owner. The amount is in whole units, or "all";
+// the token is a symbol, or the address of any token that has reached the Desk.
+func (x *Session) Withdraw(ctx context.Context, s *deskstate.State, amount, token string) error {
+	h, err := x.holding(ctx, s, token)
+	if err != nil {
+		return err
+	}
+	units, err := parseAmount(h, amount)
+	if err != nil {
+		return err
+	}
+	if amount == "all" {
+		return x.do(ctx, planFor(s, withdrawAll(s, *h, h.Amount(units))))
+	}
+	says := fmt.Sprintf("withdraw %s to the owner, of %s", h.Amount(units), h.Amount(h.Balance))
+	return x.do(ctx, planFor(s, step{says: says, call: s.Contract().Withdraw(h.Token, units)}))
+}
+
+// parseAmount reads a part of a holding, in whole units or as "all".
+func parseAmount(h *deskstate.Holding, amount string) (*big.Int, error) {
+	switch {
+	case h.Mute:
+		return nil, fmt.Errorf("%s will not say what the Desk holds of it", h.Symbol)
+	case h.Balance.Sign() == 0:
+		return nil, fmt.Errorf("the Desk holds no %s", h.Symbol)
+	case amount == "all":
+		return h.Balance, nil
+	}
+	units, err := base.ParseDecimal(amount, h.Decimals)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%q: %w", amount, err)
+	case units.Sign() == 0:
+		return nil, errors.New("the amount is zero")
+	case units.Cmp(h.Balance) > 0:
+		return nil, fmt.Errorf("the Desk holds only %s", h.Amount(h.Balance))
+	}
+	return units, nil
+}
+
+func withdrawAll(s *deskstate.State, h deskstate.Holding, what string) step {
+	return step{says: "withdraw " + what + " to the owner", call: s.Contract().WithdrawAll(h.Token)}
+}
+
+func (x *Session) holding(ctx context.Context, s *deskstate.State, name string) (*deskstate.Holding, error) {
+	if h := s.Holding(name); h != nil {
+		return h, nil
+	}
+	token, err := base.ParseAddress(name)
+	if err != nil {
+		return nil, fmt.Errorf("the Desk knows no token %q: give a symbol from `sealbook desk status`, or the token's address", name)
+	}
+	replies, err := deskstate.Ask(ctx, x.RPC, evm.Latest, deskstate.BalanceOf(token, s.Address), evm.NewCall(token, "decimals()"), evm.NewCall(token, "symbol()"))
+	if err != nil {
+		return nil, err
+	}
+	if !replies[0].Has(1) {
+		return nil, fmt.Errorf("%s is not a token", token)
+	}
+	decimals := replies[1].Word(0)
+	return &deskstate.Holding{Token: token, Symbol: deskstate.SymbolOf(token, replies[2]), Decimals: int(decimals[31]), Balance: replies[0].Uint(0)}, nil
+}

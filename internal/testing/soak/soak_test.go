@@ -1,0 +1,321 @@
+//go:build unix
+
+package soak
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/big"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/doctest"
+	"github.com/sealbook/sealbook/internal/tools/demo"
+	"github.com/sealbook/sealbook/internal/tools/devnet"
+	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/ledger/backup"
+	"github.com/sealbook/sealbook/ledger/pg"
+	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/desk"
+	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/verify"
+)
+
+var (
+	full  = flag.Bool("full", false, "soak for a month, not until each fault has happened once; and have the twenty desks look every five minutes")
+	days  = flag.Int("days", 30, "the least length of a full soak; fewer days bring the same faults closer together")
+	seed  = flag.Uint64("seed", 1, "the seed of the soak's faults")
+	trace = flag.Bool("trace", false, "show the workers' logs")
+)
+
+// A world is the demo's three desks, on a durable Postgres of their own, with a
+// proxy or a lever on everything that the agent and the exporter touch.
+type world struct {
+	*demo.Demo
+	t               *testing.T
+	dice            *rand.Rand
+	pool            *pgxpool.Pool
+	rpc             *devnettest.Proxy
+	postgres        *wire
+	model           *model
+	clock           *clock
+	agent, exporter *worker
+	site            string
+	backup          string // the file of the last nightly one
+
+	slot   base.Time
+	struck atomic.Bool // whether this slot's fault has happened
+	// acknowledged holds the outcome of each record that the agent said it had appended.
+	acknowledged map[place]string
+}
+
+type place struct {
+	desk string
+	seq  int64
+}
+
+func newWorld(t *testing.T) *world {
+	dir := doctest.TempDir(t)
+	server, err := pg.Start(t.Context(), pg.Options{Dir: filepath.Join(dir, "postgres")})
+	must(t, err)
+	t.Cleanup(server.Close)
+	d, err := demo.Start(t.Context(), demo.Options{Dir: dir, DatabaseURL: server.URL, History: time.Hour, End: devnettest.Tuesday})
+	must(t, err)
+	t.Cleanup(d.Close)
+	w := &world{
+		Demo: d, t: t, dice: rand.New(rand.NewPCG(*seed, 0)), pool: d.DB.Pool, site: filepath.Join(dir, "site"),
+		rpc: devnettest.NewProxy(t, d.Chain, devnettest.Faults{}), postgres: newWire(t, server.URL),
+		model: newModel(t), clock: newClock(t, d.Chain), acknowledged: map[place]string{},
+	}
+	cfg := *d.Config
+	cfg.Chain.RPC, cfg.Desks = w.rpc.URL, slices.Clone(cfg.Desks)
+	for i := range cfg.Desks[:2] {
+		cfg.Desks[i].Model = config.Model{URL: w.model.url, Name: "stand-in", Timeout: time.Second}
+	}
+	w.agent = newWorker(t, &cfg, d.Operator, w.postgres.url, w.clock.url)
+	w.exporter = newWorker(t, nil, d.Operator, w.postgres.url, "")
+	w.backup = filepath.Join(dir, "nightly.zip")
+	w.backUp()
+	return w
+}
+
+func (w *world) backUp() {
+	_, err := backup.Save(w.t.Context(), w.pool, w.backup)
+	must(w.t, err)
+}
+
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	hours, rounds := 0, 1
+	if *full {
+		hours, rounds = *days*24, 9
+	}
+	var deck []fault
+	for range rounds {
+		deck = append(deck, faults...)
+	}
+	w.dice.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+	planned, struck := len(deck), map[string]int{}
+
+	hour := 0
+	for ; (hour < hours || len(deck) > 0) && !t.Failed(); hour++ {
+		if hour > hours+20*len(faults) {
+			t.Fatalf("%d faults found nothing to strike, among them: %s", len(deck), deck[0].name)
+		}
+		w.nextSlot()
+		// Faults are spread over the whole time, and some come in a row.
+		if len(deck) > 0 && w.dice.IntN(max(hours-hour, 1)) < len(deck)*5/4 {
+			next := deck[0]
+			if deck = deck[1:]; w.suffer(next) {
+				struck[next.name]++
+			} else {
+				deck = append(deck, next)
+			}
+		} else {
+			w.look()
+		}
+		if hour%24 == 23 {
+			w.ownerTrades()
+			w.export(order{})
+			w.neverFailed()
+			w.backUp()
+		}
+	}
+
+	// A calm day, in which all that is open is settled and sealed.
+	for range 3 {
+		w.Chain.Advance(12 * time.Hour)
+		w.nextSlot()
+		w.look()
+	}
+	w.nextSlot()
+	w.checkAll(w.look())
+	for _, name := range slices.Sorted(maps.Keys(struck)) {
+		t.Logf("%4d %s", struck[name], name)
+	}
+	t.Logf("seed %d: %d faults in %d hours", *seed, planned-len(deck), hour)
+}
+
+func (w *world) nextSlot() {
+	at := w.Chain.Now().Truncate(time.Hour).Add(time.Hour)
+	w.Chain.AdvanceTo(at)
+	w.slot = base.Time(at.UnixMilli())
+	w.rpc.Take()
+}
+
+// look has the agent look at each desk, and gives the errors by desk. A killed
+// agent is started again at once, or not before the next slot.
+func (w *world) look() map[base.Address]string {
+	errs := map[base.Address]string{}
+	for _, desk := range w.Config.Desks {
+		for again := true; again; {
+			log, alive := w.agent.do(order{Slot: w.slot, Desks: []base.Address{desk.Address}})
+			for _, l := range log {
+				switch at := (place{l.Desk, l.Seq}); {
+				case l.Msg == "looked":
+					errs[desk.Address] = l.Error
+				case l.Msg != "record":
+				case w.acknowledged[at] != "":
+					w.t.Errorf("record %v was acknowledged twice", at)
+				default:
+					w.acknowledged[at] = l.Outcome
+				}
+			}
+			if again = !alive; again {
+				w.recover()
+				if w.dice.IntN(2) == 0 {
+					return errs
+				}
+			}
+		}
+	}
+	return errs
+}
+
+// lookWell is look for a slot in which nothing may fail a look, unless it repairs a reorganisation.
+func (w *world) lookWell() {
+	for desk, failure := range w.look() {
+		if failure != "" && !strings.Contains(failure, "reorganis") {
+			w.t.Errorf("at %s, the look at %s failed: %s", w.slot, desk, failure)
+		}
+	}
+}
+
+// recover waits for Postgres, and for leases that nobody gave up.
+func (w *world) recover() {
+	for deadline := time.Now().Add(2 * time.Minute); w.pool.Ping(w.t.Context()) != nil; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			w.t.Fatal("Postgres did not come back")
+		}
+	}
+	outwaitLeases(w.t, w.pool)
+}
+
+// export gives the exporter's error, and whether it lived.
+func (w *world) export(o order) (failure string, alive bool) {
+	o.Export = w.site
+	log, alive := w.exporter.do(o)
+	for _, l := range log {
+		failure += l.Error
+	}
+	return failure, alive
+}
+
+// suffer runs a slot under a fault, and reports whether the fault happened.
+func (w *world) suffer(f fault) bool {
+	if *trace {
+		w.t.Log(w.slot, f.name)
+	}
+	w.unbalance()
+	w.agent.start()
+	w.struck.Store(false)
+	f.run(w)
+	w.rpc.Set(devnettest.Faults{})
+	w.Chain.SetIntake(devnet.MineAtOnce)
+	w.postgres.cut.Store(nil)
+	w.model.meddle.Store(nil)
+	w.clock.skew.Store(0)
+	w.recover()
+	return w.struck.Load()
+}
+
+// unbalance gives a live desk a reason to trade, so that the fault has something
+// to strike: the owner swaps a part of one holding for cash, or the reverse.
+func (w *world) unbalance() {
+	desk := []base.Address{w.Rebalance, w.Rebalance, w.Thesis}[w.dice.IntN(3)]
+	asset := w.Chain.Assets[w.dice.IntN(len(w.Chain.Assets))]
+	part := new(big.Int).Div(w.Chain.Balance(asset.Token, desk), big.NewInt(4))
+	whole, _ := new(big.Rat).SetFrac(part, big.NewInt(1e18)).Float64()
+	cash := big.NewInt(int64(whole * w.Chain.Price(asset.Symbol) * 1e6))
+	switch {
+	case cash.Sign() == 0:
+	case w.dice.IntN(2) == 0 && w.Chain.Balance(w.Chain.USDG, desk).Cmp(cash) >= 0:
+		w.asOwner(desk, "withdraw", w.Chain.USDG, cash)
+		w.Chain.Mint(asset.Token, desk, part)
+	default:
+		w.asOwner(desk, "withdraw", asset.Token, part)
+		w.Chain.Mint(w.Chain.USDG, desk, cash)
+	}
+}
+
+// ownerTrades holds back while a reorganisation awaits repair: taking a dropped action's place is past mending.
+func (w *world) ownerTrades() {
+	seal, err := ledger.New(w.pool).LastSeal(w.t.Context(), w.Rebalance)
+	must(w.t, err)
+	actions, err := w.direct().Calls(w.t.Context(), evm.Latest, desk.At(w.Rebalance).Seq())
+	must(w.t, err)
+	if actions[0].Uint(0).Int64() < seal.ChainSeq {
+		return
+	}
+	hash := desk.HandHash(w.dice.Uint64())
+	w.Chain.Mint(w.Chain.USDG, w.Rebalance, devnet.Dollars(3))
+	w.asOwner(w.Rebalance, "buy", w.Chain.Assets[0].Token, devnet.Dollars(3), big.NewInt(1), big.NewInt(w.Chain.Now().Unix()+60), hash)
+}
+
+func (w *world) asOwner(desk base.Address, function string, args ...any) {
+	if _, err := w.Chain.Send(w.Owner, desk, contracts.Pack(function, args...)); err != nil {
+		w.t.Errorf("the owner's %s: %v", function, err)
+	}
+}
+
+// neverFailed is all that can be asked of an export that may be stale or half written.
+func (w *world) neverFailed() {
+	for _, desk := range w.Config.Desks {
+		if report := audit(w.t, w.Chain, w.site, desk.Address, false); report.Verdict == verify.Failed {
+			w.t.Errorf("%s, at %s: %s", desk.Name, w.slot, report.JSON())
+		}
+	}
+}
+
+func (w *world) checkAll(lastErrors map[base.Address]string) {
+	t, book := w.t, ledger.New(w.pool)
+	w.exporter.stop() // its connections may be those of a killed Postgres
+	if failure, _ := w.export(order{}); failure != "" {
+		t.Fatal(failure)
+	}
+	for _, desk := range w.Config.Desks {
+		for at, outcome := range w.acknowledged {
+			if at.desk != desk.Name {
+				continue
+			}
+			if rec, err := book.Record(t.Context(), desk.Address, at.seq); err != nil || rec.Outcome != outcome {
+				t.Errorf("record %v was acknowledged as %s, and is not there: %v", at, outcome, err)
+			}
+		}
+		moves := checkBooks(t, w.Chain, w.pool, desk, devnet.AddressOf(w.Operator))
+		var reason string
+		must(t, w.pool.QueryRow(t.Context(), `SELECT coalesce((SELECT reason FROM stops WHERE desk = $1), '')`, desk.Address[:]).Scan(&reason))
+		state := "running"
+		if failure, looked := lastErrors[desk.Address]; !looked || failure != "" {
+			t.Errorf("%s is neither running nor stopped with a reason: %s", desk.Name, failure)
+		} else if reason != "" {
+			state = fmt.Sprintf("stopped (%s)", reason)
+		}
+		report, deep := audit(t, w.Chain, w.site, desk.Address, false), audit(t, w.Chain, w.site, desk.Address, true)
+		if report.Verdict != verify.Verified {
+			t.Errorf("the audit of %s: %s", desk.Name, report.JSON())
+		}
+		if deep.Verdict == verify.Failed {
+			t.Errorf("the deep audit of %s: %s", desk.Name, deep.JSON())
+		} else if deep.Verdict != verify.Verified {
+			t.Logf("the deep audit of %s: %s", desk.Name, deep.Summary)
+		}
+		t.Logf("%s is %s: %d records, %d moves, %d more that did not land; audit %s, deep %s",
+			desk.Name, state, report.Records, moves, report.NotShown, report.Verdict, deep.Verdict)
+	}
+	if pending := count(t, w.pool, `actions WHERE status = 'pending'`); pending > 0 || len(w.acknowledged) == 0 {
+		t.Errorf("%d actions are pending, and %d records were acknowledged", pending, len(w.acknowledged))
+	}
+}

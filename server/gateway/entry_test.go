@@ -1,0 +1,102 @@
+package gateway_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/sealbook/sealbook/server/gateway"
+	"github.com/sealbook/sealbook/shared/base"
+)
+
+func TestEntries(t *testing.T) {
+	t.Parallel()
+	g := start(t, gateway.Options{}, ok)
+	id := g.post(chat, hello).header.Get(gateway.CallHeader)
+	const data = `{"size": -0.250, "wei": 123456789012345678901234567890, "a": "\u0000"}`
+	// The key is the one under which the call was appended.
+	first := g.post("/entries", "\ufeff"+`{"title":"Short 0.25 BTC-PERP","key":"call:`+id+`","follows":"`+id+`","data": `+data+"}\r\n")
+	order := g.record(2)
+	want := fmt.Sprintf(`{"fingerprint":"%s","seq":2,"url":"%s/decision.html?desk=%s&seq=2"}`+"\n", order.Fingerprint, g.url, g.desk)
+	if again := g.post("/entries", `{"title":"Other","key":"call:`+id+`","follows":"nothing"}`); first.body != want || again.body != want {
+		t.Errorf("%+v\n%+v", first, again)
+	}
+	if g.file(order, "data") != data || string(order.Value().Get("follows").Bytes()) != "1" {
+		t.Errorf("%s", order.Bytes)
+	}
+	g.post("/entries", `{"title":"Fill","follows":2,"data":null,"key":null}`)
+	g.post("/entries", `{"title":"Buy","follows":"`+order.Fingerprint.String()+`","trade":{"side":"buy","token":"`+g.desk.String()+`","amountIn":"10","minOut":"0.1"}}`)
+	if fill, buy := g.record(3), g.record(4); fill.Files() != nil || !buy.Acted() || !fill.Value().Get("follows").Equal(buy.Value().Get("follows")) {
+		t.Errorf("%s\n%s", fill.Bytes, buy.Bytes)
+	}
+
+	for body, cause := range map[string]string{
+		``:                              "empty",
+		`[]`:                            "title",
+		`{"title":" "}`:                 "title",
+		`{"title":"a","title":"b"}`:     "title",
+		`{"title":"a","date":1}`:        `no member \"date\"`,
+		`{"title":"a","key":1}`:         "key is a string",
+		`{"title":"a","follows":5}`:     "follows record 5",
+		`{"title":"a","follows":0}`:     "follows",
+		`{"title":"a","follows":1.5}`:   "follows",
+		`{"title":"a","follows":"1"}`:   "as a number",
+		`{"title":"a","trade":{}}`:      "trade.side",
+		`{"title":"` + clientKey + `"}`: "credential",
+		`{"title":"` + strings.Repeat("é", 1001) + `"}`: "1000 characters",
+	} {
+		if got := g.post("/entries", body, "Authorization", "Bearer "+clientKey); got.status != 400 || !strings.Contains(got.body, cause) {
+			t.Errorf("%.40s: %+v", body, got)
+		}
+	}
+	if len(g.records()) != 4 {
+		t.Errorf("%d records", len(g.records()))
+	}
+}
+
+func TestAPrivateFileCannotBeGuessed(t *testing.T) {
+	t.Parallel()
+	g := start(t, gateway.Options{Private: true}, ok)
+	for range 2 {
+		g.post("/entries", `{"title":"Will it rain?","data":true}`)
+	}
+	first, second := g.record(1), g.record(2)
+	if hash := first.Files()[0].SHA256; hash == second.Files()[0].SHA256 || hash == base.SHA256([]byte("true")) || g.count("bodies") != 0 {
+		t.Errorf("%s\n%s", first.Bytes, second.Bytes)
+	}
+	if must(g.ledger().Reveal(t.Context(), g.desk, 1)); g.file(first, "data") != "true" || g.file(second, "data") != "(withheld)" {
+		t.Errorf("after revealing the first: %s, %s", g.file(first, "data"), g.file(second, "data"))
+	}
+}
+
+// FuzzBodies sends any bytes as a request, as its response in each form, and as an entry.
+func FuzzBodies(f *testing.F) {
+	for i, seed := range []string{
+		hello, "", "\xff\x00", "data: {}\r\n\r\ndata: [DONE]\n\nmore", `{"title":"\u0000","data":[1e-7],"key":"k"}`,
+		`{"model":7,"input":[{"role":"user","content":[{"text":"` + strings.Repeat("日本", 300) + `"}]}]}`,
+	} {
+		f.Add([]byte(seed), uint8(i))
+	}
+	g := start(f, gateway.Options{}, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", r.Header.Get("Accept"))
+		for piece := range strings.SplitAfterSeq(string(must(io.ReadAll(r.Body))), ":") {
+			flush(w, piece)
+		}
+	})
+	kinds := []string{"application/json", "text/event-stream", "application/x-ndjson", "audio/mpeg"}
+	f.Fuzz(func(t *testing.T, body []byte, kind uint8) {
+		got := g.post(chat, string(body), "Accept", kinds[int(kind)%len(kinds)])
+		r := must(g.ledger().Last(t.Context(), g.desk))
+		if got.err != nil || got.body != string(body) || got.header.Get(gateway.CallHeader) != callOf(r, "id") ||
+			g.file(r, "request") != string(body) || g.file(r, "response") != string(body) || utf8.RuneCountInString(r.Value().Get("title").Str()) > 208 {
+			t.Fatalf("%+v\n%s", got, r.Bytes)
+		}
+		got = g.post("/entries", string(body))
+		if last := must(g.ledger().Last(t.Context(), g.desk)); got.status != 200 && (got.status != 400 || last.Seq != r.Seq) {
+			t.Fatalf("as an entry: %+v", got)
+		}
+	})
+}
