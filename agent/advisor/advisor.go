@@ -22,6 +22,8 @@ type Answer struct {
 	rules.Answer
 	// These are stored beside the record, unhashed.
 	RequestID, ProviderError string
+	// The exact bodies of the call that answered. Both are nil if either holds a secret.
+	Request, Response []byte
 }
 
 // New gives the advisor that the settings name. The history may be nil.

@@ -1,12 +1,11 @@
 package advisor
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/shared"
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/rules"
@@ -44,18 +43,30 @@ func (m *Model) forms(ctx context.Context, members string) (forms []requestForm)
 	return append([]requestForm{*taken}, slices.DeleteFunc(forms, func(f requestForm) bool { return f == *taken })...)
 }
 
-func (f requestForm) apply(params *openai.ChatCompletionNewParams, q *rules.Question, limit int64) {
-	if f.limitMember == config.MaxTokens {
-		params.MaxTokens = openai.Int(limit)
-	} else {
-		params.MaxCompletionTokens = openai.Int(limit)
+// body is the request that asks a question in this form.
+func (f requestForm) body(settings config.Endpoint, q *rules.Question) ([]byte, error) {
+	type object = map[string]any
+	request, err := config.ParseMembers(settings.Members)
+	if err != nil {
+		return nil, fmt.Errorf("members: %w", err)
 	}
+	request["model"] = settings.Name
+	request["messages"] = []object{
+		{"role": "system", "content": q.Prompt.Text},
+		{"role": "user", "content": string(q.Snapshot)},
+	}
+	request[f.limitMember] = settings.MaxTokens
 	switch f.answer {
 	case config.JSONSchema:
-		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "answer", Strict: openai.Bool(true), Schema: json.RawMessage(q.Schema)},
-		}
+		// The schema is not decoded, since the order of its properties steers what the model writes first.
+		schema := object{"name": "answer", "strict": true, "schema": json.RawMessage(q.Schema)}
+		request["response_format"] = object{"type": f.answer, "json_schema": schema}
 	case config.JSONObject:
-		params.ResponseFormat.OfJSONObject = &shared.ResponseFormatJSONObjectParam{}
+		request["response_format"] = object{"type": f.answer}
 	}
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	err = encoder.Encode(request)
+	return bytes.TrimSpace(body.Bytes()), err
 }

@@ -1,6 +1,7 @@
 package advisor
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,9 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/rules"
 )
@@ -26,14 +24,18 @@ const (
 	// reserves the largest cost up front.
 	defaultMaxTokens = 4096
 	maxResponse      = 4 << 20
+	chatPath         = "/chat/completions"
 )
+
+// A redirect is not followed, since it would take the key somewhere that the owner did not name.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // A Model is an OpenAI-compatible chat endpoint. It sends a question again only
 // in another form, after a request was refused as malformed. Any other retry
 // might be a paid call that no record shows.
 type Model struct {
 	settings config.Endpoint
-	chat     openai.ChatCompletionService
+	url      string // of chat completions
 	mode     string // as the record names it
 	history  History
 	taken    atomic.Pointer[requestForm] // by the endpoint, when it last answered
@@ -43,27 +45,14 @@ type Model struct {
 func NewModel(settings config.Endpoint, history History) *Model {
 	settings.Timeout, settings.MaxTokens = cmp.Or(settings.Timeout, defaultTimeout), cmp.Or(settings.MaxTokens, defaultMaxTokens)
 	m := &Model{settings: settings, mode: "raw", history: history}
-	// The service alone, unlike the client, takes nothing from OPENAI_… variables,
-	// which could send one provider's key to another.
-	options := []option.RequestOption{
-		option.WithMaxRetries(0),
-		option.WithHTTPClient(&http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}),
-	}
-	if settings.Key != "" {
-		options = append(options, option.WithAPIKey(settings.Key))
-	}
 	if u, err := url.Parse(settings.URL); err == nil {
 		if strings.HasSuffix("."+strings.ToLower(u.Hostname()), ".openserv.ai") {
 			m.mode = "serv"
 		}
-		for name, values := range u.Query() {
-			options = append(options, option.WithQuery(name, values[0]))
-		}
 		// Providers' guides often give the whole URL.
-		u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/chat/completions"), strings.TrimSuffix(u.RawPath, "/chat/completions")
-		options = append(options, option.WithBaseURL(u.String()))
+		u.Path, u.RawPath = strings.TrimSuffix(u.Path, chatPath), strings.TrimSuffix(u.RawPath, chatPath)
+		m.url = u.JoinPath(chatPath).String()
 	}
-	m.chat = openai.NewChatCompletionService(options...)
 	return m
 }
 
@@ -105,33 +94,21 @@ func (m *Model) Ask(ctx context.Context, q *rules.Question) Answer {
 func (m *Model) request(ctx context.Context, q *rules.Question, form requestForm, secrets *secrets) response {
 	r := response{secrets: secrets}
 	r.Form, r.LimitMember = form.answer, form.limitMember
-	params := openai.ChatCompletionNewParams{
-		Model:    m.settings.Name,
-		Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(q.Prompt.Text), openai.UserMessage(string(q.Snapshot))},
-	}
-	form.apply(&params, q, m.settings.MaxTokens)
-	members, err := config.ParseMembers(m.settings.Members)
+	sent, err := form.body(m.settings, q)
 	if err != nil {
-		r.Error, r.ProviderError = "the request could not be made", secrets.detail("members: "+err.Error())
+		r.Error, r.ProviderError = "the request could not be made", secrets.detail(err.Error())
 		return r
 	}
-	params.SetExtraFields(members)
 	r.requiresMembers = at(decode([]byte(m.settings.Members)), "provider", "require_parameters") == true
 
-	// The body is read here, since the client library knows only OpenAI's own shapes of error and of content.
 	var body []byte
 	var broken error
-	read := func(request *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		reply, err := next(request)
-		if err == nil {
-			defer reply.Body.Close()
-			r.status, r.RequestID = reply.StatusCode, secrets.detail(reply.Header.Get("X-Request-Id"))
-			body, broken = io.ReadAll(http.MaxBytesReader(nil, reply.Body, maxResponse))
-			reply.Body = http.NoBody
-		}
-		return reply, err
+	reply, err := m.post(ctx, sent)
+	if err == nil {
+		defer reply.Body.Close()
+		r.status, r.RequestID = reply.StatusCode, secrets.detail(reply.Header.Get("X-Request-Id"))
+		body, broken = io.ReadAll(http.MaxBytesReader(nil, reply.Body, maxResponse))
 	}
-	_, err = m.chat.New(ctx, params, option.WithMiddleware(read), option.WithResponseBodyInto(new([]byte)))
 
 	var tooLarge *http.MaxBytesError
 	var network *url.Error
@@ -140,6 +117,9 @@ func (m *Model) request(ctx context.Context, q *rules.Question, form requestForm
 		r.refused(r.status, body)
 	case r.status != 0 && broken == nil:
 		r.read(body)
+		if !secrets.in(sent) && !secrets.in(body) {
+			r.Request, r.Response = sent, body
+		}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		r.Error = fmt.Sprintf("no answer came within %g seconds", m.settings.Timeout.Seconds())
 	case ctx.Err() != nil:
@@ -154,4 +134,18 @@ func (m *Model) request(ctx context.Context, q *rules.Question, form requestForm
 		}
 	}
 	return r
+}
+
+func (m *Model) post(ctx context.Context, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json")
+	request.Header.Set("User-Agent", "sealbook")
+	if m.settings.Key != "" {
+		request.Header.Set("Authorization", "Bearer "+m.settings.Key)
+	}
+	return client.Do(request)
 }

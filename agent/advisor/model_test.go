@@ -41,7 +41,7 @@ func ask(t *testing.T, timeout time.Duration, handle http.HandlerFunc) Answer {
 	if calls.Load() > 1 {
 		t.Errorf("one question in a fixed form cost %d calls", calls.Load())
 	}
-	if text := fmt.Sprintf("%+v", a); strings.Contains(text, "SECRET") || strings.Contains(text, "6789") {
+	if text := fmt.Sprintf("%+v %s %s", a, a.Request, a.Response); strings.Contains(text, "SECRET") || strings.Contains(text, "6789") {
 		t.Errorf("a secret is in %s", text)
 	}
 	return a
@@ -60,8 +60,10 @@ func TestTheRequest(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "another-provider's")
 	t.Setenv("OPENAI_ORG_ID", "another-provider's")
 	const members = `{"a.b":1,"provider":{"require_parameters":true},"seed":9007199254740993,"temperature":0.2}`
+	var sent []byte
 	endpoint, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
+		sent = body
 		var request any
 		_ = json.Unmarshal(body, &request)
 		const want = `map[a.b:1 max_completion_tokens:4096 messages:[map[content:Advise. role:system] map[content:{"a":"<é>"} role:user]] model:m ` +
@@ -82,7 +84,7 @@ func TestTheRequest(t *testing.T) {
 		a := New(at, nil).Ask(t.Context(), question)
 		want := rules.Answer{Model: "m-0613", RequestedModel: "m", Mode: "raw", Raw: `{"x":"\u0000"}`, FinishReason: "stop", LatencyMs: a.LatencyMs, TotalTokens: 42,
 			Form: config.JSONSchema, LimitMember: config.MaxCompletionTokens, Members: members}
-		if a.Answer != want || a.RequestID != "chat-1" {
+		if a.Answer != want || a.RequestID != "chat-1" || !bytes.Equal(a.Request, sent) || !bytes.HasPrefix(a.Response, []byte(`{"id":"chat-1",`)) {
 			t.Errorf("%+v", a)
 		}
 	}

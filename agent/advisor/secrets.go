@@ -84,6 +84,9 @@ func (s *secrets) hide(text string) string {
 	return s.pattern.ReplaceAllLiteralString(text, hidden)
 }
 
+// in reports whether a body holds a secret.
+func (s *secrets) in(body []byte) bool { return s.pattern != nil && s.pattern.Match(body) }
+
 // keyLike is a run of the characters that keys, and masks over them, are made of.
 var keyLike = regexp.MustCompile(`[\w*…•+=.-]{8,}`)
 
