@@ -22,6 +22,12 @@ type Entry struct {
 	// Key, if not empty, makes a retry safe: a key that the desk has seen gives
 	// the earlier answer, whatever the record now says.
 	Key string
+	// Run, if not zero, groups version 4 records: one whose follows is null is made to follow
+	// the last that had the same Run. It may be the hash of any name, and is never published.
+	Run base.Hash
+	// Check, if not nil, may refuse a new record. It is called under the desk's lock,
+	// with the ledger as it stood before this call of Append or AppendAll.
+	Check func(context.Context, *Ledger) error
 }
 
 // Appended is where an entry stands in its desk's history.
@@ -59,7 +65,7 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 		}
 		batch, from := new(pgx.Batch), t.seq
 		for _, d := range drafts {
-			appended, err := t.add(ctx, q, batch, d)
+			appended, err := t.add(ctx, &Ledger{pool: l.pool, tx: q}, batch, d)
 			if err != nil {
 				refusal = err
 				break

@@ -15,8 +15,9 @@ import (
 // cannot lose it. It is pending until a record with its ID as call.id is appended.
 type Call struct {
 	ID      base.Hash
-	Draft   []byte // the record to append if the call is cut short
-	Request *Body  // nil if it must not be stored
+	Draft   []byte    // the record to append if the call is cut short
+	Request *Body     // nil if it must not be stored
+	Run     base.Hash // see [Entry]
 }
 
 // Calls are one process's pending calls on one desk. They are safe for concurrent use.
@@ -81,8 +82,9 @@ func (c *Calls) Begin(ctx context.Context, call Call) (release func(), err error
 	}
 	c.active.Store(call.ID, nil)
 	release = func() { c.active.Delete(call.ID) }
-	_, err = c.ledger.pool.Exec(ctx, "INSERT INTO calls (id, desk, gateway, draft, request, salt_file) VALUES ($1, $2, $3, $4, $5, $6)",
-		call.ID[:], c.desk[:], c.lock, call.Draft, request, saltFile)
+	_, err = c.ledger.pool.Exec(ctx, `INSERT INTO calls (id, desk, gateway, draft, request, salt_file, run)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		call.ID[:], c.desk[:], c.lock, call.Draft, request, saltFile, orNull(call.Run != base.Hash{}, call.Run[:]))
 	if err != nil {
 		release()
 		return nil, err
@@ -108,7 +110,8 @@ func (c *Calls) Abandoned(ctx context.Context, each func(Call) error) error {
 			continue
 		}
 		call, request := Call{ID: id}, new(Body)
-		err := c.ledger.pool.QueryRow(ctx, "SELECT draft, request, salt_file FROM calls WHERE id = $1", id[:]).Scan(&call.Draft, &request.Content, &request.SaltFile)
+		err := c.ledger.pool.QueryRow(ctx, "SELECT draft, request, salt_file, run FROM calls WHERE id = $1", id[:]).
+			Scan(&call.Draft, &request.Content, &request.SaltFile, fixed(call.Run[:]))
 		if request.Content != nil {
 			call.Request = request
 		}

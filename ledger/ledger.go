@@ -31,7 +31,7 @@ var (
 // A Ledger is safe for concurrent use, unless it comes from [Ledger.In].
 type Ledger struct {
 	pool *pgxpool.Pool
-	tx   pgx.Tx
+	tx   querier // nil outside a transaction
 }
 
 // New gives the ledger in a database, which must have had [Ledger.Migrate].

@@ -32,10 +32,15 @@ type tail struct {
 	heads   map[int64]base.Hash      // the contract's head after so many actions, short of the last
 	records map[int64]*record.Record // those just added, and earlier ones that a draft claims to be
 	keys    map[string]Appended
+	runs    map[base.Hash]int64 // the seq of each run's last record
 }
 
 func newTail(chainID uint64, desk base.Address) *tail {
-	return &tail{desk: desk, chainID: chainID, heads: map[int64]base.Hash{}, records: map[int64]*record.Record{}, keys: map[string]Appended{}}
+	return &tail{
+		desk: desk, chainID: chainID,
+		heads: map[int64]base.Hash{}, records: map[int64]*record.Record{},
+		keys: map[string]Appended{}, runs: map[base.Hash]int64{},
+	}
 }
 
 func (t *tail) queueReads(batch *pgx.Batch, drafts []draft) {
@@ -50,6 +55,7 @@ func (t *tail) queueReads(batch *pgx.Batch, drafts []draft) {
 		return rows.Scan(&t.chain, &t.seq, fixed(t.fingerprint[:]), &t.version, &t.seals, fixed(t.head[:]))
 	})
 	for _, d := range drafts {
+		t.queueRunRead(batch, d.Run)
 		if d.Key == "" {
 			continue
 		}
@@ -93,7 +99,7 @@ func (t *tail) readEarlier(ctx context.Context, q querier, drafts []draft) error
 }
 
 // add queues the writes for one draft, or refuses it.
-func (t *tail) add(ctx context.Context, q querier, batch *pgx.Batch, d draft) (Appended, error) {
+func (t *tail) add(ctx context.Context, locked *Ledger, batch *pgx.Batch, d draft) (Appended, error) {
 	if t.seq > 0 && t.chain != t.chainID {
 		return Appended{}, conflict("desk %s is on chain %d, not %d", t.desk, t.chain, t.chainID)
 	}
@@ -113,11 +119,17 @@ func (t *tail) add(ctx context.Context, q querier, batch *pgx.Batch, d draft) (A
 
 	appended := Appended{Seq: r.Seq, Fingerprint: r.Fingerprint}
 	if earlier == nil {
-		if err := t.checkRoom(ctx, q, r); err != nil {
+		if err := t.checkRoom(ctx, locked.tx, r); err != nil {
 			return Appended{}, err
+		}
+		if d.Check != nil {
+			if err := d.Check(ctx, locked); err != nil {
+				return Appended{}, err
+			}
 		}
 		queueRecord(batch, r, d)
 		queueHashes(batch, r, files, d.body.Get("call").Get("id").Str())
+		t.queueRun(batch, d.Run, r.Seq)
 		t.advance(r)
 	}
 	queueBodies(batch, r, d.hashed)
@@ -145,15 +157,16 @@ func (t *tail) advance(r *record.Record) {
 
 func (t *tail) build(d draft, earlier *record.Record) (*record.Record, error) {
 	r := new(record.Record)
-	if err := r.Read(t.fill(d.body, earlier).Raw()); err != nil {
+	if err := r.Read(t.fill(d, earlier).Raw()); err != nil {
 		return nil, err
 	}
 	return r, t.fits(r, earlier)
 }
 
-// fill gives body its place: the next one, or that of the earlier record that it
+// fill gives a draft its place: the next one, or that of the earlier record that it
 // claims to be, so that a line appended twice is filled in alike.
-func (t *tail) fill(body canon.Value, earlier *record.Record) canon.Value {
+func (t *tail) fill(d draft, earlier *record.Record) canon.Value {
+	body := d.body
 	prevHash, seqBefore, headBefore := t.fingerprint, t.seals, t.head
 	if earlier != nil {
 		prevHash, seqBefore, headBefore = earlier.PrevHash, earlier.SeqBefore, earlier.HeadBefore
@@ -169,6 +182,9 @@ func (t *tail) fill(body canon.Value, earlier *record.Record) canon.Value {
 	}
 	if enveloped && body.Get("chain").IsNull() {
 		pairs = append(pairs, "chain", canon.Object("seqBefore", seqBefore, "headBefore", headBefore))
+	}
+	if last := t.runs[d.Run]; last > 0 && earlier == nil && body.Get("follows").IsNull() {
+		pairs = append(pairs, "follows", last)
 	}
 	if pairs == nil || body.Kind() != canon.KindObject {
 		return body

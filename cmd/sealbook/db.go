@@ -49,6 +49,10 @@ func openDBWith(cmd *cobra.Command, schema pg.Schema) (*pg.DB, error) {
 		return nil, err
 	}
 	options.Schema = schema
+	return openDBAt(cmd, options)
+}
+
+func openDBAt(cmd *cobra.Command, options pg.Options) (*pg.DB, error) {
 	db, err := pg.Open(cmd.Context(), options)
 	if errors.Is(err, pg.ErrBadURL) {
 		err = exit(exitUsage, err)

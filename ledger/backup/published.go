@@ -245,7 +245,8 @@ func (r *rebuild) lacks(name string) {
 // takeBodies publishes those of a version 4 record's files that the folder does.
 // A private one with no salt file is withheld, and only a backup has it.
 func (r *rebuild) takeBodies(ctx context.Context, l *ledger.Ledger, of *record.Record) error {
-	entry, revealed := ledger.Entry{Record: of.Bytes}, false
+	entry := ledger.Entry{Record: of.Bytes}
+	var revealed []string
 	for _, file := range of.Files() {
 		if _, err := l.Body(ctx, r.Desk, file.SHA256); err == nil {
 			continue
@@ -269,14 +270,17 @@ func (r *rebuild) takeBodies(ctx context.Context, l *ledger.Ledger, of *record.R
 			continue
 		}
 		body.Content = content
-		entry.Bodies, revealed = append(entry.Bodies, body), revealed || file.Salted
+		entry.Bodies = append(entry.Bodies, body)
+		if file.Salted {
+			revealed = append(revealed, file.Name)
+		}
 	}
 	if entry.Bodies == nil {
 		return nil
 	}
 	_, err := l.Append(ctx, r.ChainID, r.Desk, entry)
-	if err == nil && revealed {
-		_, err = l.Reveal(ctx, r.Desk, of.Seq)
+	if err == nil && revealed != nil {
+		_, err = l.Reveal(ctx, r.Desk, of.Seq, revealed...)
 	}
 	return err
 }

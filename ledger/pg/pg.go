@@ -3,6 +3,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ type Options struct {
 	Dir       string // the folder of a private Postgres
 	Throwaway bool   // the private Postgres skips fsync, and its data goes when it stops
 	Schema    Schema
+	MaxConns  int32     // the size of the pool, unless the URL gives pool_max_conns; 32 if zero
 	Log       io.Writer // for news of a slow step, such as an install; may be nil
 }
 
@@ -67,7 +69,7 @@ func (db *DB) open(ctx context.Context, o Options) (err error) {
 		}
 		db.URL = db.private.URL
 	}
-	if db.Pool, err = db.connect(ctx); err != nil {
+	if db.Pool, err = db.connect(ctx, o.MaxConns); err != nil {
 		return err
 	}
 	switch {
@@ -90,7 +92,7 @@ func (db *DB) Close() {
 	}
 }
 
-func (db *DB) connect(ctx context.Context) (*pgxpool.Pool, error) {
+func (db *DB) connect(ctx context.Context, maxConns int32) (*pgxpool.Pool, error) {
 	url := db.URL
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil || passwordSpilled(url) {
@@ -99,7 +101,7 @@ func (db *DB) connect(ctx context.Context) (*pgxpool.Pool, error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		// A look may hold a connection while it waits for its key's turn, and
 		// the default, one for each core, would then starve the other desks.
-		config.MaxConns = 32
+		config.MaxConns = cmp.Or(maxConns, 32)
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 15 * time.Second

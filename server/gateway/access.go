@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,14 +20,23 @@ type refusal struct {
 	message string
 }
 
+func (r *refusal) Error() string { return r.message }
+
 func refuse(status int, format string, args ...any) *refusal {
 	return &refusal{status, fmt.Sprintf(format, args...)}
 }
 
-// send uses the form of error that OpenAI's and Anthropic's clients both show to their users.
-func (r *refusal) send(w http.ResponseWriter) {
-	sendJSON(w, r.status, map[string]any{"type": "error", "error": map[string]string{"type": "sealbook_gateway", "message": "sealbook gateway: " + r.message}})
+// send uses a form of error that the client shows to its user: Ollama's, or else one that OpenAI's, Anthropic's and Gemini's clients all read.
+func (r *refusal) send(w http.ResponseWriter, to *http.Request) {
+	message := "sealbook gateway: " + r.message
+	if ollamaPath.MatchString(to.URL.Path) {
+		sendJSON(w, r.status, map[string]string{"error": message})
+		return
+	}
+	sendJSON(w, r.status, map[string]any{"type": "error", "error": map[string]string{"type": "sealbook_gateway", "message": message}})
 }
+
+var ollamaPath = regexp.MustCompile(`/api/[a-z]+$`)
 
 func sendJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
@@ -41,23 +50,41 @@ func sendJSON(w http.ResponseWriter, status int, value any) {
 // checkHost keeps a web page from reaching a gateway that has no token, under a name of the page's own that leads to loopback.
 func (g *Gateway) checkHost(r *http.Request) *refusal {
 	host := (&url.URL{Host: r.Host}).Hostname()
-	if g.Token != "" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback() {
+	if g.Token != "" || isLoopback(host) || slices.Contains(containerHosts, strings.ToLower(host)) {
 		return nil
 	}
-	return refuse(http.StatusForbidden, "without %s, the Host must be localhost or a loopback address", EnvToken)
+	return refuse(http.StatusForbidden, "the Host must be localhost, a loopback address or %s: for any other name, set %s",
+		containerHosts[0], EnvToken)
 }
+
+// containerHosts are a container's names for the machine that it runs on. Nobody can register a name under .internal.
+var containerHosts = []string{"host.docker.internal", "host.containers.internal"}
 
 // keyHeaders are where providers' clients put their API key.
 var keyHeaders = []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key"}
 
+// keyParameter is where Gemini's clients may put it in the query.
+const keyParameter = "key"
+
 func (g *Gateway) checkClient(r *http.Request) *refusal {
-	switch _, fromPage := r.Header["Origin"]; {
-	case g.Token == "" && fromPage:
-		return refuse(http.StatusForbidden, "without %s, a request with an Origin header is refused, since any web page could send it", EnvToken)
-	case g.Token != "" && !slices.ContainsFunc(keyHeaders, func(name string) bool { return g.isToken(r.Header.Get(name)) }):
+	switch {
+	case g.Token == "" && isFromPage(r):
+		return refuse(http.StatusForbidden, "without %s, a request from a web page is refused, since any page could send it", EnvToken)
+	case g.Token != "" && !g.hasTokenHeader(r) && !g.isToken(r.URL.Query().Get(keyParameter)):
 		return refuse(http.StatusUnauthorized, "give the value of %s as the API key", EnvToken)
 	}
 	return nil
+}
+
+// isFromPage also knows a page's GET, such as for an image, which has no Origin. "none" is an address that the user typed.
+func isFromPage(r *http.Request) bool {
+	_, hasOrigin := r.Header["Origin"]
+	site := r.Header.Get("Sec-Fetch-Site")
+	return hasOrigin || site != "" && site != "none"
+}
+
+func (g *Gateway) hasTokenHeader(r *http.Request) bool {
+	return slices.ContainsFunc(keyHeaders, func(name string) bool { return g.isToken(r.Header.Get(name)) })
 }
 
 func (g *Gateway) isToken(headerValue string) bool {
@@ -73,7 +100,7 @@ func withoutScheme(value string) string {
 	return value
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) (body []byte, _ *refusal) {
+func (g *Gateway) readBody(w http.ResponseWriter, r *http.Request) (body []byte, _ *refusal) {
 	var err error
 	switch {
 	case r.ContentLength > maxBody:

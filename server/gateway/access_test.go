@@ -81,7 +81,7 @@ func TestTheLimitOfARequest(t *testing.T) {
 func TestATokenStandsForTheProvidersKey(t *testing.T) {
 	t.Parallel()
 	seen := make(chan string, 1)
-	g := start(t, gateway.Options{Token: token, UpstreamKey: upstreamKey}, func(_ http.ResponseWriter, r *http.Request) {
+	g := start(t, gateway.Options{Token: token, Upstreams: []gateway.Upstream{at("", "/base/", upstreamKey)}}, func(_ http.ResponseWriter, r *http.Request) {
 		seen <- fmt.Sprint(r.URL, r.Header)
 	})
 	for _, path := range []string{chat, "/entries", "/v1/models"} {
@@ -147,7 +147,7 @@ func TestAKeyInTheUpstreamsPathIsWithheld(t *testing.T) {
 		{"/production/v1", "production is up", false},
 		{"/openai/deployments/gpt-4o-mini-2024-07-18", `{"model":"gpt-4o-mini-2024-07-18"}`, false},
 	} {
-		g := startOn(b, gateway.Options{Upstream: &url.URL{Path: c.path}}, answer(404, "text/plain", c.echo))
+		g := startOn(b, gateway.Options{Upstreams: []gateway.Upstream{at("", c.path, "")}}, answer(404, "text/plain", c.echo))
 		got := g.post(chat, hello)
 		if file := g.file(g.record(int64(i+1)), "response"); (file != c.echo) != c.withheld || strings.Contains(got.body, "hunter2") || g.stores("hunter2") {
 			t.Errorf("%+v: the client got %q, and a reader %q", c, got.body, file)
@@ -175,7 +175,7 @@ func TestACredentialThatIsStreamedInPiecesIsWithheld(t *testing.T) {
 func TestTheProvidersKeyNeverReachesAClient(t *testing.T) {
 	t.Parallel()
 	received := make(chan bool, 1)
-	g := start(t, gateway.Options{Token: token, UpstreamKey: upstreamKey}, func(w http.ResponseWriter, r *http.Request) {
+	g := start(t, gateway.Options{Token: token, Upstreams: []gateway.Upstream{at("", "/base/", upstreamKey)}}, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Debug", r.Header.Get("Authorization"))
 		flush(w, "bad key "+upstreamKey[:9])
 		<-received

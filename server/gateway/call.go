@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
+	"path"
 	"time"
 
 	"github.com/sealbook/sealbook/ledger"
@@ -18,27 +18,22 @@ func callKey(id base.Hash) string { return "call:" + id.Digits() }
 var ledgerDown = refuse(http.StatusServiceUnavailable, "the ledger cannot be written; the gateway's log says why")
 
 // call commits a request, relays it, and records it with its response before the client gets the end of that.
-func (g *Gateway) call(w http.ResponseWriter, r *http.Request) *refusal {
-	to, refused := g.upstreamURL(r)
-	if refused != nil {
+func (g *Gateway) call(w http.ResponseWriter, r *http.Request, to target) *refusal {
+	if refused := g.checkRecording(); refused != nil {
 		return refused
 	}
-	request, refused := readBody(w, r)
+	request, refused := g.readBody(w, r)
 	if refused != nil {
 		return refused
-	}
-	if g.unrecorded.Load() > 0 {
-		return ledgerDown
 	}
 	id, secrets := randomHash(), g.credentialsOf(r)
-	path := strings.TrimPrefix(r.URL.Path, "/v1/")
 	requestHeld := secrets.foundIn(request)
-	d := &draft{kind: "call"}
-	d.addFile("request", request, g.visibility(requestHeld))
-	about := describe(path, request, g.Private || requestHeld, secrets)
+	d := &draft{kind: "call", run: g.runOf(r)}
+	d.addFile("request", request, g.visibility("request", requestHeld))
+	about := describe(to.path, request, g.Bodies.withholds("request") || requestHeld, secrets)
 	startedAt := g.now()
 	callOf := func(status any, ending string, heldCredential bool) canon.Value {
-		return canon.Object("id", id.Digits(), "startedAt", startedAt, "host", g.Upstream.Host, "path", orNull(about.path), "model", orNull(about.model),
+		return canon.Object("id", id.Digits(), "startedAt", startedAt, "host", to.URL.Host, "path", orNull(about.path), "model", orNull(about.model),
 			"status", status, "ending", ending, "heldCredential", heldCredential, "signature", nil)
 	}
 	d.title, d.call = about.title, callOf(nil, interrupted, requestHeld)
@@ -53,7 +48,7 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) *refusal {
 	// A model that was shown a credential may repeat it in pieces, which no search would find.
 	held := requestHeld || p.masked || secrets.foundIn(p.body) || p.isStream && secrets.foundInPieces(p.body)
 	if p.body != nil {
-		d.addFile("response", p.body, g.visibility(held))
+		d.addFile("response", p.body, g.visibility("response", held))
 	}
 	d.call = callOf(orNull(p.status), p.ending, held)
 	if held {
@@ -62,7 +57,18 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request) *refusal {
 	if p.cause != "" {
 		g.Log.Warn("a call did not complete", "call", id.Digits(), "cause", p.cause)
 	}
-	if !g.record(id, d, release) {
+	heard := RecordedCall{
+		Upstream: to.Upstream, Method: r.Method, Path: to.path, Credential: g.keySent(r, to),
+		Request: request, Response: p.body, Status: p.status, Complete: p.ending == complete, HeldCredential: held,
+	}
+	recorded := g.record(id, d, func(appended ledger.Appended, ours bool) {
+		release()
+		if ours && g.OnCall != nil {
+			heard.Seq, heard.Fingerprint = appended.Seq, appended.Fingerprint
+			g.working.Go(func() { g.OnCall(heard) })
+		}
+	})
+	if !recorded {
 		return p.fail(ledgerDown)
 	}
 	return p.finish()
@@ -79,7 +85,7 @@ func orNull[T comparable](value T) any {
 func (g *Gateway) begin(id base.Hash, d *draft) (release func(), err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), writeLimit)
 	defer cancel()
-	call := ledger.Call{ID: id, Draft: g.encode(d)}
+	call := ledger.Call{ID: id, Draft: g.encode(d, g.now()), Run: d.run}
 	if len(d.bodies) > 0 {
 		call.Request = &d.bodies[0]
 	}
@@ -88,18 +94,19 @@ func (g *Gateway) begin(id base.Hash, d *draft) (release func(), err error) {
 
 // record reports whether the call's record is committed with its response. If the ledger
 // fails, it waits a little, and goes on trying after it has returned. No new call is taken meanwhile.
-func (g *Gateway) record(id base.Hash, d *draft, release func()) bool {
+// It calls ended when it has succeeded or given up.
+func (g *Gateway) record(id base.Hash, d *draft, ended func(appended ledger.Appended, ours bool)) bool {
 	appended, err := g.append(d, callKey(id))
 	if err == nil {
-		release()
+		ended(appended, appended.New)
 		return appended.New // or else another gateway took this one for dead, and recorded the call as interrupted
 	}
 	g.Log.Error("a call's record cannot be written yet, so new calls are refused", "call", id.Digits(), "error", err)
 	g.unrecorded.Add(1)
 	done := make(chan bool, 1)
 	g.working.Go(func() {
-		defer release()
-		ours := g.recordAgain(id, d)
+		appended, ours := g.recordAgain(id, d)
+		ended(appended, ours)
 		g.unrecorded.Add(-1)
 		done <- ours
 	})
@@ -111,7 +118,7 @@ func (g *Gateway) record(id base.Hash, d *draft, release func()) bool {
 	}
 }
 
-func (g *Gateway) recordAgain(id base.Hash, d *draft) bool {
+func (g *Gateway) recordAgain(id base.Hash, d *draft) (_ ledger.Appended, ours bool) {
 	for pause := 50 * time.Millisecond; sleep(g.stopping, pause); pause = min(2*pause, time.Second) {
 		appended, err := g.append(d, callKey(id))
 		if err != nil {
@@ -120,9 +127,9 @@ func (g *Gateway) recordAgain(id base.Hash, d *draft) bool {
 		g.Log.Info("the ledger can be written again", "call", id.Digits(), "seq", appended.Seq)
 		// A commit whose answer was lost leaves a record that is not new, and is still this one.
 		r, err := g.Ledger.Record(g.stopping, g.Desk, appended.Seq)
-		return err == nil && r.Value().Get("call").Equal(d.call)
+		return appended, err == nil && r.Value().Get("call").Equal(d.call)
 	}
-	return false
+	return ledger.Appended{}, false
 }
 
 func sleep(ctx context.Context, span time.Duration) bool {
@@ -144,7 +151,7 @@ func (g *Gateway) recordAbandoned(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		d := &draft{kind: "call", title: v.Get("title").Str(), call: v.Get("call"), files: v.Get("files").Items()}
+		d := &draft{kind: "call", title: v.Get("title").Str(), call: v.Get("call"), files: v.Get("files").Items(), run: call.Run}
 		if call.Request != nil {
 			d.bodies = []ledger.Body{*call.Request}
 		}
@@ -171,7 +178,7 @@ func (g *Gateway) watchAbandoned() {
 }
 
 func (g *Gateway) findCall(w http.ResponseWriter, r *http.Request) *refusal {
-	id, err := base.ParseHash("0x" + strings.TrimPrefix(r.URL.Path, "/calls/"))
+	id, err := base.ParseHash("0x" + path.Base(r.URL.Path))
 	if err != nil {
 		return refuse(http.StatusBadRequest, "a call's id is the 64 hex digits of its %s header", CallHeader)
 	}

@@ -96,9 +96,11 @@ func (g *Gateway) credentialsOf(r *http.Request) credentials {
 
 // hiddenFromClients gives the secrets that the gateway sends to the upstream, and its clients must not learn.
 func (g *Gateway) hiddenFromClients() (c credentials) {
-	c.add(g.UpstreamKey)
-	c.addNamed(g.Upstream.Query())
-	c.addPath(g.Upstream.Path)
+	for _, u := range g.Upstreams {
+		c.add(u.Key)
+		c.addNamed(u.URL.Query())
+		c.addPath(u.URL.Path)
+	}
 	return c
 }
 

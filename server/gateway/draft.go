@@ -1,8 +1,10 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"net/http"
 	"time"
 
 	"github.com/sealbook/sealbook/ledger"
@@ -23,6 +25,20 @@ type draft struct {
 	call, follows, trade canon.Value
 	files                []canon.Value
 	bodies               []ledger.Body
+	run                  base.Hash
+	check                check // may be nil
+}
+
+// A check may refuse a record with a [*refusal]. It is made under the desk's lock, with the record's date.
+type check func(ctx context.Context, locked *ledger.Ledger, date base.Time) error
+
+// runOf gives the run that a request is in, which is zero for none.
+func (g *Gateway) runOf(r *http.Request) base.Hash {
+	name := cmp.Or(r.Header.Get(RunHeader), g.Run)
+	if name == "" {
+		return base.Hash{}
+	}
+	return base.SHA256([]byte(name))
 }
 
 // visibility is who may read a file.
@@ -34,11 +50,11 @@ const (
 	discarded            // for it holds a credential: it is named like a private file, and never stored
 )
 
-func (g *Gateway) visibility(holdsCredential bool) visibility {
+func (g *Gateway) visibility(name string, holdsCredential bool) visibility {
 	switch {
 	case holdsCredential:
 		return discarded
-	case g.Private:
+	case g.Bodies.withholds(name):
 		return private
 	}
 	return public
@@ -63,9 +79,8 @@ func randomHash() (h base.Hash) {
 
 func (g *Gateway) now() base.Time { return base.Time(g.Now().UnixMilli()) }
 
-// encode dates the record now.
-func (g *Gateway) encode(d *draft) []byte {
-	return canon.Object("schemaVersion", version, "kind", d.kind, "chainId", g.ChainID, "desk", g.Desk, "decidedAt", g.now(), "mandate", nil,
+func (g *Gateway) encode(d *draft, date base.Time) []byte {
+	return canon.Object("schemaVersion", version, "kind", d.kind, "chainId", g.ChainID, "desk", g.Desk, "decidedAt", date, "mandate", nil,
 		"title", d.title, "files", d.files, "call", d.call, "follows", d.follows, "trade", d.trade).Raw()
 }
 
@@ -79,5 +94,10 @@ func (g *Gateway) append(d *draft, key string) (ledger.Appended, error) {
 	case <-ctx.Done():
 		return ledger.Appended{}, ctx.Err()
 	}
-	return g.Ledger.Append(ctx, g.ChainID, g.Desk, ledger.Entry{Record: g.encode(d), Bodies: d.bodies, Key: key})
+	date := g.now()
+	entry := ledger.Entry{Record: g.encode(d, date), Bodies: d.bodies, Key: key, Run: d.run}
+	if d.check != nil {
+		entry.Check = func(ctx context.Context, locked *ledger.Ledger) error { return d.check(ctx, locked, date) }
+	}
+	return g.Ledger.Append(ctx, g.ChainID, g.Desk, entry)
 }

@@ -1,14 +1,16 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -16,84 +18,111 @@ import (
 	"github.com/sealbook/sealbook/shared/record"
 )
 
-// maxTitle is the limit of an entry's title, in characters.
-const maxTitle = 1000
+// An entry is a record that the agent asks for. [Gateway.readEntry] begins one, its route completes it, and [Gateway.appendEntry] records it.
+type entry struct {
+	title          string
+	key            string      // in the ledger; "" for none
+	follows, trade canon.Value // follows is a seq, or null
+	files          []entryFile
+	// isPublic is whether the agent's own files are published, by "public" or else by --bodies.
+	isPublic bool
+	// askedPublic is whether it said "public": true.
+	askedPublic bool
 
-var entryMembers = []string{"title", "data", "key", "follows", "trade"}
+	check   check // may be nil; it is not made for a repeated key
+	sealNow bool
+}
 
-// entry records anything that is not a call to the model.
-func (g *Gateway) entry(w http.ResponseWriter, r *http.Request) *refusal {
-	body, refused := readBody(w, r)
-	if refused != nil {
+type entryFile struct {
+	name     string
+	content  []byte
+	isPublic bool
+}
+
+// appendEntry records an entry and answers with its place. A repeated key gives the earlier place if the content is the same.
+func (g *Gateway) appendEntry(w http.ResponseWriter, r *http.Request, e *entry) *refusal {
+	d := &draft{kind: "entry", title: e.title, follows: e.follows, trade: e.trade, run: g.runOf(r), check: e.check}
+	for _, f := range e.files {
+		if len(f.content) > maxBody { // UTF-16 can grow
+			return refuse(http.StatusRequestEntityTooLarge, "the %s is over the limit of %d MiB", f.name, maxBody>>20)
+		}
+		v := private
+		if f.isPublic {
+			v = public
+		}
+		d.addFile(f.name, f.content, v)
+	}
+	appended, err := g.append(d, e.key)
+	if err == nil && !appended.New {
+		err = g.checkRepeat(r.Context(), e, appended.Seq)
+	}
+	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused
 	}
-	d, key, err := g.readEntry(body, g.credentialsOf(r))
-	if err != nil {
-		return refuse(http.StatusBadRequest, "%s", err)
-	}
-	if key != "" {
-		// The earlier answer stands, whatever this entry says that it follows.
-		if earlier, err := g.Ledger.FindByKey(r.Context(), g.Desk, key); err == nil {
-			g.sendPlace(w, r, earlier.Seq, earlier.Fingerprint)
-			return nil
-		}
-	}
-	if d.follows.Kind() == canon.KindString {
-		if d.follows, refused = g.seqOf(r, d.follows.Str()); refused != nil {
-			return refused
-		}
-	}
-	appended, err := g.append(d, key)
 	if errors.Is(err, ledger.ErrConflict) || errors.As(err, new(*record.InvalidError)) || errors.As(err, new(*canon.Error)) {
 		return refuse(http.StatusBadRequest, "%s", err)
 	} else if err != nil {
 		return g.ledgerFailed(err)
 	}
+	if e.sealNow && g.SealNow != nil {
+		g.SealNow()
+	}
 	g.sendPlace(w, r, appended.Seq, appended.Fingerprint)
 	return nil
 }
 
-// readEntry gives an entry's draft, and its key in the ledger.
-func (g *Gateway) readEntry(saved []byte, secrets credentials) (d *draft, key string, err error) {
-	body, err := canon.Decode(saved)
+// checkRepeat refuses an entry whose key is that of another, since a 200 would say that this one is recorded.
+func (g *Gateway) checkRepeat(ctx context.Context, e *entry, seq int64) error {
+	differs := func(what string) error {
+		return refuse(http.StatusConflict, "record %d has this key, and differs in its %s, so this one is not recorded: give it a key of its own", seq, what)
+	}
+	earlier, err := g.Ledger.Record(ctx, g.Desk, seq)
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	if secrets.foundIn(body) {
-		return nil, "", errors.New("the entry holds a credential, which must not be stored")
+	v, files := earlier.Value(), earlier.Files()
+	switch {
+	case v.Get("title").Str() != e.title:
+		return differs("title")
+	case !v.Get("trade").Equal(e.trade):
+		return differs("trade")
+	case !e.follows.IsNull() && !v.Get("follows").Equal(e.follows): // a null one may have been filled in by its run
+		return differs("follows")
+	case !slices.EqualFunc(files, e.files, func(a record.File, b entryFile) bool { return a.Name == b.name }):
+		return differs("files")
 	}
-	v, err := canon.Parse(body)
-	if err != nil {
-		return nil, "", err
-	}
-	for _, name := range v.Keys() {
-		if !slices.Contains(entryMembers, name) {
-			return nil, "", fmt.Errorf("an entry has no member %q, only %s: put the rest in data", shorten(name, 40), strings.Join(entryMembers, ", "))
+	for i, f := range e.files {
+		content, withheld, err := g.Ledger.Content(ctx, earlier, files[i])
+		switch {
+		case errors.Is(err, ledger.ErrNotFound):
+			return refuse(http.StatusConflict, "record %d has this key, and its %s is lost, so it cannot be compared with this one", seq, f.name)
+		case err != nil:
+			return err
+		case !sameJSON(content, f.content):
+			return differs(f.name)
+		case withheld && e.askedPublic:
+			return refuse(http.StatusConflict, "record %d has this key, and its %s is withheld: 'sealbook reveal %[1]d' publishes it", seq, f.name)
 		}
 	}
-	d = &draft{kind: "entry", title: v.Get("title").Str(), follows: v.Get("follows"), trade: v.Get("trade")}
-	if strings.TrimSpace(d.title) == "" || utf8.RuneCountInString(d.title) > maxTitle {
-		return nil, "", fmt.Errorf("an entry is a JSON object whose title is a string of 1 to %d characters", maxTitle)
+	return nil
+}
+
+// sameJSON lets a retry space or order its members otherwise. It does not compare
+// canonical forms, in which two amounts in wei can round to the same number.
+func sameJSON(a, b []byte) bool {
+	const largestDecoded = 1 << 20 // decoding can take fifty times the text's size
+	if same := bytes.Equal(a, b); same || max(len(a), len(b)) > largestDecoded {
+		return same
 	}
-	switch given := v.Get("key"); {
-	case given.Str() != "":
-		// Hashed, so that a key may be of any length and is never taken for a call's.
-		key = "entry:" + base.SHA256([]byte(given.Str())).Digits()
-	case given.Kind() != canon.KindString && !given.IsNull():
-		return nil, "", errors.New("an entry's key is a string")
-	}
-	if !v.Get("data").IsNull() {
-		// The file is the member's own bytes, so that its writer can work out its hash.
-		var members map[string]json.RawMessage
-		if err := json.Unmarshal(body, &members); err != nil {
-			return nil, "", err
+	var values [2]any
+	for i, text := range [][]byte{a, b} {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		if decoder.Decode(&values[i]) != nil {
+			return false
 		}
-		if len(members["data"]) > maxBody { // UTF-16 can grow
-			return nil, "", fmt.Errorf("the data is over the limit of %d MiB", maxBody>>20)
-		}
-		d.addFile("data", members["data"], g.visibility(false))
 	}
-	return d, key, nil
+	return reflect.DeepEqual(values[0], values[1])
 }
 
 // seqOf finds a record by its fingerprint, or by its call's id.
@@ -118,14 +147,15 @@ func (g *Gateway) ledgerFailed(err error) *refusal {
 	return ledgerDown
 }
 
-// sendPlace answers with where a record is. Its page is on this server, under the name by which the client knows it.
+// sendPlace answers with where a record is. With no SiteURL, its page is on this server, under the name by which the client knows it.
 func (g *Gateway) sendPlace(w http.ResponseWriter, r *http.Request, seq int64, fingerprint base.Hash) {
 	scheme := "http"
 	if r.Header.Get("X-Forwarded-Proto") == "https" {
 		scheme = "https"
 	}
+	site := cmp.Or(strings.TrimRight(g.SiteURL, "/"), scheme+"://"+cmp.Or(r.Host, "localhost"))
 	sendJSON(w, http.StatusOK, map[string]any{
 		"seq": seq, "fingerprint": fingerprint.String(),
-		"url": fmt.Sprintf("%s://%s/decision.html?desk=%s&seq=%d", scheme, cmp.Or(r.Host, "localhost"), g.Desk, seq),
+		"url": fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", site, g.Desk, seq),
 	})
 }

@@ -21,7 +21,7 @@ func TestEntries(t *testing.T) {
 	first := g.post("/entries", "\ufeff"+`{"title":"Short 0.25 BTC-PERP","key":"call:`+id+`","follows":"`+id+`","data": `+data+"}\r\n")
 	order := g.record(2)
 	want := fmt.Sprintf(`{"fingerprint":"%s","seq":2,"url":"%s/decision.html?desk=%s&seq=2"}`+"\n", order.Fingerprint, g.url, g.desk)
-	if again := g.post("/entries", `{"title":"Other","key":"call:`+id+`","follows":"nothing"}`); first.body != want || again.body != want {
+	if again := g.post("/entries", `{"key":"call:`+id+`","title":"Short 0.25 BTC-PERP","data":`+strings.ReplaceAll(data, " ", "")+`}`); first.body != want || again.body != want {
 		t.Errorf("%+v\n%+v", first, again)
 	}
 	if g.file(order, "data") != data || string(order.Value().Get("follows").Bytes()) != "1" {
@@ -59,7 +59,7 @@ func TestEntries(t *testing.T) {
 
 func TestAPrivateFileCannotBeGuessed(t *testing.T) {
 	t.Parallel()
-	g := start(t, gateway.Options{Private: true}, ok)
+	g := start(t, gateway.Options{Bodies: gateway.Private}, ok)
 	for range 2 {
 		g.post("/entries", `{"title":"Will it rain?","data":true}`)
 	}

@@ -10,48 +10,29 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
-	"github.com/sealbook/sealbook/shared/base"
-)
-
-// The environment variables of [Options].Token and UpstreamKey.
-const (
-	EnvToken       = "SEALBOOK_GATEWAY_TOKEN"
-	EnvUpstreamKey = "SEALBOOK_UPSTREAM_KEY"
 )
 
 // CallHeader is the header of a reply that holds the call's id.
 const CallHeader = "Sealbook-Call"
+
+// RunHeader is the header of a request that names its run, whose records follow one another.
+const RunHeader = "Sealbook-Run"
+
+// PoolSize is how many database connections a gateway needs. With the one that shows it
+// to be alive, and a command or two beside it, that fits a hosted Postgres that allows 15.
+const PoolSize = 8
 
 // DefaultSealEvery is the longest that a gateway's record waits for its seal, unless its owner says otherwise.
 const DefaultSealEvery = 10 * time.Minute
 
 // maxBody is the limit of a request, a response and an entry.
 const maxBody = archive.MaxBodySize
-
-// Options configure a gateway.
-type Options struct {
-	Ledger   *ledger.Ledger
-	ChainID  uint64
-	Desk     base.Address
-	Upstream *url.URL // from [ParseUpstream]
-	Private  bool     // whether bodies are withheld until they are revealed
-
-	// Token is what clients must give as their API key; the upstream gets UpstreamKey in its
-	// place. With no token, only programs on this machine are served, and their own keys are passed on.
-	Token, UpstreamKey string
-
-	Site http.Handler     // serves every other path, to anyone
-	Now  func() time.Time // time.Now unless set
-	Log  *slog.Logger
-}
 
 // A Gateway records one desk's calls and entries.
 type Gateway struct {
@@ -68,18 +49,6 @@ type Gateway struct {
 	stopping context.Context // ends when the calls in flight are to be cut short
 	stop     context.CancelFunc
 	working  sync.WaitGroup
-}
-
-// ParseUpstream reads a provider's base URL. Its error does not repeat the URL, which may hold a key.
-func ParseUpstream(text string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSpace(text))
-	switch {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
-		return nil, errors.New("the upstream must be the provider's base URL, such as https://api.openai.com/v1")
-	case u.User != nil:
-		return nil, errors.New("the upstream's URL must hold no user or password: the client sends the key, or " + EnvUpstreamKey + " holds it")
-	}
-	return u, nil
 }
 
 // Open checks that the desk can take a gateway's records, and records the calls
@@ -148,41 +117,4 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) (err error) 
 	g.calls.Close()
 	g.transport.CloseIdleConnections()
 	return err
-}
-
-// route does not clean the path, as http.ServeMux would, since that answers with a redirect.
-func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
-	g.working.Add(1)
-	defer g.working.Done()
-	var handle func(http.ResponseWriter, *http.Request) *refusal
-	method := http.MethodPost
-	switch path := r.URL.Path; {
-	case r.Method == http.MethodGet && strings.HasPrefix(path+"/", "/v1/models/"):
-		handle, method = g.listModels, http.MethodGet
-	case strings.HasPrefix(path, "/v1/"):
-		handle = g.call
-	case path == "/entries":
-		handle = g.entry
-	case strings.HasPrefix(path, "/calls/"):
-		handle, method = g.findCall, http.MethodGet
-	case r.Method == http.MethodPost:
-		handle = func(http.ResponseWriter, *http.Request) *refusal {
-			return refuse(http.StatusNotFound, "a call's path must start with /v1/: end the client's base URL with /v1")
-		}
-	}
-	refused := g.checkHost(r)
-	if refused == nil && handle == nil {
-		g.Site.ServeHTTP(w, r)
-		return
-	}
-	if refused = cmp.Or(refused, g.checkClient(r)); refused == nil && r.Method != method {
-		w.Header().Set("Allow", method)
-		refused = refuse(http.StatusMethodNotAllowed, "this path takes only %s", method)
-	}
-	if refused == nil {
-		refused = handle(w, r)
-	}
-	if refused != nil {
-		refused.send(w)
-	}
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +48,7 @@ type reply struct {
 }
 
 // relay sends a request to the upstream, and passes the response on as it comes, all but its end: [reply.finish] sends that.
-func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, to *url.URL, body []byte) *reply {
+func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, to target, body []byte) *reply {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	p := &reply{w: w, hidden: g.hiddenFromClients()}
@@ -69,7 +68,7 @@ func (g *Gateway) relay(w http.ResponseWriter, r *http.Request, to *url.URL, bod
 	case errors.Is(err, errClientClosed) || r.Context().Err() != nil:
 		p.ending = clientClosed
 	default:
-		p.ending, p.cause = upstreamFailed, g.Upstream.Host+": "+publicCause(err)
+		p.ending, p.cause = upstreamFailed, to.URL.Host+": "+publicCause(err)
 	}
 	return p
 }

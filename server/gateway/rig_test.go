@@ -149,6 +149,11 @@ func (b *lockedBuffer) String() string {
 	return b.text.String()
 }
 
+// at is an upstream at a path of the rig's server.
+func at(name, path, key string) gateway.Upstream {
+	return gateway.Upstream{Name: name, URL: must(url.Parse(path)), Key: key}
+}
+
 func start(t testing.TB, o gateway.Options, upstream http.HandlerFunc) *rig {
 	return startOn(newBook(t), o, upstream)
 }
@@ -162,8 +167,13 @@ func startOn(b book, o gateway.Options, upstream http.HandlerFunc) *rig {
 	}))
 	b.t.Cleanup(g.upstream.Close)
 	ctx, cancel := context.WithCancel(context.Background())
-	path := cmp.Or(o.Upstream, &url.URL{Path: "/base/"}).Path
-	o.Ledger, o.ChainID, o.Desk, o.Upstream = b.ledger(), ledgertest.ChainID, b.desk, must(gateway.ParseUpstream(g.upstream.URL+path))
+	if o.Upstreams == nil {
+		o.Upstreams = []gateway.Upstream{at("", "/base/", "")}
+	}
+	for i, u := range o.Upstreams {
+		o.Upstreams[i].URL = must(url.Parse(g.upstream.URL)).ResolveReference(u.URL)
+	}
+	o.Ledger, o.ChainID, o.Desk, o.Bodies = b.ledger(), ledgertest.ChainID, b.desk, cmp.Or(o.Bodies, gateway.Public)
 	o.Site, o.Log = serve.Handler(ctx, b.db.Pool, serve.Options{}), slog.New(slog.NewTextHandler(&g.log, nil))
 	opened, listener, ended := must(gateway.Open(ctx, o)), must(net.Listen("tcp", "127.0.0.1:0")), make(chan error)
 	go func() { ended <- opened.Serve(ctx, listener) }()

@@ -1,110 +1,141 @@
 package gateway
 
 import (
-	"bytes"
-	"cmp"
-	"context"
-	"io"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 )
 
-// upstreamURL gives <upstream>/X for /v1/X. It refuses any X that some server could
-// read as leading elsewhere, such as by decoding it twice or taking \ for /.
-func (g *Gateway) upstreamURL(r *http.Request) (*url.URL, *refusal) {
-	path := strings.TrimPrefix(r.URL.Path, "/v1")
-	escaped, plain := strings.CutPrefix(r.URL.EscapedPath(), "/v1/")
-	if !plain || escaped == "" || strings.Contains(path, "..") || strings.Contains(path, "//") || strings.ContainsAny(path, `\%`) || strings.ContainsFunc(path, unicode.IsControl) {
-		return nil, refuse(http.StatusBadRequest, `the path after /v1/ must not be empty, or hold "..", "//", "\" or an escaped "%%"`)
+// An Upstream is a provider that calls are passed on to.
+type Upstream struct {
+	Name string // "" for the plain upstream
+	URL  *url.URL
+	Key  string // what it gets in place of the gateway's token
+}
+
+// Prefix is the gateway's path that stands for the upstream's URL.
+func (u Upstream) Prefix() string {
+	if u.Name == "" {
+		return "/v1"
 	}
-	to := *g.Upstream
-	to.Path, to.RawPath = strings.TrimRight(to.Path, "/")+path, strings.TrimRight(to.EscapedPath(), "/")+"/"+escaped
-	parameters := slices.DeleteFunc(strings.Split(to.RawQuery+"&"+r.URL.RawQuery, "&"), func(parameter string) bool {
-		_, value, _ := strings.Cut(parameter, "=")
+	return "/to/" + u.Name
+}
+
+func (u Upstream) keyVariable() string {
+	if u.Name == "" {
+		return EnvUpstreamKey
+	}
+	return EnvUpstreamKey + "_" + strings.ToUpper(strings.ReplaceAll(u.Name, "-", "_"))
+}
+
+var upstreamName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+
+// ParseUpstream reads a provider's base URL, or NAME=URL. Its error does not repeat the URL, which may hold a key.
+func ParseUpstream(text string) (u Upstream, err error) {
+	text = strings.TrimSpace(text)
+	if name, rest, named := strings.Cut(text, "="); named && !strings.Contains(name, "://") {
+		if !upstreamName.MatchString(name) {
+			return u, errors.New("in NAME=URL, the name must be letters, digits, - and _, such as gemini")
+		}
+		u.Name, text = name, rest
+	}
+	u.URL, err = url.Parse(text)
+	switch {
+	case err != nil || u.URL.Scheme != "http" && u.URL.Scheme != "https" || u.URL.Hostname() == "":
+		return Upstream{}, errNoURL
+	case u.URL.User != nil:
+		return Upstream{}, fmt.Errorf("the upstream's URL must hold no user or password: the client sends the key, or %s holds it", u.keyVariable())
+	}
+	return u, nil
+}
+
+var errNoURL = errors.New("the upstream must be the provider's base URL, such as https://api.openai.com/v1")
+
+func parseUpstreams(texts []string) (upstreams []Upstream, err error) {
+	if len(texts) == 0 {
+		return nil, errNoURL
+	}
+	for _, text := range texts {
+		u, err := ParseUpstream(text)
+		if err != nil {
+			return nil, err
+		}
+		// Names that differ only in case would share a key.
+		switch taken := slices.ContainsFunc(upstreams, func(other Upstream) bool { return other.keyVariable() == u.keyVariable() }); {
+		case taken && u.Name == "":
+			return nil, errors.New("only one upstream can have no name: write the others as NAME=URL")
+		case taken:
+			return nil, fmt.Errorf("two upstreams are named %s", u.Name)
+		}
+		upstreams = append(upstreams, u)
+	}
+	return upstreams, nil
+}
+
+// A target is where one request goes.
+type target struct {
+	Upstream
+	path    string   // what follows the upstream's URL, with no slash before it
+	address *url.URL // the whole URL
+}
+
+// targetOf gives <upstream>/X for /v1/X or /to/NAME/X. It refuses any X that some server
+// could read as leading elsewhere, such as by decoding it twice or taking \ for /.
+func (g *Gateway) targetOf(r *http.Request) (target, *refusal) {
+	at := slices.IndexFunc(g.Upstreams, func(u Upstream) bool { return strings.HasPrefix(r.URL.Path+"/", u.Prefix()+"/") })
+	if at < 0 {
+		return target{}, g.noSuchPath()
+	}
+	u := g.Upstreams[at]
+	escaped, plain := strings.CutPrefix(r.URL.EscapedPath(), u.Prefix())
+	path := strings.TrimPrefix(r.URL.Path, u.Prefix())
+	switch {
+	case strings.Contains(path, "//"):
+		return target{}, refuse(http.StatusBadRequest, `the path holds "//": take the last slash off the client's base URL`)
+	case !plain || escaped != "" && escaped[0] != '/' || strings.Contains(path, "..") || strings.ContainsAny(path, `\%`) ||
+		strings.ContainsFunc(path, unicode.IsControl):
+		return target{}, refuse(http.StatusBadRequest, `the path must not hold "..", "\" or an escaped "%%"`)
+	case u.Name == "" && len(path) <= 1:
+		return target{}, refuse(http.StatusBadRequest, "the path after /v1/ must not be empty")
+	}
+
+	root, escapedRoot := strings.TrimRight(u.URL.Path, "/"), strings.TrimRight(u.URL.EscapedPath(), "/")
+	// Some clients add /v1 to a base URL that has it. No provider's path has it twice.
+	if strings.HasSuffix(escapedRoot, "/v1") && strings.HasPrefix(escaped, "/v1/") {
+		path, escaped = path[len("/v1"):], escaped[len("/v1"):]
+	}
+	address := *u.URL
+	address.Path, address.RawPath = root+path, escapedRoot+escaped
+	address.RawQuery = g.queryFor(u, r)
+	return target{u, strings.TrimPrefix(path, "/"), &address}, nil
+}
+
+// queryFor joins the upstream's query and the client's. Where the client gave the token as key, the upstream's key takes its place.
+func (g *Gateway) queryFor(u Upstream, r *http.Request) string {
+	var parameters []string
+	for parameter := range strings.SplitSeq(u.URL.RawQuery+"&"+r.URL.RawQuery, "&") {
+		name, value, _ := strings.Cut(parameter, "=")
 		value, _ = url.QueryUnescape(value)
-		return parameter == "" || g.Token != "" && value == g.Token
-	})
-	to.RawQuery = strings.Join(parameters, "&")
-	return &to, nil
-}
-
-// upstreamRequest is the client's request, with the same body, for the upstream.
-func (g *Gateway) upstreamRequest(ctx context.Context, r *http.Request, to *url.URL, body []byte) *http.Request {
-	header := endToEnd(r.Header)
-	header.Set("Accept-Encoding", "identity") // the record must hold what the client reads
-	header.Del("Expect")
-	if _, named := header["User-Agent"]; !named {
-		header.Set("User-Agent", "sealbook")
-	}
-	if g.Token != "" {
-		g.swapKey(header)
-	}
-	out := &http.Request{Method: r.Method, URL: to, Header: header, ContentLength: int64(len(body))}
-	if len(body) > 0 {
-		open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-		out.Body, _ = open()
-		// With GetBody, net/http tries again when nothing was sent. With one of
-		// these headers too it may send a call twice, and there is one record.
-		if header["Idempotency-Key"] == nil && header["X-Idempotency-Key"] == nil {
-			out.GetBody = open
+		switch isToken := g.Token != "" && g.isToken(value); {
+		case isToken && name == keyParameter && u.Key != "" && !g.hasTokenHeader(r):
+			parameters = append(parameters, name+"="+url.QueryEscape(u.Key))
+		case !isToken && parameter != "":
+			parameters = append(parameters, parameter)
 		}
 	}
-	return out.WithContext(ctx)
+	return strings.Join(parameters, "&")
 }
 
-// swapKey puts the provider's key where the client put the token.
-func (g *Gateway) swapKey(header http.Header) {
-	for name, values := range header {
-		isKey := slices.Contains(keyHeaders, name)
-		switch {
-		case isKey && g.isToken(values[0]) && g.UpstreamKey != "" && name == "Authorization":
-			header.Set(name, "Bearer "+g.UpstreamKey)
-		case isKey && g.isToken(values[0]) && g.UpstreamKey != "":
-			header.Set(name, g.UpstreamKey)
-		case isKey || slices.ContainsFunc(values, g.isToken):
-			delete(header, name)
-		}
+// noSuchPath names the base URLs that a client can be given.
+func (g *Gateway) noSuchPath() *refusal {
+	var prefixes []string
+	for _, u := range g.Upstreams {
+		prefixes = append(prefixes, u.Prefix())
 	}
-}
-
-// endToEnd copies a header, but for the fields that are about one connection.
-func endToEnd(header http.Header) http.Header {
-	kept := header.Clone()
-	for _, list := range header["Connection"] {
-		for name := range strings.SplitSeq(list, ",") {
-			kept.Del(strings.TrimSpace(name))
-		}
-	}
-	for _, name := range []string{"Connection", "Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade"} {
-		delete(kept, name)
-	}
-	return kept
-}
-
-// replyHeader is the upstream's header as the client gets it. The reply comes from the site's own
-// origin, so it may not be run as a page, set that origin's cookies or open it to other origins.
-func replyHeader(upstream http.Header, hidden credentials) http.Header {
-	header := endToEnd(upstream)
-	for name, values := range header {
-		if slices.Contains([]string{"Set-Cookie", "Alt-Svc", "Strict-Transport-Security", CallHeader}, name) || strings.HasPrefix(name, "Access-Control-") ||
-			hidden != nil && hidden.foundIn([]byte(strings.Join(values, ","))) {
-			delete(header, name)
-		}
-	}
-	header.Set("Content-Type", cmp.Or(header.Get("Content-Type"), "application/octet-stream"))
-	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
-	header.Set("X-Content-Type-Options", "nosniff")
-	return header
-}
-
-// listModels passes on the one request that is not recorded. It asks no model anything, and many clients start with it.
-func (g *Gateway) listModels(w http.ResponseWriter, r *http.Request) *refusal {
-	to, refused := g.upstreamURL(r)
-	if refused != nil {
-		return refused
-	}
-	return g.relay(w, r, to, nil).finish()
+	return refuse(http.StatusNotFound, "no upstream has this path: end the client's base URL with %s", strings.Join(prefixes, " or "))
 }

@@ -51,8 +51,8 @@ func (d *Demo) startForecaster(ctx context.Context) (f *forecaster, stop func(),
 	}
 	model := httptest.NewServer(standin.Model(f.answer))
 	var stopPublic, stopPrivate func()
-	if f.public, stopPublic, err = d.startGateway(ctx, model.URL, false); err == nil {
-		if f.private, stopPrivate, err = d.startGateway(ctx, model.URL, true); err == nil {
+	if f.public, stopPublic, err = d.startGateway(ctx, model.URL, gateway.Public); err == nil {
+		if f.private, stopPrivate, err = d.startGateway(ctx, model.URL, gateway.Private); err == nil {
 			return f, func() { stopPublic(); stopPrivate(); model.Close() }, nil
 		}
 		stopPublic()
@@ -61,7 +61,7 @@ func (d *Demo) startForecaster(ctx context.Context) (f *forecaster, stop func(),
 	return nil, nil, err
 }
 
-func (d *Demo) startGateway(ctx context.Context, modelURL string, private bool) (url string, stop func(), err error) {
+func (d *Demo) startGateway(ctx context.Context, modelURL string, bodies gateway.Bodies) (url string, stop func(), err error) {
 	upstream, err := gateway.ParseUpstream(modelURL)
 	if err != nil {
 		return "", nil, err
@@ -70,7 +70,7 @@ func (d *Demo) startGateway(ctx context.Context, modelURL string, private bool) 
 	if err != nil {
 		return "", nil, err
 	}
-	g, err := gateway.Open(ctx, gateway.Options{Ledger: d.ledger(), ChainID: d.Chain.ID, Desk: d.Gateway, Upstream: upstream, Private: private, Now: d.Chain.Now})
+	g, err := gateway.Open(ctx, gateway.Options{Ledger: d.ledger(), ChainID: d.Chain.ID, Desk: d.Gateway, Upstreams: []gateway.Upstream{upstream}, Bodies: bodies, Now: d.Chain.Now})
 	if err != nil {
 		return "", nil, errors.Join(err, listener.Close())
 	}
