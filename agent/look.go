@@ -10,6 +10,7 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/market"
 	"github.com/sealbook/sealbook/agent/loop"
 	"github.com/sealbook/sealbook/internal/lease"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -40,7 +41,7 @@ func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, 
 	if err := ctx.Err(); err != nil {
 		return Report{}, err
 	}
-	inFlight, cancel := loop.Outlast(ctx, inFlightGrace)
+	inFlight, cancel := transact.Outlast(ctx, inFlightGrace)
 	defer cancel()
 	l := &look{agent: a, desk: d}
 	l.loop = loop.Look{Market: l, Store: l, Advisor: l, Sender: l, Now: a.now, Slot: slot, Trigger: trigger}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/sealbook/sealbook/agent/internal/outbox"
 	"github.com/sealbook/sealbook/agent/loop"
 	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/notify"
+	"github.com/sealbook/sealbook/internal/outbox"
 	"github.com/sealbook/sealbook/internal/sender"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"

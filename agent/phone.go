@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/agent/internal/state"
-	"github.com/sealbook/sealbook/agent/telegram"
 	"github.com/sealbook/sealbook/internal/notify"
+	"github.com/sealbook/sealbook/internal/telegram"
 	"github.com/sealbook/sealbook/shared/base"
 	contract "github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"

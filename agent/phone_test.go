@@ -10,7 +10,7 @@ import (
 
 	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/agent/internal/state"
-	"github.com/sealbook/sealbook/agent/telegram"
+	"github.com/sealbook/sealbook/internal/telegram"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/telegramtest"
 	"github.com/sealbook/sealbook/shared/base"

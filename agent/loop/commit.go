@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"
 )
@@ -35,7 +36,7 @@ func (l *Look) commit(ctx, inFlight context.Context, step *rules.Step, draft Dra
 		}
 	}
 	if !appended && draft.Order == nil {
-		lasting, cancel := Outlast(inFlight, appendGrace)
+		lasting, cancel := transact.Outlast(inFlight, appendGrace)
 		defer cancel()
 		failed := l.Sender.Append(lasting, draft)
 		appended, err = failed == nil, errors.Join(err, failed)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
@@ -181,7 +182,7 @@ func (l *Look) Step(ctx, inFlight context.Context) (bool, error) {
 		if err := ctx.Err(); err != nil {
 			return false, err
 		}
-		asking, cancel := Outlast(ctx, answerGrace)
+		asking, cancel := transact.Outlast(ctx, answerGrace)
 		defer cancel()
 		answer := l.Advisor.Ask(asking, q)
 		draft.Answer, draft.Abandoned = &answer, asking.Err() != nil
@@ -202,11 +203,4 @@ func (l *Look) begin(ctx context.Context, instructions Instructions) (*rules.Ste
 		}
 	}
 	return rules.Begin(in)
-}
-
-// Outlast gives a context that ends a while after ctx does.
-func Outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return lasting, func() { stop(); cancel() }
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sealbook/sealbook/agent/telegram"
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/telegram"
 	"github.com/sealbook/sealbook/shared/base"
 )
 

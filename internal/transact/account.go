@@ -106,13 +106,3 @@ func (a *Account) awaitBlock(ctx context.Context, block uint64) {
 		}
 	}
 }
-
-// Sleep waits for a span, or gives the error of a context that ends first.
-func Sleep(ctx context.Context, span time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(span):
-		return nil
-	}
-}

@@ -16,8 +16,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/agent/loop"
 	"github.com/sealbook/sealbook/internal/notify"
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -107,7 +107,7 @@ func (o *Outbox) Alarms(ctx context.Context, subject base.Address) ([]string, er
 // is logged and left for a later call.
 func (o *Outbox) Deliver(ctx context.Context, desk base.Address) {
 	// A call that is cut short may have been heard, and would be repeated.
-	inFlight, cancel := loop.Outlast(ctx, stopGrace)
+	inFlight, cancel := transact.Outlast(ctx, stopGrace)
 	defer cancel()
 	for name, channel := range o.Channels {
 		var err error
