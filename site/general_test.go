@@ -1,9 +1,14 @@
 package site_test
 
 import (
+	"bytes"
+	"encoding/base64"
 	"encoding/json"
+	"image"
+	"image/png"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +73,7 @@ func (w *world) testAnyAgent(t *testing.T) {
 	r.sees("#decision .dateline", "Record "+itoa(chat.Seq)+" ")
 
 	t.Run("each API", func(t *testing.T) { testEachAPI(reader{r.Page, t, r.site}) })
+	t.Run("a rich conversation", func(t *testing.T) { testRichConversation(reader{r.Page, t, r.site}) })
 }
 
 // drawn gives the story of a call with these files, as the decision page draws it.
@@ -77,6 +83,7 @@ func (r reader) drawn(request, response string) string {
 		const [a, b] = ["a", "b"].map(digit => digit.repeat(64)), bytes = text => new TextEncoder().encode(text);
 		const record = {schemaVersion: 4, call: {}, files: [{name: "request", sha256: a}, {name: "response", sha256: b}]};
 		const {element} = storyPart(await openDecision(record, {bodies: {[a]: bytes(`+quote(request)+`), [b]: bytes(`+quote(response)+`)}}, null));
+		document.querySelector("main").replaceChildren(element);
 		return (element.querySelector("img, script") ? "MARKUP" : "") + element.textContent;
 	})`)
 }
@@ -86,7 +93,7 @@ func testEachAPI(r reader) {
 	const question = `"messages":[{"role":"user","content":[{"type":"text","text":"Long or short?"}]}]`
 	for api, said := range map[string]string{"chat/completions": question, "messages": question, "responses": `"input":"Long or short?"`} {
 		for _, stream := range []string{"false", "true"} {
-			for answer, want := range map[standin.Answer]string{text: "Model" + text.Text, call: "Calls the tool get_price{\n  \"id\": 12345678901234567890\n}"} {
+			for answer, want := range map[standin.Answer]string{text: "Model" + text.Text, call: "Calls the tool get_price · id call_1{\n  \"id\": 12345678901234567890\n}"} {
 				request, response := `{"model":"m","stream":`+stream+`,`+said+`}`, httptest.NewRecorder()
 				standin.Model(func([]byte) standin.Answer { return answer }).
 					ServeHTTP(response, httptest.NewRequest(http.MethodPost, "/v1/"+api, strings.NewReader(request)))
@@ -98,14 +105,58 @@ func testEachAPI(r reader) {
 		}
 	}
 	for response, want := range map[string]string{
-		`{"data":[{"embedding":[0.10,1e-7]}]}`:                                        "0.10,\n",
-		`{"error":{"message":"No credit"}}`:                                           "The provider gave an error: No credit",
-		"<h1>Bad gateway</h1>":                                                        "<h1>Bad gateway</h1>",
-		"data: {\"choices\":[{\"delta\":{\"content\":\"Cut sh\"}}]}\n\ndata: {\"choi": "ModelCut sh",
+		`{"data":[{"embedding":[0.10,1e-7]}]}`:                         "0.10,\n",
+		`{"choices":[{"message":{"content":"Buy","content":"Sell"}}]}`: "read in two ways",
+		"data: {\"choices\":[{\"delta\":{\"content\":\"Hold\"}}]}\n\ndata: [DONE]\n\ndata: {\"choices\":[{\"delta\":{\"content\":\" and buy\"}}]}\n\n": "ModelHoldMore came after",
+		`{"error":{"message":"No credit"}}`: "The provider gave an error: No credit",
+		"<h1>Bad gateway</h1>":              "<h1>Bad gateway</h1>",
+		"data: {\"choices\":[{\"delta\":{\"content\":\"Cut sh\"}}]}\n\ndata: {\"choi": "ModelCut shThe stream ended early",
 	} {
 		if got := r.drawn(`{"input":[1,2]}`, response); !strings.Contains(got, want) || !strings.Contains(got, `"input": [`) {
 			r.t.Errorf("the answer %q lacks %q:\n%s", response, want, got)
 		}
+	}
+}
+
+func testRichConversation(r reader) {
+	var picture bytes.Buffer
+	must(r.t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2000, 500))))
+	embedded := base64.StdEncoding.EncodeToString(picture.Bytes())
+	drawing := base64.StdEncoding.EncodeToString([]byte(`<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>`))
+	reminder := `{"role":"system","content":"` + strings.Repeat("Keep to the limits. ", 20) + `"}`
+	request := `{"input":[` + reminder + `,{"role":"user","name":"risk-desk","content":[
+			{"type":"input_image","image_url":"data:image/png;base64,` + embedded + `"},
+			{"type":"input_image","image_url":"data:image/svg+xml;base64,` + drawing + `"},
+			{"type":"input_image","image_url":"http://127.0.0.1:9/chart.png"}]},
+		{"type":"function_call","call_id":"a","name":"price","arguments":"{\"of\":\"SPY\"}"},
+		{"type":"function_call","call_id":"b","name":"price","arguments":"{\"of\":\"NVDA\"}"},
+		{"type":"function_call_output","call_id":"b","output":"181.20"},
+		{"type":"mcp_approval_response","approve":true},` + reminder + `]}`
+	const response = `{"content":[{"type":"text","text":"Trim it."}],"usage":{"input_tokens":5,"cache_read_input_tokens":900,"output_tokens":3}}`
+
+	r.screen(375, "light")
+	got := r.drawn(request, response)
+	for _, want := range []string{
+		"User risk-desk", `Result of the tool price for {"of":"NVDA"} · id b181.20`, "Sent by the agentOther content", "Model, as the agent quotes it",
+		"does not fetch:http://127.0.0.1:9/chart.png", "The same as an earlier turn", "905, of which 900 cached",
+	} {
+		if !strings.Contains(got, want) {
+			r.t.Errorf("the conversation lacks %q:\n%s", want, got)
+		}
+	}
+	if strings.Contains(got, embedded[:100]) || strings.Index(got, "What was answered") > strings.Index(got, "What was asked") {
+		r.t.Errorf("an image is shown as text, or the answer is not first:\n%s", got)
+	}
+	r.Wait(`document.querySelector("canvas")?.width === 1200 && document.body.textContent.includes("This image cannot be shown")`)
+	r.fitsAPhone()
+}
+
+// The reader of conversations needs no page, so it is held against the providers' own clients in Node.
+func TestConversations(t *testing.T) {
+	t.Parallel()
+	output, err := exec.CommandContext(t.Context(), "node", "--test-reporter=tap", "testdata/conversation.test.mjs").CombinedOutput()
+	if err != nil || !bytes.Contains(output, []byte("# fail 0")) {
+		t.Errorf("%v\n%s", err, output)
 	}
 }
 

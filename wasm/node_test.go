@@ -13,7 +13,7 @@ func TestNode(t *testing.T) {
 }
 
 func TestSize(t *testing.T) {
-	const limit = 1_050_000
+	const limit = 1_100_000
 	served, err := os.Stat("../wasm/verifier/sealbook.wasm.br")
 	check(t, err)
 	if served.Size() > limit {

@@ -37,7 +37,9 @@ func TestNothingReleasedHasChangedOrGone(t *testing.T) {
 	now := surface(t)
 	eachRelease(t, func(t *testing.T, release string) {
 		for line := range strings.Lines(string(must(os.ReadFile(release + "/surface.txt")))) {
-			if line = strings.TrimSpace(line); !slices.Contains(now, line) {
+			line = strings.TrimSpace(line)
+			// Releases 1 and 2 also listed the types of Go's own runtime, which the package never exported.
+			if !slices.Contains(now, line) && !strings.HasPrefix(line, "js defineGo") {
 				t.Errorf("changed or gone: %s", line)
 			}
 		}

@@ -14,7 +14,7 @@ const module = "github.com/sealbook/sealbook/"
 var layers = map[string]int{
 	"shared": 0, "contracts": 1, "migrations": 1, "wasm": 1, "internal/transport": 1, "site": 2, "ledger": 2,
 	"internal": 3, "agent": 4, "server": 4, "internal/tools": 5, "cmd": 6,
-	"internal/testing": 7, "site/internal": 7, "examples": 7, "shared/internal/shapetest": 7,
+	"internal/testing": 7, "site/internal": 8, "examples": 8, "shared/internal/shapetest": 8,
 }
 
 // shared/ opens no file or socket, and leaves out what would swell the wasm module.

@@ -1,17 +1,15 @@
 // The body of any agent's record, version 4: a model call or another entry, with the files that it names.
 
 import { fill, h, outsideLink } from "../../lib/dom.js";
-import { count, indented, instant, quantity, short, spaced } from "../../lib/format.js";
-import { facts, fold, note, notice, tag } from "../../lib/parts.js";
+import { instant, quantity, short, spaced } from "../../lib/format.js";
+import { facts, note, tag } from "../../lib/parts.js";
 import { lookUp, outcomeOf } from "../../lib/words.js";
 import { tradeIn } from "../trading/result.js";
-import { readAnswer, readRequest } from "./conversation.js";
+import { answerView, requestView } from "./exchange.js";
 import { NamedFile, readBodies } from "./files.js";
-import { codeBlock, turnsView } from "./text.js";
 
 /** @import { Report } from "../../../verifier/sealbook.js" */
 /** @import { Unchecked } from "../../../types.js" */
-/** @import { Child } from "../../lib/dom.js" */
 /** @import { Body, StoryPart } from "../record.js" */
 
 const endings = {
@@ -20,52 +18,6 @@ const endings = {
   too_large: "The answer was over the size limit, and was cut short.",
   interrupted: "The gateway stopped during this call, so its answer is not known.",
 };
-
-/**
- * A file in a form made for it, if it has the shape for one. Any other is shown as it is.
- * @param {NamedFile} file
- * @param {(text: string) => Child} read
- */
-function fileView(file, read) {
-  try {
-    return file.view(file.text && read(file.text));
-  } catch {
-    return file.view();
-  }
-}
-
-/** @param {string} text */
-function requestView(text) {
-  const request = readRequest(text);
-  if (!request) return null;
-  const others = Object.keys(request.settings);
-  return [
-    turnsView(request.turns),
-    others.length > 0 &&
-      fold(others.includes("tools") ? "The tools on offer, and the settings" : "The settings", () =>
-        codeBlock("The rest of the request", indented(JSON.stringify(request.settings))),
-      ),
-  ];
-}
-
-/** @param {string} text */
-function answerView(text) {
-  const answer = readAnswer(text);
-  if (!answer) return null;
-  const { turns, error, model, stop, usage, streamed } = answer;
-  const tokens = (/** @type {unknown} */ n) => typeof n === "number" && count(n);
-  return [
-    turns.length > 0 && turnsView(turns),
-    error && notice("warn", h("strong", null, "The provider gave an error: "), error.message ?? error),
-    facts([
-      ["The model that it names", /** @type {Child} */ (model)],
-      ["Ended by", Boolean(stop) && spaced(stop)],
-      ["Tokens in", tokens(usage?.prompt_tokens ?? usage?.input_tokens)],
-      ["Tokens out", tokens(usage?.completion_tokens ?? usage?.output_tokens)],
-      ["Sent as", streamed && "A stream, joined up here"],
-    ]),
-  ];
-}
 
 /** @param {Unchecked} call */
 const callView = ({ id, startedAt, host, path, model, status, signature }) => [
@@ -123,6 +75,14 @@ export const general = {
     const others = files.filter((file) => file !== request && file !== response);
     const trade = h("div", { class: "stack" });
     /** @type {(StoryPart | false)[]} */
+    const exchange = [
+      request && ["What was asked", () => request.view(request.text && requestView(request.text))],
+      record.call && [
+        "What was answered",
+        () => response?.view(response.text && answerView(response.text)) ?? h("p", null, "No answer was recorded."),
+      ],
+    ];
+    /** @type {(StoryPart | false)[]} */
     const parts = [
       Boolean(record.follows) && [
         "What it follows",
@@ -135,11 +95,8 @@ export const general = {
             ".",
           ),
       ],
-      request && ["What was asked", () => fileView(request, requestView)],
-      record.call && [
-        "What was answered",
-        () => (response ? fileView(response, answerView) : h("p", null, "No answer was recorded.")),
-      ],
+      // On a phone a long question would push the answer many screens down.
+      ...(matchMedia("(width < 40rem)").matches ? exchange.toReversed() : exchange),
       ...others.map(
         (file) =>
           /** @type {StoryPart} */ ([
