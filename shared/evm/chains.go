@@ -2,12 +2,13 @@ package evm
 
 import "github.com/sealbook/sealbook/shared/base"
 
-// A Chain is one whose RPC and contracts are built in.
+// A Chain is one whose RPC is built in. On one that is only for sealing, USDG and the other contracts are zero.
 type Chain struct {
 	ID       uint64
 	Name     string
 	RPC      string
 	Explorer string
+	Testnet  bool // its history can be wiped
 
 	USDG       base.Address
 	Factory    base.Address // of Uniswap v3
@@ -29,10 +30,33 @@ type Asset struct {
 	FeeTier           int64 // in millionths
 }
 
-// RobinhoodChainID is the id of Robinhood Chain.
-const RobinhoodChainID = 4663
+// The ids of the built-in chains.
+const (
+	RobinhoodChainID = 4663
+	TestnetChainID   = 46630
+	ArbitrumChainID  = 42161
+)
 
-// KnownChain gives the chain with this id, or nil.
+// BuiltInChain gives the chain with this id, or nil. It may be one that is only for sealing.
+func BuiltInChain(id uint64) *Chain {
+	switch id {
+	case TestnetChainID:
+		return &Chain{
+			ID: id, Name: "Robinhood Chain's testnet", Testnet: true,
+			RPC:      "https://rpc.testnet.chain.robinhood.com",
+			Explorer: "https://explorer.testnet.chain.robinhood.com",
+		}
+	case ArbitrumChainID:
+		return &Chain{
+			ID: id, Name: "Arbitrum One",
+			RPC:      "https://arb1.arbitrum.io/rpc",
+			Explorer: "https://arbiscan.io",
+		}
+	}
+	return KnownChain(id)
+}
+
+// KnownChain gives the chain with this id if its USDG, router and assets are built in, or else nil.
 func KnownChain(id uint64) *Chain {
 	if id != RobinhoodChainID {
 		return nil

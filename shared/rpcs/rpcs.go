@@ -30,7 +30,8 @@ type Source struct {
 // A Set is the RPCs in use for one chain.
 type Set struct {
 	ChainID uint64
-	Known   *evm.Chain // nil unless the chain is built in
+	BuiltIn *evm.Chain // nil unless the chain's RPC is built in
+	Known   *evm.Chain // nil unless its USDG, router and assets are too
 	Clients []*evm.Client
 	Sources []Source // of each client
 }
@@ -40,7 +41,7 @@ var errNoTransport = errors.New("no way to reach an RPC was given")
 // Choose picks a chain's RPCs: the reader's own, or else the built-in one and
 // those that a publisher offers. With an error the set is empty, never nil.
 func Choose(transport evm.Transport, chainID uint64, reader, offered []string) (*Set, error) {
-	s := &Set{ChainID: chainID, Known: evm.KnownChain(chainID)}
+	s := &Set{ChainID: chainID, BuiltIn: evm.BuiltInChain(chainID), Known: evm.KnownChain(chainID)}
 	if transport == nil {
 		return s, errNoTransport
 	}
@@ -58,8 +59,8 @@ func Choose(transport evm.Transport, chainID uint64, reader, offered []string) (
 	if len(urls) > 0 {
 		return s, nil
 	}
-	if s.Known != nil {
-		use(s.Known.RPC, ByBuiltIn)
+	if s.BuiltIn != nil {
+		use(s.BuiltIn.RPC, ByBuiltIn)
 	}
 	for _, url := range offered {
 		if len(urls) < maxOffered {

@@ -29,6 +29,12 @@ func (s *Set) PublisherCaveat() string {
 	return "The publisher chose the RPC, " + s.Sources[0].URL + ", so the chain's answers are the publisher's too. Check again with an RPC of your own."
 }
 
+// The caveat of every report about a testnet.
+const (
+	TestnetCaveatID = "testnet"
+	TestnetCaveat   = "This is a testnet, which can be reset. Its seals may then vanish, and its money is play money."
+)
+
 // Sentence makes one of an error's text.
 func Sentence(err error) string {
 	text := []byte(strings.TrimSuffix(err.Error(), ".") + ".")

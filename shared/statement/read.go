@@ -131,8 +131,11 @@ func ReadFrom(ctx context.Context, from *history.Reader, onProgress func(Progres
 	for _, source := range set.Sources {
 		s.RPCs = append(s.RPCs, RPC(source))
 	}
-	if set.Known != nil {
-		s.Explorer = set.Known.Explorer
+	if set.BuiltIn != nil {
+		s.Explorer = set.BuiltIn.Explorer
+		if set.BuiltIn.Testnet {
+			s.Caveats = append(s.Caveats, Caveat{ID: rpcs.TestnetCaveatID, Text: rpcs.TestnetCaveat})
+		}
 	}
 	if text := set.PublisherCaveat(); text != "" {
 		s.Caveats = append(s.Caveats, Caveat{rpcs.PublisherCaveatID, text})

@@ -124,8 +124,11 @@ func (r *run) conclude(c explain.Conclusion) {
 	if f.Code = "unknown"; o.Recognised {
 		f.Code = "recognised"
 	}
-	if chain := evm.KnownChain(f.ChainID); chain != nil {
+	if chain := evm.BuiltInChain(f.ChainID); chain != nil {
 		f.Explorer = chain.Explorer
+		if chain.Testnet {
+			c.Caveats = append(c.Caveats, explain.Caveat{ID: rpcs.TestnetCaveatID, Text: rpcs.TestnetCaveat})
+		}
 	}
 	if r.chain != nil && r.chain.PublisherCaveat() != "" {
 		c.Caveats = append(c.Caveats, explain.Caveat{ID: rpcs.PublisherCaveatID, Text: r.chain.PublisherCaveat()})

@@ -99,7 +99,7 @@ func Detail(cause judge.Cause) string {
 		return "The site does not publish record " + itoa(c.Seq) + " of this desk."
 	case judge.OnChain:
 		name := "chain " + utoa(c.ChainID)
-		if known := evm.KnownChain(c.ChainID); known != nil {
+		if known := evm.BuiltInChain(c.ChainID); known != nil {
 			name = known.Name + ", " + name
 		}
 		if c.RPCs > 1 {
