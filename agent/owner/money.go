@@ -7,7 +7,6 @@ import (
 	"math/big"
 
 	"github.com/sealbook/sealbook/internal/deskstate"
-	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -36,8 +35,7 @@ func (x *Session) Deposit(ctx context.Context, s *deskstate.State, usdg, wei *bi
 		if s.Operator.IsZero() {
 			return errors.New("the Desk has no operator to pay gas for; `sealbook desk operator` names one")
 		}
-		says := fmt.Sprintf("send %s to the operator %s, for gas", transact.ExactETH(wei), s.Operator)
-		p.steps = append(p.steps, step{says: says, call: evm.Call{To: s.Operator}, value: wei})
+		p.steps = append(p.steps, giveGas(s.Operator, wei))
 	}
 	return x.do(ctx, p)
 }

@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/ethereum/go-ethereum/accounts/keystore"
+	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/crypto"
 	"golang.org/x/term"
 
@@ -67,6 +68,14 @@ func (s Source) fromEnv() string {
 func AddressOf(key *ecdsa.PrivateKey) base.Address {
 	return base.Address(crypto.PubkeyToAddress(key.PublicKey))
 }
+
+// FirstContract is the address of the contract that an account's first transaction creates, on any chain.
+func FirstContract(account base.Address) base.Address {
+	return base.Address(crypto.CreateAddress(common.Address(account), 0))
+}
+
+// InEnv reports whether the environment gives the key, in place of any file.
+func (s Source) InEnv() bool { return s.fromEnv() != "" }
 
 // Load reads the key. It asks on the terminal for a passphrase that it cannot find.
 func (s Source) Load() (*ecdsa.PrivateKey, error) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/crypto"
 
+	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
@@ -25,6 +25,8 @@ const (
 	refusalsToBelieve = 5
 	// An RPC may refuse to estimate for an account that cannot pay. This limit is then used to say what it lacks.
 	unestimatedGas = 3_000_000
+	// The least that any transaction uses.
+	transferGas = 21_000
 )
 
 // An Account sends transactions one after another while a person waits. Unlike
@@ -37,39 +39,94 @@ type Account struct {
 	nextNonce uint64 // a replica that lags would give one that is used
 }
 
-// Sign prices and signs a message from the account, with margin added to its gas
-// limit. Its error may be a [Revert] or [ErrLowGas].
-func (a *Account) Sign(ctx context.Context, m Message, margin uint64) (*types.Transaction, error) {
-	m.From = base.Address(crypto.PubkeyToAddress(a.Key.PublicKey))
-	results, err := a.RPC.Batch(ctx,
-		evm.Request{Method: "eth_getTransactionCount", Params: []any{m.From, "pending"}},
-		evm.Request{Method: "eth_getBalance", Params: []any{m.From, evm.Latest}},
+// A Quote is what the chain shows of an account that is about to send.
+type Quote struct {
+	From    base.Address
+	Nonce   uint64 // the next one
+	Balance *big.Int
+	Fee     Fee
+	L1Fee   *big.Int
+}
+
+// ReadQuote reads what it takes to price a transaction with so many bytes of data.
+func ReadQuote(ctx context.Context, rpc *evm.Client, chainID uint64, from base.Address, dataSize int) (Quote, error) {
+	results, err := rpc.Batch(ctx,
+		evm.Request{Method: "eth_getTransactionCount", Params: []any{from, "pending"}},
+		evm.Request{Method: "eth_getBalance", Params: []any{from, evm.Latest}},
 		evm.HeaderRequest(evm.Latest),
 	)
 	if err != nil {
-		return nil, err
+		return Quote{}, err
 	}
 	nonce, errNonce := results[0].Number()
 	balance, errBalance := results[1].Amount()
 	header, errHeader := results[2].Header()
 	if err := cmp.Or(errNonce, errBalance, errHeader); err != nil {
-		return nil, err
+		return Quote{}, err
 	}
-	fee, err := ReadFee(ctx, a.RPC, header.BaseFee)
+	q := Quote{From: from, Nonce: nonce, Balance: balance}
+	if q.Fee, err = ReadFee(ctx, rpc, header.BaseFee); err != nil {
+		return Quote{}, err
+	}
+	q.L1Fee, err = L1Fee(ctx, rpc, chainID, dataSize)
+	return q, err
+}
+
+// Required is the balance that a node demands for a gas limit, beside any value that is sent.
+func (q Quote) Required(gasLimit uint64) *big.Int {
+	return new(big.Int).Add(q.Fee.Required(gasLimit), q.L1Fee)
+}
+
+func (a *Account) quote(ctx context.Context, m Message) (Quote, error) {
+	return ReadQuote(ctx, a.RPC, a.ChainID, keys.AddressOf(a.Key), len(m.Data))
+}
+
+// Sign prices and signs a message from the account, with margin added to its gas
+// limit. Its error may be a [Revert] or [ErrLowGas].
+func (a *Account) Sign(ctx context.Context, m Message, margin uint64) (*types.Transaction, error) {
+	q, err := a.quote(ctx, m)
 	if err != nil {
 		return nil, err
 	}
+	m.From = q.From
 	gas, err := Estimate(ctx, a.RPC, m, evm.Latest)
-	if _, reverted := errors.AsType[Revert](err); reverted || err != nil && balance.Cmp(m.value()) > 0 {
+	if _, reverted := errors.AsType[Revert](err); reverted || err != nil && q.Balance.Cmp(m.value()) > 0 {
 		return nil, err
 	} else if err != nil {
 		gas = unestimatedGas
 	}
 	limit := GasLimit(gas) + margin
-	if err := CheckBalance(m.From, a.ChainID, balance, new(big.Int).Add(fee.Required(limit), m.value())); err != nil {
+	if err := CheckBalance(m.From, a.ChainID, q.Balance, new(big.Int).Add(q.Required(limit), m.value())); err != nil {
 		return nil, err
 	}
-	return Sign(a.Key, a.ChainID, m, max(nonce, a.nextNonce), limit, fee)
+	return Sign(a.Key, a.ChainID, m, max(q.Nonce, a.nextNonce), limit, q.Fee)
+}
+
+// ErrNothingLeft is for an account whose ETH would not pay for its own transfer.
+var ErrNothingLeft = errors.New("too little to pay for a transfer")
+
+// SignAll signs the transfer of all the account's ETH, but for what a node demands for
+// its fees. Its error may be a [Revert] or [ErrNothingLeft].
+func (a *Account) SignAll(ctx context.Context, to base.Address) (*types.Transaction, error) {
+	m := Message{To: to, Value: big.NewInt(1)} // with no value, a contract that takes no ETH might not object
+	q, err := a.quote(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	m.From = q.From
+	nothingLeft := fmt.Errorf("%s has %s on chain %d, which is %w", q.From, ExactETH(q.Balance), a.ChainID, ErrNothingLeft)
+	if q.Balance.Cmp(q.Required(transferGas)) <= 0 {
+		return nil, nothingLeft
+	}
+	gas, err := Estimate(ctx, a.RPC, m, evm.Latest)
+	if err != nil {
+		return nil, err
+	}
+	m.Value = new(big.Int).Sub(q.Balance, q.Required(GasLimit(gas)))
+	if m.Value.Sign() <= 0 {
+		return nil, nothingLeft
+	}
+	return Sign(a.Key, a.ChainID, m, max(q.Nonce, a.nextNonce), GasLimit(gas), q.Fee)
 }
 
 // Deliver broadcasts the same bytes until they are mined, because a sequencer may
