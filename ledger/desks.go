@@ -17,7 +17,8 @@ type Desk struct {
 	Records, Seals int64
 	Published      bool
 	PublicRPC      string
-	HasContract    *bool // nil until [Ledger.SetHasContract] has said
+	HasContract    *bool  // nil until [Ledger.SetHasContract] has said
+	Name, SiteURL  string // "" until [Ledger.SetSite] has said
 
 	// Revision rises with each change that is not a new record. Rewound is the
 	// revision that last dropped or replaced a seal.
@@ -25,7 +26,7 @@ type Desk struct {
 }
 
 const selectDesks = `
-	SELECT desk, coalesce(chain_id, 0), published, public_rpc, contract, revision, rewound,
+	SELECT desk, coalesce(chain_id, 0), published, public_rpc, contract, name, site_url, revision, rewound,
 		(SELECT coalesce(max(seq), 0) FROM records WHERE desk = d.desk),
 		(SELECT coalesce(max(chain_seq), 0) FROM seals WHERE desk = d.desk)
 	FROM desks d `
@@ -44,7 +45,10 @@ func (l *Ledger) Desk(ctx context.Context, desk base.Address) (Desk, error) {
 }
 
 func scanDesk(row pgx.CollectableRow) (d Desk, err error) {
-	err = row.Scan(fixed(d.Address[:]), &d.ChainID, &d.Published, &d.PublicRPC, &d.HasContract, &d.Revision, &d.Rewound, &d.Records, &d.Seals)
+	var name []byte
+	err = row.Scan(fixed(d.Address[:]), &d.ChainID, &d.Published, &d.PublicRPC, &d.HasContract, &name, &d.SiteURL,
+		&d.Revision, &d.Rewound, &d.Records, &d.Seals)
+	d.Name = string(name)
 	return d, err
 }
 
@@ -67,6 +71,13 @@ func (l *Ledger) SetPublicRPC(ctx context.Context, desk base.Address, rpc string
 // labels a desk with none as never sealed.
 func (l *Ledger) SetHasContract(ctx context.Context, desk base.Address, has bool) error {
 	return l.set(ctx, desk, "contract", has)
+}
+
+// SetSite stores the name by which the site shows a desk that has no mandate, and the URL of
+// the site's folder, which ends in a slash. Either may be "". It writes nothing unless that is news.
+func (l *Ledger) SetSite(ctx context.Context, desk base.Address, name, siteURL string) error {
+	args := []any{desk[:], append([]byte{}, name...), siteURL}
+	return l.setUnless(ctx, desk, "name = $2 AND site_url = $3", "name = $2, site_url = $3", args)
 }
 
 func (l *Ledger) set(ctx context.Context, desk base.Address, column string, value any) error {

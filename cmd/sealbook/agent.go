@@ -74,7 +74,11 @@ func newAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, log *slog.Logge
 		return nil, err
 	}
 	settings.Log = log
-	return agent.New(cmd.Context(), db.Pool, settings)
+	a, err := agent.New(cmd.Context(), db.Pool, settings)
+	if err == nil {
+		publishSettings(cmd, db)
+	}
+	return a, err
 }
 
 func agentRunCommand() *cobra.Command {

@@ -61,6 +61,7 @@ is uploaded, and the exit code is 1.`,
 				return err
 			}
 			defer db.Close()
+			publishSettings(cmd, db)
 			warned := map[string]bool{}
 			job.Output, job.Secrets = cmd.ErrOrStderr(), config.SecretVariables(cfg)
 			job.Exported = func(r export.Report) {
@@ -140,6 +141,7 @@ part to a request with the header "Authorization: Bearer <token>".`,
 				return err
 			}
 			defer db.Close()
+			publishSettings(cmd, db)
 			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
 			if err != nil {
 				return fmt.Errorf("%w; choose another address with --listen", err)

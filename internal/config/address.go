@@ -14,6 +14,9 @@ import (
 	"github.com/sealbook/sealbook/shared/base"
 )
 
+// NoOwner is an address whose key nobody has, and the owner of a Desk for which none was named.
+var NoOwner = base.Address{18: 0xde, 19: 0xad}
+
 // NewAddress makes up an address for a paper desk. Nobody has its key.
 func NewAddress() (a base.Address) {
 	_, _ = rand.Read(a[:])

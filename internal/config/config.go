@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
 )
@@ -46,28 +47,20 @@ type Config struct {
 	variables []string // of the environment, which the file names as holding secrets
 }
 
-// A Chain is an EVM chain with Uniswap v3.
-type Chain struct {
-	ID  uint64
-	RPC string // may hold a secret
-
-	USDG, Router, Quoter, Multicall base.Address
-	Vault, EthUsdFeed               base.Address // zero when there is none
-
-	Assets []record.Asset // all that a desk may choose from; no targets
-}
-
 // A Desk is one agent: its contract, if it has one, and its mandate.
 type Desk struct {
 	Name     string
-	Address  base.Address // the contract's, or else the generated one
-	Deployed bool         // whether Address is a contract's
+	Address  base.Address // the contract's, or else the one that follows from Deployer, or else a made-up one
+	Deployed bool         // whether the file names a contract
 	Publish  *bool        // nil leaves it to `sealbook publish`
 	Operator keys.Source
 	Model    Model
 	// OwnAgent says that another program writes the desk's records. It then has
 	// no mandate: no mode, no assets, and a deposit and caps of zero.
 	OwnAgent bool
+	// Deployer is the operator whose first transaction creates the Desk at Address, with Owner
+	// as its owner. Both are zero for a desk that waits for its owner to deploy one.
+	Deployer, Owner base.Address
 
 	Mode     string
 	Strategy string
@@ -80,6 +73,12 @@ type Desk struct {
 	// and `doctor` propose; once deployed, the contract holds the real caps.
 	Deposit, PerActionCap, DailyCap *big.Int
 }
+
+// DeploysItself reports whether the Desk is its operator's to create, which it may have done already.
+func (d *Desk) DeploysItself() bool { return !d.Deployed && !d.Deployer.IsZero() }
+
+// SiteFolder is SiteURL as the start of a link, ending in a slash, or "" if there is none.
+func (c *Config) SiteFolder() string { return notify.SiteFolder(c.SiteURL) }
 
 // Desk finds a desk by its name or address. An empty name means the only one.
 func (c *Config) Desk(name string) (*Desk, error) {

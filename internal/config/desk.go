@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
 )
@@ -58,6 +59,14 @@ func (c *Config) readDesk(t *table, model Model) Desk {
 
 func readAddress(t *table, d *Desk) {
 	generated := t.address("paper_address", base.Address{})
+	if d.OwnAgent && t.get("deployer") != nil {
+		d.Deployer = t.address("deployer", base.Address{})
+		d.Owner = t.address("owner", NoOwner)
+		if d.Owner == d.Deployer {
+			t.fail("owner", "must be another address than the operator's")
+		}
+		generated = keys.FirstContract(d.Deployer)
+	}
 	d.Address = t.address("address", generated)
 	d.Deployed = t.text("address", "") != ""
 	if d.Address.IsZero() {
@@ -68,6 +77,9 @@ func readAddress(t *table, d *Desk) {
 func (d *Desk) addressKey() string {
 	if d.Deployed {
 		return "address"
+	}
+	if d.DeploysItself() {
+		return "deployer"
 	}
 	return "paper_address"
 }
@@ -83,7 +95,9 @@ func (x deskIndex) add(t *table, d Desk) {
 	name := strings.ToLower(d.Name)
 	if other, taken := x.names[name]; taken {
 		t.fail("name", "another desk is named %q", other)
-	} else if other, taken := x.addresses[d.Address]; taken && !d.Address.IsZero() {
+	} else if other, taken := x.addresses[d.Address]; taken && d.DeploysItself() {
+		t.fail("deployer", "is %q's already, and a key creates one Desk: run `sealbook init --own-agent` in another folder", other)
+	} else if taken && !d.Address.IsZero() {
 		t.fail(d.addressKey(), "is %q's already; a copied desk needs a paper_address of its own, such as %q", other, NewAddress().String())
 	} else {
 		x.names[name], x.addresses[d.Address] = d.Name, d.Name

@@ -19,15 +19,11 @@ import (
 	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
-	"github.com/sealbook/sealbook/shared/evm"
-	"github.com/sealbook/sealbook/shared/record"
 )
 
 const (
 	defaultData = "sealbook-data"
 	maxFileSize = 4 << 20
-	// Multicall3 has this address on nearly every chain.
-	multicall3 = "0xcA11bde05977b3631167028862bE2a173976CA11"
 )
 
 var (
@@ -89,12 +85,16 @@ func read(path string, text []byte) (*Config, error) {
 	}
 	c.TelegramAPI = top.url("telegram_api", "")
 	c.Every = time.Duration(top.integer("look_minutes", 5, 1, 60)) * time.Minute
-	c.Chain = readChain(top.table("chain"))
+	chain := top.table("chain")
+	c.Chain = readChain(chain)
 	c.Operator = c.readKey(top.table("operator"), keys.Operator(""))
 	model := readModel(top.table("model"), Model{KeyEnv: EnvModelKey})
 	earlier := deskIndex{names: map[string]string{}, addresses: map[base.Address]string{}}
 	for _, t := range top.list("desk") {
 		d := c.readDesk(t, model)
+		if !d.OwnAgent {
+			c.Chain.requireMarket(chain)
+		}
 		earlier.add(t, d)
 		c.Desks = append(c.Desks, d)
 	}
@@ -146,73 +146,6 @@ func listenAddress(t *table, key, fallback string) string {
 		t.fail(key, "must be a host and a port, such as %q", DefaultListen)
 	}
 	return text
-}
-
-// Robinhood is the preset for Robinhood Chain and its stock tokens.
-func Robinhood() Chain {
-	known := evm.KnownChain(evm.RobinhoodChainID)
-	c := Chain{
-		ID: evm.RobinhoodChainID, RPC: known.RPC, USDG: known.USDG, Router: known.Router, Quoter: known.Quoter,
-		Multicall: known.Multicall, Vault: known.Vault, EthUsdFeed: known.EthUsdFeed,
-	}
-	for _, a := range known.Assets {
-		c.Assets = append(c.Assets, record.Asset{Symbol: a.Symbol, Token: a.Token, Pool: a.Pool, Feed: a.Feed, FeeTier: a.FeeTier})
-	}
-	return c
-}
-
-func readChain(t *table) Chain {
-	var c Chain
-	c.Multicall, _ = base.ParseAddress(multicall3)
-	if t.choice("preset", "robinhood"); t.has("preset") || !t.has("id") {
-		c = Robinhood()
-		if t.integer("id", evm.RobinhoodChainID, 1, maxSafe) != evm.RobinhoodChainID {
-			t.fail("id", "is not the preset's; remove `preset` to describe another chain")
-		}
-	} else {
-		t.require("a chain with no preset needs it", "usdg", "router", "quoter")
-		if os.Getenv(EnvRPC) == "" {
-			t.require("give it here or in "+EnvRPC, "rpc")
-		}
-		c.ID = uint64(t.integer("id", -1, 1, maxSafe))
-	}
-	c.RPC = cmp.Or(t.url("rpc", ""), c.RPC)
-	c.USDG = t.address("usdg", c.USDG)
-	c.Router = t.address("router", c.Router)
-	c.Quoter = t.address("quoter", c.Quoter)
-	c.Multicall = t.address("multicall", c.Multicall)
-	c.Vault = t.address("vault", c.Vault)
-	c.EthUsdFeed = t.address("eth_usd_feed", c.EthUsdFeed)
-	for _, entry := range t.list("asset") {
-		c.Assets = append(c.Assets, readAsset(entry, c.Assets))
-	}
-	return c
-}
-
-func readAsset(t *table, earlier []record.Asset) record.Asset {
-	t.require("every asset needs it", "symbol", "token", "pool", "feed", "fee_tier")
-	a := record.Asset{
-		Symbol: t.text("symbol", ""), Token: t.address("token", base.Address{}), Pool: t.address("pool", base.Address{}),
-		Feed: t.address("feed", base.Address{}), FeeTier: t.integer("fee_tier", -1, 1, 999_999),
-	}
-	if !symbolName.MatchString(a.Symbol) {
-		t.fail("symbol", "must be up to 16 letters, digits, points or dashes")
-	}
-	for key, address := range map[string]base.Address{"token": a.Token, "pool": a.Pool, "feed": a.Feed} {
-		if address.IsZero() {
-			t.fail(key, "must be an address")
-		}
-	}
-	if findAsset(earlier, a.Symbol) >= 0 {
-		t.fail("symbol", "the chain has %s already", a.Symbol)
-	} else if i := slices.IndexFunc(earlier, func(e record.Asset) bool { return e.Token == a.Token }); i >= 0 {
-		t.fail("token", "is %s's already", earlier[i].Symbol)
-	}
-	return a
-}
-
-func findAsset(assets []record.Asset, symbol string) int {
-	return slices.IndexFunc(assets, func(a record.Asset) bool { return strings.EqualFold(a.Symbol, symbol) })
 }
 
 func (c *Config) readKey(t *table, fallback keys.Source) keys.Source {

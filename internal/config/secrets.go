@@ -18,6 +18,11 @@ func SecretVariables(c *Config) []string {
 	for _, source := range []keys.Source{keys.Operator(""), keys.Owner("")} {
 		names = append(names, source.Env, source.PassphraseEnv)
 	}
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "SEALBOOK_UPSTREAM_KEY_") {
+			names = append(names, name)
+		}
+	}
 	if c != nil {
 		names = append(names, c.variables...)
 	}

@@ -12,8 +12,8 @@ import (
 
 const feedEntries = 50
 
-// feedFile is an Atom feed of the newest records. Its links are relative, since
-// an export does not know where it will be hosted.
+// feedFile is an Atom feed of the newest records. Its links are relative
+// unless the config's site_url says where the site is hosted.
 func (v *View) feedFile(ctx context.Context) ([]byte, error) {
 	records, err := v.store.Records(ctx, v.desk.Address, max(1, v.desk.Records-feedEntries+1), v.desk.Records)
 	if len(records) == 0 {
@@ -29,18 +29,19 @@ func (v *View) feedFile(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	desk := v.desk.Address.String()
-	name := cmp.Or(label(mandate.Get("name").Str()), "Agent "+desk)
+	name := cmp.Or(label(mandate.Get("name").Str()), label(v.desk.Name), "Agent "+desk)
+	site := cmp.Or(v.desk.SiteURL, "../../")
 	feed := &feeds.AtomFeed{
 		Xmlns: "http://www.w3.org/2005/Atom", Id: fmt.Sprintf("urn:sealbook:%d:%s", v.desk.ChainID, desk),
 		Title: name, Subtitle: "Records as their operator published them. Nothing here is checked until you open one and press Check it.",
 		Updated: newest.Date.String(), Author: &feeds.AtomAuthor{AtomPerson: feeds.AtomPerson{Name: name}},
-		Link: &feeds.AtomLink{Href: "../../agent.html?desk=" + desk},
+		Link: &feeds.AtomLink{Href: site + "agent.html?desk=" + desk},
 	}
 	for _, e := range slices.Backward(entries) {
 		item := &feeds.AtomEntry{
 			// A record that is rewritten has another fingerprint, and so shows as another entry.
 			Id: feed.Id + ":" + e.Fingerprint.String(), Title: e.feedTitle(), Updated: e.Date.String(),
-			Links: []feeds.AtomLink{{Href: fmt.Sprintf("../../decision.html?desk=%s&seq=%d", desk, e.Seq)}},
+			Links: []feeds.AtomLink{{Href: fmt.Sprintf("%sdecision.html?desk=%s&seq=%d", site, desk, e.Seq)}},
 		}
 		if text := headline(e.Outcome, e.body); text != "" {
 			item.Summary = &feeds.AtomSummary{Type: "text", Content: text}
