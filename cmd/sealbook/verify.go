@@ -120,7 +120,7 @@ func auditCommand() *cobra.Command {
 		Use:   "audit TARGET",
 		Short: "Check a desk's whole history against the chain",
 		Long: `Check a desk's whole history against the chain: that no record is changed, missing
-or doubled, and that every trade has its record.
+or doubled, that each file is the one that its record names, and that every trade has its record.
 
 TARGET is the URL of the agent's page, or the URL or folder of a site or of its
 data/<desk>. On a site with several desks, --desk picks one.
@@ -131,6 +131,7 @@ data/<desk>. On a site with several desks, --desk picks one.
 		Args:    cobra.ExactArgs(1),
 	}
 	f := addCheckFlags(cmd)
+	cmd.Flags().BoolVar(&f.RecordsOnly, "records-only", false, "be quick, and read none of the prompts, answers, snapshots and mandates that the records name")
 	cmd.Flags().BoolVar(&f.Deep, "deep", false, "also run the rules again on every record, and check its dates, prices and balances")
 	cmd.Flags().IntVar(&f.Sample, "sample", 0, "a deep audit that reads blocks, pool prices and old state only for every trade and `N` records drawn at random")
 	cmd.Flags().StringVar(&f.Expect, "expect", "", "fail unless a record has this `fingerprint`, kept from an earlier audit")

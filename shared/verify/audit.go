@@ -7,6 +7,7 @@ import (
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/target"
 	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
 	"github.com/sealbook/sealbook/shared/verify/internal/explain"
@@ -22,6 +23,9 @@ type auditor struct {
 	statement auditedStatement
 	sampler   *sampler // nil unless there is a sample
 	claim     *judge.Claim
+	files     fileQueue
+	// onFiles, if set, is given each record that has files, in order, with their contents.
+	onFiles func(*record.Record, []judge.ComparedBody)
 }
 
 // Audit judges a desk's whole history. location is a URL, or a path with forward
@@ -33,32 +37,27 @@ func Audit(ctx context.Context, location string, o Options) (*AuditReport, error
 	if err != nil {
 		return nil, err
 	}
-	var want base.Address
-	if len(a.expected) > 0 {
-		want = a.expected[0]
-	}
-	found, err := target.Open(ctx, o.Files, location, want)
-	a.expect(found.Place)
-	a.published = evidence.Published{Folder: found.Folder, Head: found.Head}
-	if err = classify(ctx, err); evidence.IsMissing(err) {
-		a.step(judge.Files, missing(err))
-	} else if err != nil {
-		return nil, err
-	} else if err := a.audit(ctx); err != nil {
+	if err := a.auditAt(ctx, location); err != nil {
 		return nil, err
 	}
-	a.finish()
 	return a.report, nil
 }
 
 func newAuditor(o Options) (a *auditor, err error) {
 	o.Deep = o.Deep || o.Sample > 0
-	a = &auditor{report: &AuditReport{Deep: o.Deep}}
+	a = &auditor{report: &AuditReport{Deep: o.Deep, RecordsOnly: o.RecordsOnly}}
 	if a.run, err = newRun(o, &a.report.Findings); err != nil {
 		return nil, err
 	}
-	if o.Files == nil {
+	switch {
+	case o.Files == nil:
 		return nil, errNoFiles
+	case o.Deep && o.RecordsOnly:
+		return nil, inputError("a deep or sampled audit reads the files, so it cannot be of the records only")
+	case o.Deep:
+		a.history.Named, a.history.Deep = new(judge.NamedFiles), new(judge.Deep)
+	case !o.RecordsOnly:
+		a.history.Named = new(judge.NamedFiles)
 	}
 	if o.Expect != "" {
 		kept, err := parseHash(o.Expect)
@@ -69,6 +68,26 @@ func newAuditor(o Options) (a *auditor, err error) {
 	}
 	a.sampler, err = newSampler(o.Sample, o.Random)
 	return a, err
+}
+
+// auditAt finishes the report, unless it gives one of the errors of [Audit].
+func (a *auditor) auditAt(ctx context.Context, location string) error {
+	var want base.Address
+	if len(a.expected) > 0 {
+		want = a.expected[0]
+	}
+	found, err := target.Open(ctx, a.Files, location, want)
+	a.expect(found.Place)
+	a.published = evidence.Published{Folder: found.Folder, Head: found.Head}
+	if err = classify(ctx, err); evidence.IsMissing(err) {
+		a.step(judge.Files, missing(err))
+	} else if err != nil {
+		return err
+	} else if err := a.audit(ctx); err != nil {
+		return err
+	}
+	a.finish()
+	return nil
 }
 
 // Scan does the part of an audit that needs no other file: it fetches one file
@@ -87,7 +106,7 @@ func (a *auditor) audit(ctx context.Context) error {
 	a.offer(p.Head.RPC)
 
 	contract := a.readContract(ctx)
-	scanner := evidence.Scanner{Parallel: a.Parallel, KeepLines: a.Deep, Delegate: a.Scan}
+	scanner := evidence.Scanner{Parallel: a.Parallel, KeepRecords: !a.RecordsOnly, Delegate: a.Scan}
 	if a.Parallel < 1 {
 		scanner.Parallel = 4
 	}
@@ -98,9 +117,7 @@ func (a *auditor) audit(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if h.Head, h.Seals, h.Expected = p.Head, seals, a.expected; a.Deep {
-		h.Deep = new(judge.Deep)
-	}
+	h.Head, h.Seals, h.Expected = p.Head, seals, a.expected
 	if contract != nil {
 		a.readActions(ctx, contract)
 	}
@@ -108,7 +125,7 @@ func (a *auditor) audit(ctx context.Context) error {
 		a.readStatement(ctx)
 	}
 	h.Start()
-	if err := a.addFiles(ctx, files); err != nil {
+	if err := a.addRecords(ctx, files); err != nil {
 		return err
 	}
 	a.addUnrecorded(ctx, h.End())
@@ -165,8 +182,8 @@ func (a *auditor) progress(phase string, done, total int64) {
 	}
 }
 
-// addFiles adds the records to the history, in order.
-func (a *auditor) addFiles(ctx context.Context, files <-chan chan evidence.ScannedFile) error {
+// addRecords adds the records and their files to the history, in order.
+func (a *auditor) addRecords(ctx context.Context, files <-chan chan evidence.ScannedFile) error {
 	total := a.history.Head.Records
 	a.progress("records", 0, total)
 	file, absent := int64(0), 0
@@ -181,18 +198,28 @@ func (a *auditor) addFiles(ctx context.Context, files <-chan chan evidence.Scann
 		whole, err := a.addScan(scanned.Scan, first, archive.LinesIn(file, total))
 		// What was read from the chain is about the desk that head.json names.
 		a.reachable = a.reachable && a.history.IsHeadsDesk()
-		if a.resolvePending(ctx); err == nil && a.Deep {
-			err = a.addDecisions(ctx, scanned.Lines, first, whole)
+		a.resolvePending(ctx)
+		if err == nil && a.Deep {
+			err = a.addDecisions(ctx, scanned.Records, first, whole)
+		} else if err == nil {
+			err = a.queueFiles(ctx, scanned.Records, first)
 		}
 		if err != nil {
 			return err
 		}
 		file, absent = file+1, absent+1
-		a.progress("records", min(file*archive.LinesPerFile, total), total)
+		if len(a.files.reads) == 0 {
+			a.progress("records", min(file*archive.LinesPerFile, total), total)
+		}
 		if whole {
 			absent = 0
 		} else if absent == evidence.MaxMissing {
 			break
+		}
+	}
+	for len(a.files.reads) > 0 {
+		if err := a.takeFiles(ctx); err != nil {
+			return err
 		}
 	}
 	return ctx.Err()
@@ -239,10 +266,11 @@ func (a *auditor) finish() {
 	r, h := a.report, &a.history
 	r.Records, r.SealedThrough, r.SealedFingerprint, r.FirstBad = h.Records, h.SealedThrough, h.SealedFingerprint, h.FirstBad
 	r.Unsealed, r.Unrecorded, r.NotShown, r.Suspect, r.Claim = h.Unsealed, h.Unrecorded, h.NotShown, h.Suspect, (*Claim)(a.claim)
-	if deep := h.Deep; deep != nil {
-		if r.Withheld = deep.Withheld; a.Sample > 0 {
-			r.Sample = &Sample{int64(a.Sample), deep.Compared}
-		}
+	if h.Named != nil {
+		r.Withheld = h.Named.Withheld
+	}
+	if a.Sample > 0 {
+		r.Sample = &Sample{int64(a.Sample), h.Deep.Compared}
 	}
 	a.outcome.Sealed, a.outcome.Recognised = h.SealedThrough > 0, h.Actions != nil && h.Actions.Recognition.Recognised()
 	conclusion := explain.Audit(a.outcome, h, a.claim)

@@ -280,7 +280,8 @@ func TestAuditOfManyFiles(t *testing.T) {
 	expect(t, must(verify.CheckAt(t.Context(), h.page(250), o)), "verdict", "verified")
 
 	t.Run("scanned elsewhere", func(t *testing.T) {
-		o := h.options()
+		o := recordsOnly(h.options())
+		whole := audit(t, h, o)
 		o.Scan = func(ctx context.Context, location string, lines int) ([]byte, error) {
 			return verify.Scan(ctx, o.Files, location, lines), nil
 		}

@@ -57,7 +57,7 @@ func (c *checker) entry(ctx context.Context, d *judge.Decision) {
 	if d.MandateFile.Grade != judge.Skipped {
 		c.step(judge.Mandate, d.MandateFile)
 	}
-	d.CompareBodies(evidence.Bodies(ctx, c.folder, d.Record, c.Shown.Files))
+	d.CompareBodies(d.Record.Seq, evidence.Bodies(ctx, evidence.BodySource{Folder: c.folder, Shown: c.Shown.Files}, d.Record))
 	for _, b := range d.Bodies {
 		c.report.Files = append(c.report.Files, File{b.Name, b.Want, fileStatuses[b.State]})
 	}

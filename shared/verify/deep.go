@@ -15,34 +15,28 @@ const deepAtOnce = 4
 
 // A deepRecord is one record of a deep audit, while what needs no other record is checked.
 type deepRecord struct {
-	record   *record.Record // nil if it cannot be read, which the history has noted already
-	mandate  []byte
-	sampled  bool // its block, prices and state are to be compared with the chain
-	decision *judge.Decision
-	err      error // of reading its files
+	evidence.Named      // with no Record if that cannot be read, which the history has noted already
+	sampled        bool // its block, prices and state are to be compared with the chain
+	decision       *judge.Decision
 }
 
 // addDecisions checks the content of one file's records. whole says that the file has them all.
-func (a *auditor) addDecisions(ctx context.Context, lines [][]byte, seq int64, whole bool) error {
+func (a *auditor) addDecisions(ctx context.Context, all []*record.Record, seq int64, whole bool) error {
 	h := &a.history
-	for part := range slices.Chunk(lines, 4*deepAtOnce) {
+	for part := range slices.Chunk(all, 4*deepAtOnce) {
 		records := make([]deepRecord, len(part))
-		for i, line := range part {
+		for i, r := range part {
 			drawn := a.sampler.draws(seq+int64(i), h.Head.Records)
-			if r, err := record.Parse(line); err == nil {
-				records[i].record, records[i].sampled = r, drawn || judge.IsTrade(r)
-				records[i].mandate, records[i].err = a.published.MandateOf(ctx, r)
+			if r != nil {
+				records[i].Named, records[i].sampled = a.published.WithMandate(ctx, r), drawn || judge.IsTrade(r)
 			}
 		}
 		rpcs.Together(len(records), deepAtOnce, func(i int) { a.decide(ctx, &records[i]) })
-		for _, r := range records {
-			if err := classify(ctx, r.err); evidence.IsMissing(err) {
-				h.Note(judge.Files, 0, missing(err))
-			} else if err != nil {
-				return err
-			}
-			if r.record == nil {
+		for i := range records {
+			if r := &records[i]; r.Record == nil {
 				h.SkipDecision()
+			} else if err := a.addFiles(ctx, &r.Named, seq, &r.decision.ComparedFiles); err != nil {
+				return err
 			} else {
 				a.addDecision(ctx, r.decision, seq, r.sampled)
 			}
@@ -58,19 +52,13 @@ func (a *auditor) addDecisions(ctx context.Context, lines [][]byte, seq int64, w
 }
 
 func (a *auditor) decide(ctx context.Context, r *deepRecord) {
-	if r.record == nil {
+	if r.Record == nil {
 		return
 	}
-	var snapshot []byte
-	if r.record.HasSnapshot {
-		var err error
-		if snapshot, err = a.published.Snapshot(ctx, r.record); err != nil {
-			r.err = err
-		}
-	}
-	r.decision = judge.Decide(r.record, r.mandate, snapshot)
-	bodies := evidence.Bodies(ctx, &a.published.Folder, r.record, nil)
-	if r.decision.CompareBodies(bodies); r.sampled && r.decision.Block != nil {
+	r.ReadOwnFiles(ctx, &a.published.Folder, a.onFiles != nil)
+	r.decision = judge.Decide(r.Record, r.Mandate, r.Snapshot)
+	r.decision.CompareBodies(r.Record.Seq, r.Bodies)
+	if r.sampled && r.decision.Block != nil {
 		a.compareFacts(ctx, r.decision)
 	}
 }

@@ -89,7 +89,7 @@ func TestFilesOfAnEntry(t *testing.T) {
 				t.Errorf("the file is %v", report.Files)
 			}
 			expect(t, h.deepAudit(t), "verdict", c.verdict, "caveat.withheld", withheld, "withheld", map[bool]int{true: 1}[withheld], "claim", nil)
-			expect(t, audit(t, h, h.options()), "verdict", "verified")
+			expect(t, audit(t, h, h.options()), "verdict", c.verdict, "caveat.withheld", withheld, "withheld", map[bool]int{true: 1}[withheld])
 			o := h.options()
 			o.Files = forbidding{o.Files}
 			expect(t, must(verify.CheckAt(t.Context(), h.page(1), o)), "verdict", c.verdict)

@@ -1,6 +1,9 @@
 package verify
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -120,9 +123,11 @@ type Link struct {
 // An AuditReport is the outcome of [Audit].
 type AuditReport struct {
 	Findings
-	Deep    bool
-	Records int64 // that were read
-	Actions int64 // the contract's seq()
+	Deep bool
+	// RecordsOnly is set when the files that the records name were not read.
+	RecordsOnly bool
+	Records     int64 // that were read
+	Actions     int64 // the contract's seq()
 	// SealedThrough is the newest sealed record, and SealedFingerprint is its fingerprint.
 	SealedThrough     int64
 	SealedFingerprint base.Hash
@@ -139,11 +144,18 @@ type AuditReport struct {
 	// Statement is the desk's value and return from the chain alone. It is nil unless
 	// the audit is deep and the statement is verified.
 	Statement *statement.Statement
-	Withheld  int64 // private files that a deep audit found not to be revealed
+	Withheld  int64 // private files that are not revealed; 0 if only the records were read
 	// Claim is the newest sealed record's, or nil if that has no trading words.
 	Claim *Claim
 	// Sample is nil unless one was asked for.
 	Sample *Sample
+}
+
+// FilesCheckedApart is for a caller that audits the records only because it checks their files
+// itself. It takes out of the summary and the caveats that those were not read.
+func (r *AuditReport) FilesCheckedApart() {
+	r.Summary = strings.TrimSuffix(r.Summary, explain.FilesUnread)
+	r.Caveats = slices.DeleteFunc(r.Caveats, func(c Caveat) bool { return c.ID == explain.RecordsOnlyID })
 }
 
 // A Claim is what the operator's record says of the desk's money. No verdict vouches for it.
@@ -247,7 +259,7 @@ func (r *AuditReport) JSON() []byte {
 	}
 	return canon.Object(append(r.members(),
 		"claim", claim, "sample", sample, "suspect", only(r.Suspect != 0, r.Suspect), "withheld", r.Withheld,
-		"deep", r.Deep, "records", r.Records, "actions", r.Actions, "sealedThrough", r.SealedThrough,
+		"deep", r.Deep, "recordsOnly", r.RecordsOnly, "records", r.Records, "actions", r.Actions, "sealedThrough", r.SealedThrough,
 		"sealedFingerprint", only(r.SealedThrough != 0, r.SealedFingerprint), "firstBad", only(r.FirstBad != 0, r.FirstBad),
 		"unsealed", r.Unsealed, "unrecorded", r.Unrecorded, "notShown", r.NotShown, "balancesChecked", r.BalancesChecked,
 		"statement", statementValue(r.Statement),

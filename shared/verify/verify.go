@@ -15,7 +15,7 @@
 //  7. The rules, run again, give its outcome, and its prices were the pools'.
 //
 // [Audit] judges a desk's whole history, and so also shows that nothing is
-// missing and that no record has a twin.
+// missing and that no record has a twin. It reads the files that the records name.
 //
 // Evidence of a fault outranks everything else, and absence is never evidence.
 // The RPC is the root of trust: every RPC in use must answer and agree, and each
@@ -62,7 +62,9 @@ type Options struct {
 	// place of what the target holds.
 	Shown archive.Shown
 
-	// Deep makes an audit check each record's date, files, rules and prices too.
+	// RecordsOnly makes an audit leave out the files that the records name.
+	RecordsOnly bool
+	// Deep makes an audit check each record's date, rules and prices too.
 	Deep bool
 	// Sample, unless 0, makes an audit deep, but has it compare blocks, pool prices and
 	// old state only for every trade and for so many records drawn at random.
@@ -75,8 +77,8 @@ type Options struct {
 	OnProgress func(Progress)
 	// Parallel is how many files an audit scans at once. The default is 4.
 	Parallel int
-	// Scan, if set, must give what [Scan] gives. It lets an audit use other
-	// threads or machines, and is called from Parallel goroutines.
+	// Scan, if set, must give what [Scan] gives. It lets an audit of the records only
+	// use other threads or machines, and is called from Parallel goroutines.
 	Scan func(ctx context.Context, location string, lines int) ([]byte, error)
 }
 

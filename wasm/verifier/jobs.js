@@ -56,6 +56,7 @@ export function auditJob(desk, options) {
     op: "audit",
     url: address(desk),
     ...common(options),
+    recordsOnly: !!options.recordsOnly,
     deep: !!options.deep,
     sample,
     seed: sample && crypto.getRandomValues(new Uint8Array(32)),

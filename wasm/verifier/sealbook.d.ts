@@ -73,13 +73,15 @@ export interface VerifyOptions extends CommonOptions {
 }
 
 export interface AuditOptions extends CommonOptions {
+  /** Leaves out the files that the records name: prompts, answers, snapshots and mandates. */
+  recordsOnly?: boolean;
   /** Also runs the rules again and checks the facts, for every record. */
   deep?: boolean;
   /** A deep audit that reads blocks, pool prices and old state only for every trade and so many records at random. */
   sample?: number;
   /** A fingerprint kept from an earlier audit. A history without it is "failed". */
   expect?: string;
-  /** How many threads scan records, where there are Web Workers. The default is one a core, up to 4. */
+  /** With `recordsOnly`, how many threads scan records, where there are Web Workers. The default is one a core, up to 4. */
   threads?: number;
   onProgress?: (progress: Progress) => void;
 }
@@ -168,6 +170,8 @@ export interface Seal {
 /** As `sealbook audit --json` prints it. */
 export interface AuditReport extends Findings {
   deep: boolean;
+  /** The files that the records name were not read. */
+  recordsOnly: boolean;
   records: number;
   /** The contract's seq(). */
   actions: number;
@@ -188,7 +192,7 @@ export interface AuditReport extends Findings {
   } | null;
   /** How many records were drawn, and how many were compared with their blocks, trades included. */
   sample: { size: number; checked: number } | null;
-  /** Private files that a deep audit found not to be revealed. */
+  /** Private files that are not revealed. It is 0 with `recordsOnly`. */
   withheld: number;
   unsealed: number;
   /** Trades and vault moves that the owner made by hand. */

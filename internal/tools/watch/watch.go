@@ -214,12 +214,16 @@ func (r *round) audit(ctx context.Context) error {
 func (r *round) auditOnce(ctx context.Context) (err error) {
 	r.cache = rpccache.Open(r.Transport, r.copy.own(cacheDir))
 	o := verify.Options{Transport: r.cache, Files: r.next, RPC: r.RPC, OfferedRPC: r.site.Place.RPC, OnProgress: r.OnProgress, Parallel: runtime.GOMAXPROCS(0)}
+	o.RecordsOnly = true // checkRecords checks each record's files, once
 	// The audit would wait for the same RPC a second time.
 	if r.chain, err = r.readChain(ctx); errors.Is(err, evm.ErrUnreachable) {
 		r.worsen(verify.Inconclusive, "The history could not be checked. %s", rpcs.Sentence(err))
 		o.Transport = nil
 	}
 	r.Audit, err = verify.Audit(ctx, archive.DeskPath(r.copy.Desk), o)
+	if err == nil {
+		r.Audit.FilesCheckedApart()
+	}
 	return err
 }
 

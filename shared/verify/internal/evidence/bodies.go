@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"context"
-	"errors"
 
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
@@ -19,6 +18,8 @@ type Body struct {
 	// Got is the SHA-256 of what is at Path, if Found.
 	Got   base.Hash
 	Found bool
+	// Content is what was found, if the source keeps it.
+	Content []byte
 	// Shown says that a page has drawn the content.
 	Shown bool
 	// Absent says that the host has no file at Path, as against failing to give it.
@@ -26,22 +27,34 @@ type Body struct {
 	Err    error // an *archive.FileError; nil if it was found, or there was nowhere to look
 }
 
-// Bodies reads the files that a record names. The folder is nil if there is
-// none. Each of shown that is not nil stands in for that file's published content.
-func Bodies(ctx context.Context, folder *archive.Folder, r *record.Record, shown [][]byte) (bodies []Body) {
+// A BodySource says where a record's files are to be found.
+type BodySource struct {
+	Folder *archive.Folder // nil if there is none
+	// Each of Shown that is not nil stands in for that file's published content.
+	Shown       [][]byte
+	KeepContent bool
+}
+
+// Bodies reads the files that a record names.
+func Bodies(ctx context.Context, source BodySource, r *record.Record) (bodies []Body) {
 	for i, file := range r.Files() {
-		b := Body{File: file, Shown: i < len(shown) && shown[i] != nil}
+		b := Body{File: file, Shown: i < len(source.Shown) && source.Shown[i] != nil}
 		if !file.Salted {
 			b.Want = file.SHA256
-		} else if folder != nil {
-			b.readSalt(ctx, *folder)
+		} else if source.Folder != nil {
+			b.readSalt(ctx, *source.Folder)
 		}
+		var content []byte
 		switch {
 		case file.Salted && b.Want.IsZero():
 		case b.Shown:
-			b.Path, b.Got, b.Found = archive.BodyPath(b.Want), base.SHA256(shown[i]), true
-		case folder != nil:
-			b.read(ctx, *folder, b.Want)
+			content = source.Shown[i]
+			b.Path, b.Got, b.Found = archive.BodyPath(b.Want), base.SHA256(content), true
+		case source.Folder != nil:
+			content = b.read(ctx, *source.Folder, b.Want)
+		}
+		if source.KeepContent {
+			b.Content = content
 		}
 		bodies = append(bodies, b)
 	}
@@ -63,7 +76,6 @@ func (b *Body) read(ctx context.Context, folder archive.Folder, hash base.Hash) 
 	b.Path = archive.BodyPath(hash)
 	data, b.Err = folder.Body(ctx, hash)
 	b.Got, b.Found = base.SHA256(data), b.Err == nil
-	// Some hosts answer 403 for a file that they lack.
-	b.Absent = errors.Is(b.Err, archive.ErrMissing) || errors.Is(b.Err, archive.StatusError(403))
+	b.Absent = isAbsent(b.Err)
 	return data
 }

@@ -27,7 +27,7 @@ type Published struct {
 	archive.Folder
 	Head archive.Head
 
-	mandates map[base.Hash][]byte
+	mandates map[base.Hash]Named
 	lines    [][]byte // of the records file that Record read last
 	linesOf  int64
 }
@@ -66,22 +66,6 @@ func (p *Published) AllSeals(ctx context.Context) (all []archive.Seal, missing e
 	return all, missing
 }
 
-// MandateOf reads the mandate that a record names, or gives nil.
-func (p *Published) MandateOf(ctx context.Context, r *record.Record) ([]byte, error) {
-	mandate, ok := p.mandates[r.Mandate]
-	if !r.HasMandate || ok && (mandate != nil || !r.NamesRules()) {
-		return mandate, nil
-	}
-	mandate, err := p.Mandate(ctx, r)
-	if p.mandates == nil || len(p.mandates) >= maxCached {
-		p.mandates = map[base.Hash][]byte{}
-	}
-	if err == nil {
-		p.mandates[r.Mandate] = mandate
-	}
-	return mandate, err
-}
-
 // Record reads again, whole, a record of which a scan kept only a part. It gives
 // nil unless the folder still has that very record.
 func (p *Published) Record(ctx context.Context, seq int64, fingerprint base.Hash) *record.Record {
@@ -99,25 +83,25 @@ func (p *Published) Record(ctx context.Context, seq int64, fingerprint base.Hash
 
 // A Scanner scans a desk's records files.
 type Scanner struct {
-	Parallel  int
-	KeepLines bool
-	// Delegate, if set, scans in place of [Scan]. It cannot keep lines.
+	Parallel    int
+	KeepRecords bool
+	// Delegate, if set, scans in place of [Scan]. It cannot keep records.
 	Delegate func(ctx context.Context, location string, lines int) ([]byte, error)
 }
 
-// A ScannedFile is one file's scan, and its lines if they are kept.
+// A ScannedFile is one file's scan, and its records if they are kept.
 type ScannedFile struct {
-	Scan  []byte
-	Lines [][]byte
-	Err   error // the Delegate's
+	Scan    []byte
+	Records []*record.Record // nil for a line that is no valid record
+	Err     error            // the Delegate's
 }
 
 // Start scans several files at once, and gives them in order. It stays a bounded
 // way ahead of its reader, which keeps memory flat.
 func (s Scanner) Start(ctx context.Context, folder archive.Folder, records int64) <-chan chan ScannedFile {
 	ahead := 64
-	if s.KeepLines {
-		ahead = 1
+	if s.KeepRecords {
+		ahead = s.Parallel
 	}
 	queue, slots := make(chan chan ScannedFile, ahead), make(chan struct{}, s.Parallel)
 	go func() {
@@ -141,9 +125,10 @@ func (s Scanner) Start(ctx context.Context, folder archive.Folder, records int64
 
 func (s Scanner) scan(ctx context.Context, files archive.Fetcher, location string, count int) (f ScannedFile) {
 	switch {
-	case s.KeepLines:
+	case s.KeepRecords:
 		lines, err := archive.ReadLines(ctx, files, location, count)
-		f.Scan, f.Lines = scanLines(lines, err), lines
+		f.Records = make([]*record.Record, len(lines))
+		f.Scan = scanLines(lines, err, f.Records)
 	case s.Delegate != nil:
 		f.Scan, f.Err = s.Delegate(ctx, location, count)
 	default:

@@ -55,15 +55,21 @@ const entrySize = 200
 // Scan fetches one file of records, and validates and hashes its first lines.
 // The result is bytes, so that it can cross from one thread to another.
 func Scan(ctx context.Context, files archive.Fetcher, location string, lines int) []byte {
-	return scanLines(archive.ReadLines(ctx, files, location, lines))
+	read, err := archive.ReadLines(ctx, files, location, lines)
+	return scanLines(read, err, nil)
 }
 
-func scanLines(lines [][]byte, fileErr error) []byte {
+// scanLines also leaves each valid record in kept, unless that is nil.
+func scanLines(lines [][]byte, fileErr error, kept []*record.Record) []byte {
 	out := make([]byte, 0, entrySize*len(lines))
 	var r record.Record
-	for _, line := range lines {
+	for i, line := range lines {
 		if err := r.Read(line); err == nil {
 			out = appendRecord(append(out, byte(EntryRecord)), &r)
+			if kept != nil {
+				whole := r
+				kept[i] = &whole
+			}
 		} else {
 			kind, message := Classify(err)
 			out = appendText(append(out, byte(kind)), message)

@@ -2,6 +2,12 @@ package explain
 
 import "github.com/sealbook/sealbook/shared/verify/internal/judge"
 
+// An audit of the records only ends its summary with FilesUnread, and has the caveat RecordsOnlyID.
+const (
+	FilesUnread   = " The files that they name were not read."
+	RecordsOnlyID = "records_only"
+)
+
 // Audit concludes the audit of a history. The claim may be nil.
 func Audit(o judge.Outcome, h *judge.History, claim *judge.Claim) (c Conclusion) {
 	if c.notVerified("The history", o) {
@@ -12,7 +18,11 @@ func Audit(o judge.Outcome, h *judge.History, claim *judge.Claim) (c Conclusion)
 	if twins {
 		whole, alone = "unchanged", " is unchanged and in order."
 	}
-	c.Summary = "The history is " + whole + ", and sealed on the chain through record " + itoa(h.SealedThrough) + " of " + itoa(h.Records) + "."
+	sealed := ", and sealed on the chain through record " + itoa(h.SealedThrough) + " of " + itoa(h.Records) + "."
+	c.Summary = "The history is " + whole + sealed
+	if h.Named == nil {
+		c.Summary = "The records are " + whole + sealed + FilesUnread
+	}
 	c.prove(true, eachOf(h.Records-h.Unsealed, "sealed record")+alone)
 	c.prove(o.Recognised, "The operator's key has sent this desk no trade, vault move or seal without a published record.")
 	c.prove(!o.Recognised, "The contract reports no action by the operator's key without a published record.")
@@ -32,6 +42,7 @@ func Audit(o judge.Outcome, h *judge.History, claim *judge.Claim) (c Conclusion)
 	} else {
 		c.shallowAudit(h)
 	}
+	c.namedFiles(h)
 	c.neverProven(trading)
 	return c
 }
@@ -43,11 +54,27 @@ func eachOf(n int64, noun string) string {
 	return "Each of the " + count(n, noun)
 }
 
+func (c *Conclusion) namedFiles(h *judge.History) {
+	f := h.Named
+	if f == nil {
+		c.caveat(true, RecordsOnlyID, "No prompt, answer, snapshot or mandate was read. Any of them may be missing, withheld or changed.")
+		c.leaveUnproven(true, "That the published files are the ones that the records name. A full audit checks those.")
+		c.Next = "Run a full audit, to check the files too."
+		return
+	}
+	snapshots, unread := h.Passed[judge.Snapshot], h.Unchecked[judge.Mandate]
+	c.prove(snapshots > 0, eachOf(snapshots, "snapshot")+" is the one that its record names, unchanged.")
+	c.prove(f.Matched > 0, eachOf(f.Matched, "published file")+" is the one that its record names, unchanged.")
+	c.caveat(f.Withheld > 0, "withheld", "The records have "+count(f.Withheld, "withheld file")+withheldMeans)
+	// A deep audit says so as not_replayed.
+	c.caveat(unread > 0 && h.Deep == nil, "unchecked_files", "The mandate is not published for "+count(unread, "record")+".")
+}
+
 func (c *Conclusion) shallowAudit(h *judge.History) {
 	var trusted judge.Trusted
 	if h.Entries > 0 {
-		trusted, c.Next = judge.TrustedContent, "Run a deep audit, to check the records' dates and files too."
-		c.leaveUnproven(true, "That no record is dated after its seal, or that the files are the ones that the records name. A deep audit checks those.")
+		trusted, c.Next = judge.TrustedContent, "Run a deep audit, to check the records' dates too."
+		c.leaveUnproven(true, "That any record was made at its date. A deep audit compares each date with its seal.")
 	}
 	if h.Decisions() > 0 {
 		trusted |= judge.TrustedDecision | judge.TrustedAnswer | judge.TrustedPrices | judge.TrustedBalances | judge.TrustedMarket | judge.TrustedOwner | judge.TrustedTiming
@@ -63,27 +90,25 @@ func (c *Conclusion) deepAudit(h *judge.History) {
 		c.Next += " To judge the advisor, run the same mandate yourself in paper mode."
 	}
 	trusted := d.Trusted
-	if d.Unchecked[judge.Carried] > 0 {
+	if h.Unchecked[judge.Carried] > 0 {
 		trusted |= judge.TrustedCarried
 	}
 	c.trust(trusted)
 
-	notReplayed, unpriced := decisions-min(d.Passed[judge.Replay], d.Passed[judge.Carried]), decisions-d.Omitted-d.Passed[judge.Prices]
+	notReplayed, unpriced := decisions-min(h.Passed[judge.Replay], h.Passed[judge.Carried]), decisions-d.Omitted-h.Passed[judge.Prices]
 	c.prove(decisions > 0 && notReplayed == 0, "The published rules lead to every decision's outcome, and each carries on from the last.")
 	c.prove(decisions > 0 && unpriced == 0 && d.Omitted == 0, "Every decision's spot prices are those that its pools had at its block.")
-	c.prove(d.Passed[judge.Prices] > 0 && unpriced == 0 && d.Omitted > 0, "The spot prices of every trade, and of each record in the sample, are those that its pools had at its block.")
+	c.prove(h.Passed[judge.Prices] > 0 && unpriced == 0 && d.Omitted > 0, "The spot prices of every trade, and of each record in the sample, are those that its pools had at its block.")
 	c.prove(h.BalancesChecked(), "Every balance that is not on paper was the chain's at its block.")
-	c.prove(d.Matched > 0, eachOf(d.Matched, "published file")+" is the one that its record names, unchanged.")
 
 	c.caveat(d.Hindsight > 0, "hindsight", "For "+count(d.Hindsight, "paper or shadow trade")+", the seal came over 10 minutes after the prices that were used."+hindsightMeans)
 	c.caveat(d.PastDeadline > 0, "past_deadline", count(d.PastDeadline, "trade")+" landed after the record's own deadline."+deadlineMeans)
 	c.caveat(d.Late > 0, "late", count(d.Late, "seal")+" came over 26 hours after a record's date, as that of an old record forged later would.")
 	c.caveat(notReplayed > 0, "not_replayed", "The rules were not run again in full for "+count(notReplayed, "record")+".")
 	c.caveat(unpriced > 0, "unchecked_prices", "The prices were not checked against the chain for "+count(unpriced, "record")+".")
-	c.caveat(d.Unchecked[judge.Block] > 0, "other_block", "The block that it quotes was not found on the chain for "+count(d.Unchecked[judge.Block], "record")+".")
+	c.caveat(h.Unchecked[judge.Block] > 0, "other_block", "The block that it quotes was not found on the chain for "+count(h.Unchecked[judge.Block], "record")+".")
 	c.caveat(d.UncheckedValues > 0, "unchecked_state", because(uncheckedFigures+" for "+count(d.UncheckedValues, "record")+".", d.WhyUnchecked))
-	c.caveat(d.Unchecked[judge.Date] > 0, "unchecked_dates", "The RPC did not give the time of the seal for some records, so a late seal or trade may have gone unnoticed.")
-	c.caveat(d.Withheld > 0, "withheld", "The records have "+count(d.Withheld, "withheld file")+withheldMeans)
+	c.caveat(h.Unchecked[judge.Date] > 0, "unchecked_dates", "The RPC did not give the time of the seal for some records, so a late seal or trade may have gone unnoticed.")
 	c.caveat(d.Omitted > 0, "sampled", "Blocks, pool prices and old state were checked for a sample of "+count(d.Compared, "record")+
 		": every trade, and others drawn at random on your side. They were not checked for the other "+itoa(d.Omitted)+".")
 }

@@ -53,6 +53,8 @@ func aboutHistory(cause judge.Cause) string {
 		return recordName(c.Seq) + " does not follow from " + source + list(c.Differences) + "."
 	case judge.CutShort:
 		return "The audit was cut short, and the later records were not compared with the chain: " + c.Err.Error() + "."
+	case judge.HostGaveUp:
+		return "The host failed to give many files in a row, so those from record " + itoa(c.Seq) + " on were not read."
 	case judge.Partly:
 		return "It holds for " + count(c.Passed, "record") + ", and could not be checked for " + itoa(c.Unchecked) + ". The first is record " + itoa(c.Seq) + ". " + Detail(c.Why)
 	case judge.Counted:

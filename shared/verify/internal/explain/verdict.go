@@ -23,7 +23,7 @@ type Caveat struct{ ID, Text string }
 // gravity has the caveats' ids, the gravest first. "" stands for any other.
 var gravity = []string{
 	"unknown_code", "publisher_rpc", "foreign_approval", "return_differs", "unchecked_return", "possible_twin", "hindsight", "past_deadline", "late", "not_shown",
-	"snapshot_alone", "paper", "", "not_replayed", "unchecked_prices", "other_block", "unchecked_state", "unchecked_dates", "unchecked_files", "withheld",
+	"snapshot_alone", "records_only", "paper", "", "not_replayed", "unchecked_prices", "other_block", "unchecked_state", "unchecked_dates", "unchecked_files", "withheld",
 	"sampled", "unrecorded", "unsealed",
 }
 
@@ -97,7 +97,7 @@ const (
 	tradeMayFail     = " A record is made before its trade is sent, and the trade may have failed."
 	hindsightMeans   = " Such a trade may have been chosen once its result was known."
 	deadlineMeans    = " Whoever sent it could wait to see how the price moved."
-	withheldMeans    = ": sealed by hash, but kept private. A withheld file is not a missing one, and it can be checked once it is revealed."
+	withheldMeans    = ": sealed by hash, but kept private. What is withheld may contradict what is shown, and can be checked only once it is revealed."
 	uncheckedFigures = "Not all of the figures that the value rests on could be checked"
 )
 
@@ -134,7 +134,7 @@ func remedy(cause judge.Cause) string {
 			return "Check the address: this is not published there."
 		}
 		return "Try again later, or ask the publisher for the file."
-	case judge.ComparedBody:
+	case judge.ComparedBody, judge.HostGaveUp:
 		return "Try again later, or ask the publisher for the file."
 	case judge.StaleCopy, judge.UncountedRecord:
 		return "Get a newer copy, or try again later."

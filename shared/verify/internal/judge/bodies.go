@@ -25,12 +25,12 @@ type ComparedBody struct {
 	Seq   int64
 }
 
-// CompareBodies takes in the files that the record names. Its finding is about the gravest.
-func (d *Decision) CompareBodies(bodies []evidence.Body) {
+// CompareBodies takes in the files that record seq names. Its finding is about the gravest.
+func (f *ComparedFiles) CompareBodies(seq int64, bodies []evidence.Body) {
 	for i := range bodies {
-		compared := ComparedBody{&bodies[i], bodyState(&bodies[i]), d.Record.Seq}
-		d.Bodies = append(d.Bodies, compared)
-		d.BodyFiles.Worsen(bodyGrades[compared.State].With(compared))
+		compared := ComparedBody{&bodies[i], bodyState(&bodies[i]), seq}
+		f.Bodies = append(f.Bodies, compared)
+		f.BodyFiles.Worsen(bodyGrades[compared.State].With(compared))
 	}
 }
 
@@ -52,8 +52,8 @@ func bodyState(b *evidence.Body) BodyState {
 }
 
 // CountBodies is how many of the record's files are in a state.
-func (d *Decision) CountBodies(state BodyState) (n int64) {
-	for _, b := range d.Bodies {
+func (f *ComparedFiles) CountBodies(state BodyState) (n int64) {
+	for _, b := range f.Bodies {
 		if b.State == state {
 			n++
 		}

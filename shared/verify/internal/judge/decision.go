@@ -27,8 +27,8 @@ type Decision struct {
 	Assets []record.Asset
 	prices []statedPrice
 
-	SnapshotFile, MandateFile, BodyFiles, Replay Finding
-	Bodies                                       []ComparedBody
+	ComparedFiles
+	Replay Finding
 	// Balances and Feeds are a deep audit's comparisons with the chain's logs and rounds.
 	Balances, Feeds Finding
 	// Facts are zero until the record has been compared with the chain.
@@ -56,7 +56,8 @@ type (
 // Decide judges what needs no chain: that the mandate and the snapshot, each of
 // which may be nil, are the record's, and that the rules give its outcome.
 func Decide(r *record.Record, mandate, snapshot []byte) *Decision {
-	d := &Decision{Record: r, Body: r.Value(), SnapshotFile: compareSnapshot(r, snapshot)}
+	d := &Decision{Record: r, Body: r.Value()}
+	d.SnapshotFile = compareSnapshot(r, snapshot)
 	if d.SnapshotFile.Grade != Passed {
 		snapshot = nil
 	}

@@ -7,8 +7,6 @@ import (
 
 // Deep is what a deep audit carries from one record to the next.
 type Deep struct {
-	// How many records each step passed for, and how many it could not be checked for.
-	Passed, Unchecked       [StepCount]int64
 	Late                    int64 // seals
 	Hindsight, PastDeadline int64 // trades
 	// Of the records that quote a block, how many were compared with it, and how many a sample left out.
@@ -16,10 +14,9 @@ type Deep struct {
 	// How many records value a real Desk, and of how many of those the balances were found true.
 	Real, RealChecked int64
 	// How many records state a value that rests on unchecked figures, and why the first does.
-	UncheckedValues   int64
-	WhyUnchecked      Cause
-	Matched, Withheld int64 // files
-	Trusted           Trusted
+	UncheckedValues int64
+	WhyUnchecked    Cause
+	Trusted         Trusted
 
 	// waiting holds each record since the last seal that is dated after all those before it.
 	waiting   []dated
@@ -50,12 +47,6 @@ type (
 	}
 	// CutShort is an RPC that stopped answering before the audit was done.
 	CutShort struct{ Err error }
-	// Partly is a step that could not be checked for some records, the first of which is Seq.
-	Partly struct {
-		Passed, Unchecked int64
-		Seq               int64
-		Why               Cause
-	}
 )
 
 func (d *Deep) awaitSeal(seq int64, date base.Time, linked bool) {
@@ -84,20 +75,6 @@ func (h *History) compareDates(sealedAt base.Time) {
 		d.Late++
 	}
 	d.waiting = d.waiting[:0]
-}
-
-// Count takes in what one of a deep audit's steps found of record seq.
-func (h *History) Count(step Step, seq int64, found Finding) {
-	switch d := h.Deep; found.Grade {
-	case Passed:
-		d.Passed[step]++
-	case Unchecked:
-		if d.Unchecked[step]++; d.Unchecked[step] == 1 {
-			h.Note(step, seq, Unchecked.With(Partly{Seq: seq, Why: found.Cause}))
-		}
-	default:
-		h.Note(step, seq, found)
-	}
 }
 
 // SkipDecision notes a record that could not be read, so that the next cannot be shown to follow from it.
@@ -137,11 +114,8 @@ func (h *History) Follow(d *Decision) (records, actions Finding) {
 // AddDecision takes in the findings about the record in place seq. omitted says
 // that it quotes a block, but was left out of the sample.
 func (h *History) AddDecision(d *Decision, seq int64, omitted bool) {
-	h.Count(Bodies, seq, d.BodyFiles)
 	h.Count(Balances, seq, d.Balances)
 	h.Count(Feeds, seq, d.Feeds)
-	h.Count(Snapshot, seq, d.SnapshotFile)
-	h.Count(Mandate, seq, d.MandateFile)
 	h.Count(Replay, seq, d.Replay)
 	h.Count(Block, seq, d.Facts.Block)
 	h.Count(Prices, seq, d.Facts.Prices)
@@ -164,22 +138,5 @@ func (h *History) AddDecision(d *Decision, seq int64, omitted bool) {
 			deep.WhyUnchecked = d.Facts.State.Cause
 		}
 	}
-	deep.Matched, deep.Withheld = deep.Matched+d.CountBodies(BodyMatched), deep.Withheld+d.CountBodies(BodyWithheld)
 	deep.Trusted |= d.Trusted()
-}
-
-func (d *Deep) outcome(step Step, found Finding) (_ Finding, reported bool) {
-	switch partly, _ := found.Cause.(Partly); {
-	case found.Grade > Unchecked:
-	case found.Grade == Unchecked:
-		partly.Passed, partly.Unchecked = d.Passed[step], d.Unchecked[step]
-		found.Cause = partly
-	case d.Passed[step] == 0:
-		return Skipped.With(NothingToCheck), step != Bodies && step != Balances && step != Feeds
-	case step == Date:
-		found = Passed.With(DatesHold)
-	default:
-		found = Passed.With(Counted{Step: step, Count: d.Passed[step]})
-	}
-	return found, true
 }

@@ -63,7 +63,7 @@ const (
 	Trades
 	Complete
 
-	Date // and from here on, an audit has them only if it is deep
+	Date // and from here on, they look into one record at a time
 	Snapshot
 	Mandate
 	Bodies

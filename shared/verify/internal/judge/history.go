@@ -19,7 +19,9 @@ type History struct {
 	Actions  *evidence.Actions // nil if they could not be read, or are another desk's
 	Expected []base.Address    // every desk that the reader has named
 	Kept     *base.Hash        // a fingerprint that the reader expects to find, or nil
+	Named    *NamedFiles       // nil if only the records are read
 	Deep     *Deep             // nil unless the audit is deep
+	Tally
 
 	// Whose the records are.
 	ChainID uint64
@@ -49,7 +51,7 @@ type History struct {
 	heads    []base.Hash         // the contract's head after each number of actions
 	byHash   map[base.Hash][]int // the events that carry a hash
 	named    map[int64][]int     // the seals lines that name a record
-	recorded []bool              // whether each event's hash is a record's
+	carried  []int64             // the record whose fingerprint each event carries, or 0
 	valid    int64               // records that could be read
 	waiting  int64               // linked records since the last that is sealed
 	due      int64               // the most actions that anything published counts
@@ -105,7 +107,7 @@ type (
 func (h *History) Start() {
 	events := h.events()
 	h.ChainID, h.Desk, h.due = h.Head.ChainID, h.Head.Desk, h.Head.Seals
-	h.heads, h.recorded = make([]base.Hash, 1, len(events)+1), make([]bool, len(events))
+	h.heads, h.carried = make([]base.Hash, 1, len(events)+1), make([]int64, len(events))
 	h.byHash, h.named = map[base.Hash][]int{}, map[int64][]int{}
 	for i := range events {
 		e := &events[i]
@@ -246,7 +248,7 @@ func (h *History) compareActions(r *record.Record, seq int64) {
 	var move *evm.Event
 	for n, i := range h.byHash[r.Fingerprint] {
 		e := &h.Actions.Events[i]
-		h.recorded[i] = true
+		h.carried[i] = seq
 		h.noteUnlessReorganised(Seals, r, seq, compareOrder(r, e))
 		h.Note(Trades, seq, CompareTrade(r, e))
 		if e.Kind != evm.Checkpoint {
@@ -274,6 +276,7 @@ func (h *History) compareActions(r *record.Record, seq int64) {
 // End judges the seals lines, once every record has been added. It gives the
 // index of each due action whose hash is no record's, for [History.AddUnrecorded].
 func (h *History) End() (unrecorded []int) {
+	h.noteLackingFile()
 	h.Unsealed, h.waiting = h.Unsealed+h.waiting, 0
 	if found := Expect(Identity{Desk: h.Head.Desk}, h.Expected, 0); found.Grade == Failed && h.Head.Records == 0 {
 		h.Note(Expected, 0, found)
@@ -299,7 +302,7 @@ func (h *History) End() (unrecorded []int) {
 		return nil
 	}
 	for i := range int(min(int64(len(events)), h.due)) {
-		if !h.recorded[i] {
+		if h.carried[i] == 0 {
 			unrecorded = append(unrecorded, i)
 		}
 	}
@@ -314,13 +317,11 @@ func (h *History) Outcome(step Step) (found Finding, ok bool) {
 	}
 	passed := func(count int64) Finding { return Passed.With(Counted{step, count, h.Head.Seals}) }
 	switch {
-	case step >= Date && h.Deep != nil:
-		found, ok = h.Deep.outcome(step, found)
-		// A history that has nothing to do with trading is not asked about rules and prices.
-		return found, ok && (found.Grade != Skipped || h.Entries == 0 || h.Decisions() > 0)
+	case step >= Date:
+		return h.tallied(step, found)
 	case step == Kept && h.Kept != nil:
 		found = h.compareKept()
-	case step >= Date || step == Kept || step == Expected && found.Grade == Skipped:
+	case step == Kept || step == Expected && found.Grade == Skipped:
 		return found, false
 	case found.Grade != Skipped:
 	case step == Files:

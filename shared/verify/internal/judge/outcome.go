@@ -64,5 +64,5 @@ func (h *History) Decisions() int64 { return h.Records - h.Entries }
 // record that values a real Desk with the chain.
 func (h *History) BalancesChecked() bool {
 	d := h.Deep
-	return d != nil && d.Real > 0 && d.RealChecked == d.Real && d.Passed[Replay] == h.Decisions()
+	return d != nil && d.Real > 0 && d.RealChecked == d.Real && h.Passed[Replay] == h.Decisions()
 }

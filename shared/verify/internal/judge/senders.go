@@ -36,9 +36,9 @@ func (h *History) AddUnrecorded(e *evm.Event, role desk.Role, tx desk.Parties) {
 
 // RecordedNear gives up to limit actions that carry a record's fingerprint, the nearest to one index first.
 func (h *History) RecordedNear(near, limit int) (events []evm.Event) {
-	for distance := 1; distance < len(h.recorded) && len(events) < limit; distance++ {
+	for distance := 1; distance < len(h.carried) && len(events) < limit; distance++ {
 		for _, i := range [...]int{near - distance, near + distance} {
-			if i >= 0 && i < len(h.recorded) && h.recorded[i] {
+			if i >= 0 && i < len(h.carried) && h.carried[i] != 0 {
 				events = append(events, h.Actions.Events[i])
 			}
 		}
