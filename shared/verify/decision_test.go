@@ -176,7 +176,7 @@ func TestADishonestAgent(t *testing.T) {
 			c.lie(a)
 			expect(t, a.checkPage(t, 1), "verdict", "failed", "says", c.says)
 			a.seal()
-			expect(t, audit(t, a.history, a.options()), "verdict", "verified")
+			expect(t, audit(t, a.history, recordsOnly(a.options())), "verdict", "verified")
 			expect(t, a.checkPage(t, 1), "verdict", "failed", "says", c.says)
 			expect(t, a.deepAudit(t), "verdict", "failed", "says", c.says, "firstBad", 1)
 			if c.needState {
