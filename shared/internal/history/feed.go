@@ -51,6 +51,11 @@ func roundCall(feed base.Address, phase uint16, n uint64) evm.Call {
 	return evm.NewCall(feed, "getRoundData(uint80)", id)
 }
 
+func roundID(reply evm.Reply) (phase uint16, n uint64) {
+	id := reply.Word(0)
+	return uint16(id[22])<<8 | uint16(id[23]), new(big.Int).SetBytes(id[24:]).Uint64()
+}
+
 // parseRound reports false for a missing round, which reverts or gives zeros.
 func parseRound(phase uint16, reply evm.Reply) (Round, bool) {
 	seconds := reply.Uint(3)
@@ -64,8 +69,7 @@ func parseRound(phase uint16, reply evm.Reply) (Round, bool) {
 // [LatestCall] at a block. A feed that gave no such reply has no rounds. It
 // tells progress of the time that it has come back to.
 func (r *Reader) ReadFeed(ctx context.Context, address base.Address, at evm.Header, latest evm.Reply, since base.Time, progress func(base.Time)) (*Feed, error) {
-	id := latest.Word(0)
-	phase, number := uint16(id[22])<<8|uint16(id[23]), new(big.Int).SetBytes(id[24:]).Uint64()
+	phase, number := roundID(latest)
 	newest, ok := parseRound(phase, latest)
 	feed := &Feed{Through: at, Gaps: !ok, byTime: map[base.Time][]*big.Int{}}
 	if ok {

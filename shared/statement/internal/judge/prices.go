@@ -21,32 +21,14 @@ type Price struct {
 type Prices []Price
 
 var (
-	// Robinhood Chain's feeds began with answers that are 10^8 too large.
-	misscaledOver, misscale = big.NewInt(1e15), big.NewInt(1e8)
-	feedScale               = big.NewInt(1e10)
-	oneUSDG                 = big.NewInt(1e6)
+	feedScale = big.NewInt(1e10)
+	oneUSDG   = big.NewInt(1e6)
 )
 
-// FeedPrices makes prices of a feed's rounds. It leaves out answers that are not
-// positive, and those that an old phase gave after the next had begun.
+// FeedPrices makes prices of a feed's rounds.
 func FeedPrices(rounds []history.Round) (prices Prices) {
-	for i, round := range rounds {
-		if i > 0 && round.Phase != rounds[i-1].Phase {
-			prices = prices[:prices.through(round.At)]
-		}
-		answer := round.Answer
-		if answer.Cmp(misscaledOver) > 0 {
-			answer = quo(answer, misscale)
-		}
-		if answer.Sign() <= 0 {
-			continue
-		}
-		// No answer was given before the one that it followed, whatever its date.
-		at := round.At
-		if len(prices) > 0 {
-			at = max(at, prices[len(prices)-1].At)
-		}
-		prices = append(prices, Price{At: at, Value: mul(answer, feedScale), Backdated: at - round.At})
+	for _, answer := range history.AnswersOf(rounds) {
+		prices = append(prices, Price{At: answer.At, Value: mul(answer.Price, feedScale), Backdated: answer.Backdated})
 	}
 	return prices
 }
