@@ -27,7 +27,7 @@ func (p phone) Profit(ctx context.Context, d telegram.Desk) (string, error) {
 		}
 		return claim(tip.Decision) + " The chain cannot confirm this.", nil
 	}
-	s, err := statement.Read(ctx, d.Address.String(), statement.Options{Transport: newSlowTransport(), RPC: []string{p.rpc}, ChainID: d.ChainID})
+	s, err := statement.Read(ctx, d.Address.String(), statement.Options{Transport: newSlowTransport(p.rpc), RPC: []string{p.rpc}, ChainID: d.ChainID})
 	if err != nil {
 		return "", err
 	}
@@ -42,15 +42,15 @@ func (p phone) Profit(ctx context.Context, d telegram.Desk) (string, error) {
 }
 
 // A slowTransport leaves most of an RPC's rate to the looks. It has a pace of its
-// own, so no look queues behind it or is slowed down by a refusal that it gets.
+// own, so no look queues behind it, and only a ban that it meets holds a look back.
 type slowTransport struct {
 	transport.Native
 	limiter *rate.Limiter
 	pace    *pace.RPC
 }
 
-func newSlowTransport() slowTransport {
-	return slowTransport{limiter: rate.NewLimiter(profitRate, profitRate), pace: pace.WithBatchesOf(profitRate)}
+func newSlowTransport(url string) slowTransport {
+	return slowTransport{limiter: rate.NewLimiter(profitRate, profitRate), pace: transport.Native{}.Pace(url).Apart(profitRate)}
 }
 
 func (t slowTransport) Pace(string) *pace.RPC { return t.pace }

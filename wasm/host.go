@@ -59,7 +59,7 @@ func (h host) Post(ctx context.Context, url string, body []byte, limit base.Time
 	return response, nil
 }
 
-var paces pace.Table
+var paces = pace.Table{Now: func() base.Time { return base.Time(js.Global().Get("performance").Call("now").Float()) }}
 
 // Pace lets all checks of this module take turns at one RPC, and share what they learn of it.
 func (host) Pace(url string) *pace.RPC { return paces.For(url) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/statement"
 	"github.com/sealbook/sealbook/shared/verify"
@@ -34,6 +35,9 @@ func main() {
 func run(job js.Value, h host) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	ctx = evm.OnWaiting(ctx, func(w evm.Waiting) {
+		h.js.Call("emit", "waiting", string(canon.Object("rpc", w.RPC, "waited", w.Waited.Unix(), "limit", w.Limit.Unix()).Bytes()))
+	})
 	result, err := work(ctx, job, h)
 	if err == nil {
 		h.js.Call("end", toJS(result))

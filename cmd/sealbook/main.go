@@ -13,6 +13,7 @@ import (
 
 	"github.com/sealbook/sealbook/ledger/pg"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
 )
 
 // Exit codes. A checking command gives its verdict's; exitFailed is also what
@@ -61,7 +62,7 @@ func run() int {
 
 	root := rootCommand()
 	root.SetIn(interruptible{ctx, os.Stdin})
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := root.ExecuteContextC(evm.OnWaiting(ctx, tellOfWaits(os.Stderr)))
 	if err == nil {
 		return 0
 	}

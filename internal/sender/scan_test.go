@@ -59,6 +59,18 @@ func TestARestoredLedgersSealsTellWhereItsActionsAre(t *testing.T) {
 	r.wantChain(evm.Bought, evm.Bought, evm.Bought)
 }
 
+func TestARestoredLedgerNeedsNoLogs(t *testing.T) {
+	r := newRig(t)
+	r.buy(10, Landed)
+	r.buy(10, Landed)
+	_, err := r.pool.Exec(r.ctx, `TRUNCATE events, attempts, actions`)
+	r.must(err)
+	r.proxy.Set(devnettest.Faults{Request: devnettest.LogLimit(0, devnettest.TooLarge)})
+	r.wantStop("")
+	r.proxy.Set(devnettest.Faults{})
+	r.wantChain(evm.Bought, evm.Bought)
+}
+
 func TestASearchThatIsCutShortKeepsItsProgress(t *testing.T) {
 	r := newRig(t)
 	r.chain.Mine(50)

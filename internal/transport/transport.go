@@ -46,7 +46,9 @@ var client = func() *http.Client {
 func RPC(url string) *evm.Client { return evm.NewClient(Native{}, url) }
 
 // Like the connections above, an RPC's limits belong to the whole process.
-var paces pace.Table
+var paces = pace.Table{Now: func() base.Time { return base.Time(time.Since(started).Milliseconds()) }}
+
+var started = time.Now()
 
 // Pace lets all clients of one RPC take turns, and share what they learn of it.
 func (Native) Pace(url string) *pace.RPC { return paces.For(url) }

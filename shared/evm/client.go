@@ -75,22 +75,31 @@ type Client struct {
 	transport Transport
 	url       string
 	pace      *pace.RPC
+	public    bool
 	patient   bool
 	answered  *atomic.Bool // since the client last gave the RPC up
 }
 
 // NewClient makes a client. It sends nothing yet.
 func NewClient(transport Transport, url string) *Client {
-	c := &Client{transport: transport, url: url, pace: pace.New(), answered: new(atomic.Bool)}
-	// Sealbook's own transports pace all of a process's clients of one RPC together.
-	if shared, ok := transport.(interface{ Pace(url string) *pace.RPC }); ok {
-		c.pace = shared.Pace(url)
+	c := &Client{transport: transport, url: url, pace: PaceOf(transport, url), public: isBuiltIn(url), answered: new(atomic.Bool)}
+	if c.public {
+		c.pace.Ration()
 	}
 	return c
 }
 
+// PaceOf is what a transport knows of an RPC. Sealbook's own transports pace all
+// of a process's clients of one RPC together.
+func PaceOf(transport Transport, url string) *pace.RPC {
+	if shared, ok := transport.(interface{ Pace(url string) *pace.RPC }); ok {
+		return shared.Pace(url)
+	}
+	return pace.New()
+}
+
 // Patient gives a client for long work. Once the RPC has answered either of the
-// two, it waits up to two minutes for the end of an outage.
+// two, it waits up to two minutes for the end of an outage, and sits out a public RPC's ban.
 func (c *Client) Patient() *Client {
 	patient := *c
 	patient.patient = true

@@ -32,9 +32,10 @@ type exchange struct {
 	took   base.Time
 }
 
-// send posts the calls once, and files the answers that are final. Its error is the context's.
+// send posts the calls once, and files the answers that are final.
+// Its error is the context's, or wraps ErrUnreachable.
 func (c *Client) send(ctx context.Context, calls []*call, limit base.Time) (exchange, error) {
-	epoch, err := c.pace.Admit(ctx, len(calls), c.transport.Wait)
+	epoch, ticket, err := c.admit(ctx, len(calls))
 	if err != nil {
 		return exchange{}, err
 	}
@@ -78,6 +79,11 @@ func (c *Client) send(ctx context.Context, calls []*call, limit base.Time) (exch
 		} else {
 			sent.failed = append(sent.failed, call)
 		}
+	}
+	if len(sent.failed) == len(calls) && c.looksBanned(response, limit, calls[0].failure.Refused) {
+		c.pace.Barred(ticket)
+	} else {
+		c.pace.Open(ticket)
 	}
 	if len(sent.failed) < len(calls) {
 		c.answered.Store(true)

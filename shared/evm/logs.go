@@ -40,36 +40,53 @@ func (c *Client) ScanLogs(ctx context.Context, f Filter, visit func(window Filte
 	var windows, widest uint64
 	for window := f; window.From <= f.To; {
 		left := f.To - window.From + 1
-		width, proven := c.pace.LogBlocks(left)
+		if c.pace.LogsInDoubt() {
+			// An RPC that serves no logs at all would refuse one narrower window after another.
+			one := window
+			one.To = one.From
+			if _, _, err := c.readWindow(ctx, one, true); err != nil {
+				return err
+			}
+		}
+		width, proven := c.pace.LogBlocks(f.Address, left)
 		if windows >= windowsToJudge && left/widest > 100*windowsToJudge {
 			return c.fail(errors.New("it gives the logs of only " + strconv.FormatUint(widest, 10) + " blocks at a time, too few to read " + strconv.FormatUint(left, 10)))
 		}
 		window.To = window.From + width - 1
-		result := Result{rpc: c.Name()}
-		sent, err := c.send(ctx, []*call{{Request: LogsRequest(window), id: 1, result: &result}}, tryLimit)
-		if err == nil {
-			// A width that has never worked is likelier to be the cause than the moment is.
-			_, err = c.retry(ctx, sent, proven || width == 1)
-		}
-		if err != nil {
+		// A width that has never worked is likelier to be the cause than the moment is.
+		logs, narrow, err := c.readWindow(ctx, window, proven || width == 1)
+		if narrow {
+			continue
+		} else if err != nil {
 			return err
 		}
-		if e := Refusal(result.Err); result.Err != nil && (e == nil || e.Code != methodNotFound) {
-			if c.pace.LogsRefused(width, sent.took >= tryLimit/2); width > 1 {
-				continue
-			}
-		}
-		logs, err := result.Logs()
-		if err != nil {
-			return err
-		}
-		c.pace.LogsAccepted(width)
 		if err := visit(window, logs); err != nil {
 			return err
 		}
 		window.From, windows, widest = window.To+1, windows+1, max(widest, width)
 	}
 	return nil
+}
+
+// readWindow reads the logs of one window, and notes what that shows of the RPC.
+// narrow says that a narrower window may be answered.
+func (c *Client) readWindow(ctx context.Context, window Filter, insist bool) (logs []Log, narrow bool, err error) {
+	width, result := window.To-window.From+1, Result{rpc: c.Name()}
+	sent, err := c.send(ctx, []*call{{Request: LogsRequest(window), id: 1, result: &result}}, tryLimit)
+	if err == nil {
+		_, err = c.retry(ctx, sent, insist)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	if e := Refusal(result.Err); result.Err != nil && (e == nil || e.Code != methodNotFound) {
+		c.pace.LogsRefused(window.Address, width, sent.took >= tryLimit/2)
+		return nil, width > 1, result.Err
+	}
+	if logs, err = result.Logs(); err == nil {
+		c.pace.LogsAccepted(window.Address, width)
+	}
+	return logs, false, err
 }
 
 // Logs reads all the logs that ScanLogs finds.

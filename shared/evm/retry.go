@@ -90,9 +90,9 @@ func (c *Client) retry(ctx context.Context, sent exchange, insist bool) (again [
 // awaitRPC asks for the newest block's number until the RPC gives it, and says
 // whether it was away meanwhile. It adds the time taken to spent.
 func (c *Client) awaitRPC(ctx context.Context, spent *base.Time, cause *Error) (head uint64, away bool, err error) {
-	limit, retries := patience, maxRetries
-	if c.patient && c.answered.Load() {
-		limit, retries = longPatience, math.MaxInt
+	limit, retries := c.outageLimit(), maxRetries
+	if limit > patience {
+		retries = math.MaxInt
 	}
 	for try := 0; ; try++ {
 		var result Result
@@ -108,9 +108,15 @@ func (c *Client) awaitRPC(ctx context.Context, spent *base.Time, cause *Error) (
 			c.pace.Learn(probe.kind(), pace.Passes)
 		}
 		wait := firstWait << min(try, maxRetries-1)
-		if *spent += wait; try >= retries || *spent >= limit {
-			c.answered.Store(false)
-			return 0, true, &Error{RPC: c.Name(), Message: cause.Message, cause: ErrUnreachable}
+		*spent += wait
+		banned, _, _ := c.pace.Ban()
+		switch over := try >= retries || *spent >= limit; {
+		case over && banned:
+			return 0, true, c.unreachable(c.banMessage())
+		case over:
+			return 0, true, c.unreachable(cause.Message)
+		case !banned:
+			c.tellWaiting(ctx, *spent-wait)
 		}
 		if err := c.transport.Wait(ctx, wait); err != nil {
 			return 0, true, err

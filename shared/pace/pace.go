@@ -1,8 +1,9 @@
 // Package pace remembers what each RPC puts up with: how many calls a second,
 // how many in a batch, and how many blocks of logs in one request. It learns
 // from refusals alone, since providers word their limits in too many ways to list.
+// Only an RPC that bans is paced before it has refused anything.
 //
-// It is compiled into the wasm module, so it reads no clock.
+// It is compiled into the wasm module, so it has no clock of its own.
 package pace
 
 import (
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	// Robinhood Chain's public RPC allows about this many calls a second.
+	// Few RPCs take more calls than this in a batch.
 	maxBatch = 20
 	// Gaps between calls, in microseconds.
 	firstGap, maxGap, leastGap = 25_000, 500_000, 2_000
@@ -21,8 +22,11 @@ const (
 	closeTogether = 4
 )
 
-// A Table holds one RPC for each URL. Its zero value is ready.
+// A Table holds one RPC for each URL.
 type Table struct {
+	// Now is a clock that never goes back. Without one, idle time earns no calls and a ban is only an outage.
+	Now func() base.Time
+
 	mu   sync.Mutex
 	rpcs map[string]*RPC
 }
@@ -35,13 +39,14 @@ func (t *Table) For(url string) *RPC {
 		t.rpcs = map[string]*RPC{}
 	}
 	if t.rpcs[url] == nil {
-		t.rpcs[url] = New()
+		t.rpcs[url] = newRPC(&Gate{now: t.Now}, maxBatch)
 	}
 	return t.rpcs[url]
 }
 
 // An RPC is what has been learnt of one endpoint. It is safe for concurrent use.
 type RPC struct {
+	*Gate
 	turn chan struct{} // held by the request that is waiting out its gap
 
 	mu       sync.Mutex
@@ -51,8 +56,10 @@ type RPC struct {
 	accepted int  // requests since the last refusal
 	doubted  bool // the last batch was refused whole
 	batch    limit
-	logs     limit
 	refusals map[string]int
+
+	logs                  map[base.Address]*limit
+	gaveLogs, refusedLogs bool
 }
 
 // An Epoch is one setting of the pace. Requests that were in flight together
@@ -60,11 +67,14 @@ type RPC struct {
 type Epoch int
 
 // New gives an RPC of which nothing is known.
-func New() *RPC { return WithBatchesOf(maxBatch) }
+func New() *RPC { return newRPC(new(Gate), maxBatch) }
 
-// WithBatchesOf is New for a caller that must never send more than so many calls at once.
-func WithBatchesOf(most uint64) *RPC {
-	return &RPC{turn: make(chan struct{}, 1), accepted: closeTogether, batch: limit{size: most, most: most, after: 16}, logs: limit{after: 2}}
+// Apart is for a caller whose refusals must teach the others nothing, and that never
+// sends more than so many calls at once. It shares only the ration and the bans.
+func (r *RPC) Apart(most uint64) *RPC { return newRPC(r.Gate, min(most, maxBatch)) }
+
+func newRPC(gate *Gate, most uint64) *RPC {
+	return &RPC{Gate: gate, turn: make(chan struct{}, 1), accepted: closeTogether, batch: limit{size: most, most: most, after: 16}}
 }
 
 // Admit returns when a request of so many calls may be sent. Requests take turns.
@@ -78,7 +88,7 @@ func (r *RPC) Admit(ctx context.Context, calls int, wait func(context.Context, b
 	r.mu.Lock()
 	span, epoch := base.Time(r.gap*int64(calls)/1000), r.epoch
 	r.mu.Unlock()
-	if span == 0 {
+	if span = max(span, r.charge(calls)); span == 0 {
 		return epoch, nil
 	}
 	return epoch, wait(ctx, span)
@@ -89,7 +99,7 @@ func (r *RPC) BatchSize() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A rate limit seldom allows a burst of over a second's calls.
-	return min(int(r.batch.next()), int(1_000_000/max(r.gap, 1)))
+	return min(int(r.batch.next()), int(1_000_000/max(r.gap, 1)), r.largestBatch())
 }
 
 // Accepted notes a request of so many calls that was answered in full.
@@ -132,38 +142,4 @@ func (r *RPC) Throttled(sent Epoch, calls int, whole bool) {
 		r.gap = min(max(r.gap*115/100, firstGap), maxGap)
 	}
 	r.accepted, r.doubted = 0, r.doubted || batch
-}
-
-// LogBlocks is how many blocks to ask for in one eth_getLogs, out of those
-// wanted, and whether the RPC has allowed so many before.
-func (r *RPC) LogBlocks(wanted uint64) (blocks uint64, proven bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if blocks = wanted; r.logs.size > 0 {
-		blocks = min(wanted, r.logs.next())
-	}
-	return blocks, blocks <= r.logs.proven
-}
-
-// LogsAccepted notes an eth_getLogs over so many blocks that was answered.
-func (r *RPC) LogsAccepted(blocks uint64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.logs.worked(blocks)
-}
-
-// LogsRefused notes an eth_getLogs over so many blocks that was not answered.
-// A try that cost a long wait narrows the next one more.
-func (r *RPC) LogsRefused(blocks uint64, slow bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch {
-	case blocks == 1:
-		// Not even one block was given, so the width was never the cause.
-		r.logs = New().logs
-	case slow:
-		r.logs.refused(blocks, 16)
-	default:
-		r.logs.refused(blocks, 4)
-	}
 }

@@ -50,6 +50,8 @@ interface CommonOptions {
   desk?: string;
   /** Told of each check as it completes. */
   onCheck?: (check: Check) => void;
+  /** Told every few seconds while an RPC is away or bans this machine. It is given up after `limit` seconds. */
+  onWaiting?: (waiting: { rpc: string; waited: number; limit: number }) => void;
   signal?: AbortSignal;
 }
 
@@ -205,7 +207,7 @@ export interface AuditReport extends Findings {
   statement: Statement | null;
 }
 
-export interface StatementOptions extends Pick<CommonOptions, "rpc" | "offeredRpc" | "signal"> {
+export interface StatementOptions extends Pick<CommonOptions, "rpc" | "offeredRpc" | "onWaiting" | "signal"> {
   /** The chain of a target that is an address. The default is that of `rpc`, or else Robinhood Chain. */
   chainId?: number;
   /** Picks one of a site's desks. */

@@ -78,9 +78,11 @@ async function start(options) {
 
   /**
    * @param {Job} job
-   * @param {{ signal?: AbortSignal, onCheck?: Function, onProgress?: Function }} options
+   * @param {{ signal?: AbortSignal, onCheck?: Function, onProgress?: Function, onWaiting?: Function }} options
    */
-  async function run(job, { signal, onCheck, onProgress }) {
+  async function run(job, { signal, onCheck, onProgress, onWaiting }) {
+    /** @type {Record<string, Function | undefined>} */
+    const listeners = { check: onCheck, progress: onProgress, waiting: onWaiting };
     signal?.throwIfAborted();
     const controller = new AbortController();
     const abort = () => controller.abort(signal?.reason);
@@ -90,7 +92,7 @@ async function start(options) {
         signal: controller.signal,
         emit(event, json) {
           try {
-            if (!controller.signal.aborted) (event === "check" ? onCheck : onProgress)?.(JSON.parse(json));
+            if (!controller.signal.aborted) listeners[event]?.(JSON.parse(json));
           } catch (error) {
             controller.abort(error);
           }

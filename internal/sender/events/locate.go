@@ -62,12 +62,25 @@ func (s *scan) locate(ctx context.Context, seq uint64) error {
 			c, err = s.useHints(ctx, seq, c)
 		default:
 			c, err = s.readBelow(ctx, seq, c)
+			// An RPC that serves no logs may still give the receipt that a seal names.
+			if err != nil && !hinted && isRefusal(ctx, err) {
+				hinted = true
+				if _, hintErr := s.useHints(ctx, seq, c); hintErr == nil && s.has(seq) {
+					err = nil
+				}
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// isRefusal reports whether err is the answer of an RPC that is still there.
+func isRefusal(ctx context.Context, err error) bool {
+	_, fromRPC := errors.AsType[*evm.Error](err)
+	return fromRPC && !errors.Is(err, evm.ErrUnreachable) && ctx.Err() == nil
 }
 
 func (s *scan) newCursor(seq uint64) cursor {

@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -25,20 +26,27 @@ import (
 type Cache struct {
 	evm.Transport
 	dir string
-	// A cached answer says nothing of the RPC's limits, so what clients learn here stays here.
-	paces pace.Table
 
 	mu     sync.Mutex
 	stores map[string]*store // by URL
+	// A cached answer says nothing of the RPC's limits, so what clients learn here stays here.
+	paces map[string]*pace.RPC
 }
 
 // Open starts a round with what earlier rounds saved in a folder.
 func Open(inner evm.Transport, dir string) *Cache {
-	return &Cache{Transport: inner, dir: dir, stores: map[string]*store{}}
+	return &Cache{Transport: inner, dir: dir, stores: map[string]*store{}, paces: map[string]*pace.RPC{}}
 }
 
 // Pace lets the round's clients of one RPC take turns.
-func (c *Cache) Pace(url string) *pace.RPC { return c.paces.For(url) }
+func (c *Cache) Pace(url string) *pace.RPC {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.paces[url] == nil {
+		c.paces[url] = evm.PaceOf(c.Transport, url).Apart(math.MaxUint64)
+	}
+	return c.paces[url]
+}
 
 // Reused reports whether any answer came from an earlier round.
 func (c *Cache) Reused() bool {
