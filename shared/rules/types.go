@@ -16,6 +16,7 @@ type (
 	Order      = engine.Order
 	Request    = engine.Request
 	Summary    = engine.Summary
+	Target     = engine.Target
 	Move       = engine.Move
 	Reason     = engine.Reason
 	Difference = engine.Difference

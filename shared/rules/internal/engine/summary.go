@@ -52,6 +52,31 @@ func (d *Decision) Summary() Summary {
 	return s
 }
 
+// A Target is the weights that an advisor named, and the limits that cut them.
+type Target struct {
+	Named, Allowed []Weight
+	Cuts           []Reason
+}
+
+// Target is the one that the record sets. It is empty unless the advisor named weights.
+func (d *Decision) Target() Target {
+	cut := d.result.target
+	if cut == nil {
+		return Target{}
+	}
+	t := Target{Named: d.result.advice.Weights, Allowed: cut.weights}
+	for _, c := range cut.cuts {
+		t.Cuts = append(t.Cuts, Reason{c.Get("code").Str(), c.Get("text").Str()})
+	}
+	return t
+}
+
+// NamedBps is the weight that the advisor gave an asset.
+func (t Target) NamedBps(symbol string) int64 { return weightOf(t.Named, symbol) }
+
+// AllowedBps is what the limits left of that weight.
+func (t Target) AllowedBps(symbol string) int64 { return weightOf(t.Allowed, symbol) }
+
 // move is the record's candidate, or nil if it has none.
 func (d *Decision) move() *Move {
 	mv := d.step.chosen
