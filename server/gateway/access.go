@@ -4,9 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -98,23 +96,4 @@ func withoutScheme(value string) string {
 		return strings.TrimSpace(rest)
 	}
 	return value
-}
-
-func (g *Gateway) readBody(w http.ResponseWriter, r *http.Request) (body []byte, _ *refusal) {
-	var err error
-	switch {
-	case r.ContentLength > maxBody:
-		err = new(http.MaxBytesError)
-	case r.ContentLength >= 0:
-		body = make([]byte, r.ContentLength)
-		_, err = io.ReadFull(r.Body, body)
-	default:
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	}
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "the request is over the limit of %d MiB", maxBody>>20)
-	} else if err != nil {
-		return nil, refuse(http.StatusBadRequest, "the request's body did not arrive whole")
-	}
-	return body, nil
 }

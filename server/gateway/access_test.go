@@ -27,6 +27,12 @@ func TestWhatIsRefusedWithNoToken(t *testing.T) {
 		{"/entries", []string{"Origin", ""}, 403},
 		{chat, []string{"Host", "rebound.test"}, 403},
 		{"/entries", []string{"Host", "127.0.0.1.rebound.test:80"}, 403},
+		{chat, []string{"Host", "host.docker.internal.rebound.test"}, 403},
+		{chat, []string{"Host", "host.docker.internal", "Origin", "http://host.docker.internal"}, 403},
+		{chat, []string{"Content-Encoding", "compress"}, 415},
+		{chat, []string{"Content-Encoding", "gzip, zstd"}, 415},
+		{chat, []string{"Content-Encoding", "gzip"}, 400},
+		{"/to/nobody/chat", nil, 404},
 		{"/v1/../admin", nil, 400},
 		{"/v1/a/%2e%2E/%2e%2e/admin", nil, 400},
 		{"/v1/%252e%252e/admin", nil, 400},
@@ -41,8 +47,11 @@ func TestWhatIsRefusedWithNoToken(t *testing.T) {
 			t.Errorf("%s %v: %+v", c.path, c.header, got)
 		}
 	}
-	if got := get(g.url + "/v1/responses/resp_1"); got.status != 405 {
-		t.Errorf("a GET, which would not be recorded: %+v", got)
+	if got := get(g.url+"/v1/responses/resp_1", "Sec-Fetch-Site", "cross-site"); got.status != 403 {
+		t.Errorf("a page's image, which has no Origin: %+v", got)
+	}
+	if got := get(g.url+"/v1/responses", "Connection", "Upgrade", "Upgrade", "WebSocket"); got.status != 426 {
+		t.Errorf("a WebSocket: %+v", got)
 	}
 	if g.asked.Load() != 0 || len(g.records()) != 0 {
 		t.Fatalf("%d calls, %d records", g.asked.Load(), len(g.records()))
@@ -51,8 +60,10 @@ func TestWhatIsRefusedWithNoToken(t *testing.T) {
 	if get(g.url+"/assets/home.js", "Origin", g.url).status != 200 || get(g.url+"/v1/models").status != 200 || len(g.records()) != 0 {
 		t.Error("the site and the list of models are served, and not recorded")
 	}
-	if got := g.post(chat, hello, "Host", "LOCALHOST:1"); got.status != 200 {
-		t.Errorf("%+v", got)
+	for _, host := range []string{"LOCALHOST:1", "host.docker.internal:8788"} {
+		if got := g.post(chat, hello, "Host", host); got.status != 200 {
+			t.Errorf("%s: %+v", host, got)
+		}
 	}
 }
 
@@ -135,6 +146,34 @@ func TestAnEchoedCredentialIsWithheld(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatAuthenticatesIsACredential(t *testing.T) {
+	t.Parallel()
+	g := start(t, gateway.Options{}, echo)
+	for i, c := range []struct {
+		header, value, text string
+		withheld            bool
+	}{
+		{"X-Portkey-Provider", "anthropic", "anthropic/m-1", false},
+		{"X-Portkey-Trace-Id", "4f7c19d2e6b8a0357", "4f7c19d2e6b8a0357", false},
+		{"X-Prompt-Cache-Key", "desk-4f7c19d2e6b8a0357", "desk-4f7c19d2e6b8a0357", false},
+		{"X-Author", "The night shift", "The night shift", false},
+		{"X-Sector", "Basic materials", "materials", false},
+		{"X-Token", g.desk.String(), g.desk.String(), false},
+		{"Cookie", "language=portuguese", "portuguese", false},
+		{"Authorization", "Bearer put-your-key-here", "Well...here it is", false},
+		{"X-Portkey-Api-Key", "pk-planted", "pk-planted", true},
+		{"X-Portkey-Virtual-Key", "openai-4f7c19d2", "openai-4f7c19d2", true},
+		{"X-Forwarded-Login", "Bearer 4f7c19d2e6b8a0357", "4f7c19d2e6b8a0357", true},
+		{"Api-Key", "4f7c+19d2e6b8a==", `4f7c\u002B19d2e6b8a\u003d\u003d`, true},
+	} {
+		body := `{"prompt":"` + c.text + `"}`
+		got, r := g.post(chat, body, c.header, c.value), g.record(int64(i+1))
+		if got.body != body || (g.file(r, "request") != body) != c.withheld || (g.file(r, "response") != body) != c.withheld {
+			t.Errorf("%+v: %+v\n%s", c, got, r.Bytes)
+		}
+	}
+}
+
 func TestAKeyInTheUpstreamsPathIsWithheld(t *testing.T) {
 	t.Parallel()
 	b := newBook(t)
@@ -144,12 +183,16 @@ func TestAKeyInTheUpstreamsPathIsWithheld(t *testing.T) {
 	}{
 		{"/hunter2-hunter2-hunter2/v1", "no such key: hunter2-hunter2-hunter2", true},
 		{"/k/hunter2-short/v1", "Cannot POST /k/hunter2-short/v1/chat/completions", true},
+		{"/4f7c19d2e6b8a0357/v1", "Cannot POST /4f7c19d2e6b8a0357/v1/chat/completions", true},
+		{"/inference/v1", "Cannot POST /inference/v1/chat/completions", false},
+		{"/llama-3-1-70b-instruct/v1", `{"model":"llama-3-1-70b-instruct"}`, false},
+		{"/v1/projects/mytradingproject2027/locations/us-central1", "projects/mytradingproject2027", false},
 		{"/production/v1", "production is up", false},
 		{"/openai/deployments/gpt-4o-mini-2024-07-18", `{"model":"gpt-4o-mini-2024-07-18"}`, false},
 	} {
 		g := startOn(b, gateway.Options{Upstreams: []gateway.Upstream{at("", c.path, "")}}, answer(404, "text/plain", c.echo))
 		got := g.post(chat, hello)
-		if file := g.file(g.record(int64(i+1)), "response"); (file != c.echo) != c.withheld || strings.Contains(got.body, "hunter2") || g.stores("hunter2") {
+		if file := g.file(g.record(int64(i+1)), "response"); (file != c.echo) != c.withheld || (got.body != c.echo) != c.withheld || strings.Contains(got.body, "hunter2") || g.stores("hunter2") {
 			t.Errorf("%+v: the client got %q, and a reader %q", c, got.body, file)
 		}
 		g.stop()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"path"
-	"time"
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -26,52 +25,54 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request, to target) *refus
 	if refused != nil {
 		return refused
 	}
-	id, secrets := randomHash(), g.credentialsOf(r)
-	requestHeld := secrets.foundIn(request)
-	d := &draft{kind: "call", run: g.runOf(r)}
-	d.addFile("request", request, g.visibility("request", requestHeld))
-	about := describe(to.path, request, g.Bodies.withholds("request") || requestHeld, secrets)
-	startedAt := g.now()
-	callOf := func(status any, ending string, heldCredential bool) canon.Value {
-		return canon.Object("id", id.Digits(), "startedAt", startedAt, "host", to.URL.Host, "path", orNull(about.path), "model", orNull(about.model),
-			"status", status, "ending", ending, "heldCredential", heldCredential, "signature", nil)
+	done := g.oneLargeAtATime(request)
+	c := g.newCall(r, to, request)
+	c.draft.addFile("request", request, g.visibility("request", c.requestHeld))
+	refused = c.begin(w)
+	done()
+	if refused != nil {
+		return refused
 	}
-	d.title, d.call = about.title, callOf(nil, interrupted, requestHeld)
-	release, err := g.begin(id, d)
-	if err != nil {
-		g.Log.Error("a call was refused, since the ledger cannot be written", "error", err)
-		return ledgerDown
-	}
-	w.Header().Set(CallHeader, id.Digits())
+	p := g.newReply(w, r)
+	g.relay(p, r, to, request)
+	c.recorded = func(seq int64) { g.rememberJob(to, p.body, seq) }
+	return c.end(p)
+}
 
-	p := g.relay(w, r, to, request)
-	// A model that was shown a credential may repeat it in pieces, which no search would find.
-	held := requestHeld || p.masked || secrets.foundIn(p.body) || p.isStream && secrets.foundInPieces(p.body)
-	if p.body != nil {
-		d.addFile("response", p.body, g.visibility("response", held))
-	}
-	d.call = callOf(orNull(p.status), p.ending, held)
-	if held {
-		g.Log.Warn("a call held a credential, so its file is withheld for good", "call", id.Digits())
-	}
-	if p.cause != "" {
-		g.Log.Warn("a call did not complete", "call", id.Digits(), "cause", p.cause)
-	}
-	heard := RecordedCall{
-		Upstream: to.Upstream, Method: r.Method, Path: to.path, Credential: g.keySent(r, to),
-		Request: request, Response: p.body, Status: p.status, Complete: p.ending == complete, HeldCredential: held,
-	}
-	recorded := g.record(id, d, func(appended ledger.Appended, ours bool) {
-		release()
-		if ours && g.OnCall != nil {
-			heard.Seq, heard.Fingerprint = appended.Seq, appended.Fingerprint
-			g.working.Go(func() { g.OnCall(heard) })
-		}
-	})
-	if !recorded {
-		return p.fail(ledgerDown)
-	}
-	return p.finish()
+// A pendingCall is a request to an upstream, on its way to its record.
+type pendingCall struct {
+	*Gateway
+	id        base.Hash
+	startedAt base.Time
+	client    *http.Request
+	to        target
+	request   []byte
+
+	secrets     []string
+	requestHeld bool // whether the request holds one of them
+	about       description
+	draft       *draft
+
+	release  func()          // nil until begin has succeeded
+	recorded func(seq int64) // if not nil, it is called before the client gets the end of its reply
+}
+
+func (g *Gateway) newCall(r *http.Request, to target, request []byte) *pendingCall {
+	c := &pendingCall{Gateway: g, id: randomHash(), startedAt: g.now(), client: r, to: to, request: request, secrets: g.secretsOf(r)}
+	spellings := credentialsFrom(c.secrets)
+	c.requestHeld = spellings.foundIn(request)
+	c.about = describe(r.Method, to, request, g.Bodies.withholds("request") || c.requestHeld, spellings)
+	c.draft = &draft{kind: "call", title: c.about.title, call: c.member(0, interrupted, c.requestHeld), run: g.runOf(r)}
+	return c
+}
+
+// member is the record's call.
+func (c *pendingCall) member(status int, ending string, heldCredential bool) canon.Value {
+	return canon.Object(
+		"id", c.id.Digits(), "startedAt", c.startedAt,
+		"host", c.to.URL.Host, "path", orNull(c.about.path), "model", orNull(c.about.model),
+		"status", orNull(status), "ending", ending, "heldCredential", heldCredential, "signature", nil,
+	)
 }
 
 func orNull[T comparable](value T) any {
@@ -82,99 +83,69 @@ func orNull[T comparable](value T) any {
 	return value
 }
 
-func (g *Gateway) begin(id base.Hash, d *draft) (release func(), err error) {
+// begin commits the call, so that it is recorded even if this process dies.
+func (c *pendingCall) begin(w http.ResponseWriter) *refusal {
 	ctx, cancel := context.WithTimeout(context.Background(), writeLimit)
 	defer cancel()
-	call := ledger.Call{ID: id, Draft: g.encode(d, g.now()), Run: d.run}
-	if len(d.bodies) > 0 {
-		call.Request = &d.bodies[0]
+	call := ledger.Call{ID: c.id, Draft: c.encode(c.draft, c.now()), Run: c.draft.run}
+	if len(c.draft.bodies) > 0 {
+		call.Request = &c.draft.bodies[0]
 	}
-	return g.calls.Begin(ctx, call)
+	var err error
+	if c.release, err = c.calls.Begin(ctx, call); err != nil {
+		c.Log.Error("a call was refused, since the ledger cannot be written", "error", err)
+		return ledgerDown
+	}
+	w.Header().Set(CallHeader, c.id.Digits())
+	return nil
 }
 
-// record reports whether the call's record is committed with its response. If the ledger
-// fails, it waits a little, and goes on trying after it has returned. No new call is taken meanwhile.
-// It calls ended when it has succeeded or given up.
-func (g *Gateway) record(id base.Hash, d *draft, ended func(appended ledger.Appended, ours bool)) bool {
-	appended, err := g.append(d, callKey(id))
-	if err == nil {
-		ended(appended, appended.New)
-		return appended.New // or else another gateway took this one for dead, and recorded the call as interrupted
+// end records the call with its response, and then gives the client the rest of that.
+func (c *pendingCall) end(p *reply) *refusal {
+	held := c.addResponse(p)
+	c.draft.call = c.member(p.status, p.ending, held)
+	if held {
+		c.Log.Warn("a call held a credential, so its file is withheld for good", "call", c.id.Digits())
 	}
-	g.Log.Error("a call's record cannot be written yet, so new calls are refused", "call", id.Digits(), "error", err)
-	g.unrecorded.Add(1)
-	done := make(chan bool, 1)
-	g.working.Go(func() {
-		appended, ours := g.recordAgain(id, d)
-		ended(appended, ours)
-		g.unrecorded.Add(-1)
-		done <- ours
+	if p.cause != "" {
+		c.Log.Warn("a call did not complete", "call", c.id.Digits(), "cause", p.cause)
+	}
+	heard := RecordedCall{
+		Upstream: c.to.Upstream, Method: c.client.Method, Path: c.to.path, Credential: c.keySent(c.client, c.to),
+		Request: c.request, Response: p.body, Status: p.status, Complete: p.ending == complete, HeldCredential: held,
+	}
+	recorded := c.record(c.id, c.draft, func(appended ledger.Appended, ours bool) {
+		c.release()
+		if ours && c.recorded != nil {
+			c.recorded(appended.Seq)
+		}
+		if ours && c.OnCall != nil {
+			heard.Seq, heard.Fingerprint = appended.Seq, appended.Fingerprint
+			c.working.Go(func() { c.OnCall(heard) })
+		}
 	})
-	select {
-	case ours := <-done:
-		return ours
-	case <-time.After(3 * time.Second):
-		return false
+	if !recorded {
+		return p.fail(ledgerDown)
 	}
+	return p.finish()
 }
 
-func (g *Gateway) recordAgain(id base.Hash, d *draft) (_ ledger.Appended, ours bool) {
-	for pause := 50 * time.Millisecond; sleep(g.stopping, pause); pause = min(2*pause, time.Second) {
-		appended, err := g.append(d, callKey(id))
-		if err != nil {
-			continue
-		}
-		g.Log.Info("the ledger can be written again", "call", id.Digits(), "seq", appended.Seq)
-		// A commit whose answer was lost leaves a record that is not new, and is still this one.
-		r, err := g.Ledger.Record(g.stopping, g.Desk, appended.Seq)
-		return appended, err == nil && r.Value().Get("call").Equal(d.call)
+// addResponse reports whether the call held a credential.
+func (c *pendingCall) addResponse(p *reply) (held bool) {
+	defer c.oneLargeAtATime(p.body)()
+	spellings := credentialsAt(p.status, c.secrets)
+	// A model that was shown a credential may repeat it in pieces, which no search would find.
+	held = c.requestHeld || p.masked || spellings.foundIn(p.body) || p.form.isStream() && spellings.foundInPieces(p.body)
+	if p.body == nil {
+		return held
 	}
-	return ledger.Appended{}, false
-}
-
-func sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
+	v := c.visibility("response", held)
+	if v == public && c.Bodies == Answers && showsPrompt(c.client.Method, c.request, p) {
+		v = private
+		c.Log.Warn("an answer may repeat its prompt, so it is withheld too", "call", c.id.Digits())
 	}
-}
-
-// recordAbandoned records, as interrupted, the calls that a gateway began and can no longer finish.
-func (g *Gateway) recordAbandoned(ctx context.Context) error {
-	if err := g.calls.KeepAlive(ctx); err != nil {
-		return err
-	}
-	return g.calls.Abandoned(ctx, func(call ledger.Call) error {
-		v, err := canon.Parse(call.Draft)
-		if err != nil {
-			return err
-		}
-		d := &draft{kind: "call", title: v.Get("title").Str(), call: v.Get("call"), files: v.Get("files").Items(), run: call.Run}
-		if call.Request != nil {
-			d.bodies = []ledger.Body{*call.Request}
-		}
-		appended, err := g.append(d, callKey(call.ID))
-		if appended.New {
-			g.Log.Warn("recorded a call that was cut short", "call", call.ID.Digits(), "seq", appended.Seq)
-		}
-		return err
-	})
-}
-
-// watchAbandoned is for the calls of other gateways on the desk, and of one whose death the database had not yet seen at the start.
-func (g *Gateway) watchAbandoned() {
-	failing := false
-	for sleep(g.stopping, 2*time.Second) {
-		ctx, cancel := context.WithTimeout(g.stopping, writeLimit)
-		err := g.recordAbandoned(ctx)
-		cancel()
-		if err != nil && !failing && g.stopping.Err() == nil {
-			g.Log.Error("cannot look for calls that were cut short; will try again", "error", err)
-		}
-		failing = err != nil
-	}
+	c.draft.addFile("response", p.body, v)
+	return held
 }
 
 func (g *Gateway) findCall(w http.ResponseWriter, r *http.Request) *refusal {

@@ -81,7 +81,7 @@ func TestEveryEndingIsOneRecord(t *testing.T) {
 	}{
 		{"an error", answer(429, "application/json", `{"error":"slow down"}`), 429, "complete", "429", `{"error":"slow down"}`},
 		{"no content", answer(204, "text/plain", ""), 204, "complete", "204", ""},
-		{"an empty stream", answer(200, "text/event-stream", ""), 200, "complete", "200", ""},
+		{"an empty stream", answer(200, "text/event-stream", ""), 200, "upstream_failed", "200", ""},
 		{"bytes that are no text", answer(200, "audio/mpeg", "\x00\xff\xfe"), 200, "complete", "200", "\x00\xff\xfe"},
 		{"gzip unasked", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Encoding", "gzip")
@@ -89,7 +89,7 @@ func TestEveryEndingIsOneRecord(t *testing.T) {
 			io.WriteString(z, "plain")
 			z.Close()
 		}, 200, "complete", "200", "plain"},
-		{"brotli unasked", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Encoding", "br") }, 502, "upstream_failed", "200", "(none)"},
+		{"an encoding that is not known", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Encoding", "compress") }, 502, "upstream_failed", "200", "(none)"},
 		{"no answer", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, 502, "upstream_failed", "null", "(none)"},
 		{"a redirect", http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP, 502, "upstream_failed", "307", "(none)"},
 		{"a stream that breaks", func(w http.ResponseWriter, _ *http.Request) {
@@ -120,6 +120,39 @@ func TestEveryEndingIsOneRecord(t *testing.T) {
 		}
 		if callOf(r, "ending") != c.ending || callOf(r, "status") != c.recorded || g.file(r, "request") != hello || g.file(r, "response") != c.answer {
 			t.Errorf("%s: %s", c.name, r.Bytes)
+		}
+	}
+}
+
+func TestAStreamThatClosesBeforeItsLastEventIsNotComplete(t *testing.T) {
+	t.Parallel()
+	const events, lines, list = "text/event-stream", "application/x-ndjson", "application/json"
+	g := start(t, gateway.Options{}, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", r.Header.Get("Accept"))
+		flush(w, string(must(io.ReadAll(r.Body))))
+	})
+	data := func(events ...string) string { return "data: " + strings.Join(events, "\n\ndata: ") + "\n\n" }
+	piece, stop := `{"choices":[{"index":0,"finish_reason":null}]}`, `{"choices":[{"index":0,"finish_reason":"stop"}]}`
+	for _, c := range []struct{ kind, cut, rest string }{
+		{events, data(piece), data(stop, `{"choices":[]}`, "[DONE]")},
+		{events, data(piece), data(stop)},
+		{events, data(piece), "data: [DONE]"},
+		{events, data(`{"choices":[{"index":1}]}`, stop), data(`{"choices":[{"index":1,"finish_reason":"length"}]}`)},
+		{events, ": waiting\n\n", data(`{"token":"of an unknown API"}`)},
+		{events, `data: {"token":"of an unkn`, `own API"}` + "\n\n"},
+		{events, data(`{"type":"message_start"}`, `{"type":"message_delta"}`), data(`{"type":"message_stop"}`)},
+		{events, data(`{"type":"response.created"}`) + "event: response.completed\n", data(`{"type":"response.completed"}`)},
+		{events, "event: response.completed\n" + `data: {"type":"response.completed","response":{`, "}}\n\n"},
+		{events, data(`{"candidates":[{"content":{}}]}`), data(`{"candidates":[{"index":0,"finishReason":"STOP"}]}`)},
+		{events, data(`{"error":{"message":"overloaded"}}`), data("[DONE]")},
+		{lines, `{"done":false}` + "\n", `{"done":true}` + "\n"},
+		{list, `[{"candidates":[]}`, "]"},
+	} {
+		for body, ending := range map[string]string{c.cut: "upstream_failed", c.cut + c.rest: "complete"} {
+			got := g.post(chat, body, "Accept", c.kind)
+			if r := must(g.ledger().Last(t.Context(), g.desk)); got.err != nil || got.body != body || callOf(r, "ending") != ending {
+				t.Errorf("%q is %s, and the client got %+v", body, callOf(r, "ending"), got)
+			}
 		}
 	}
 }
@@ -170,6 +203,7 @@ func TestAReplyStreamsAndItsEndWaitsForTheRecord(t *testing.T) {
 		{"text/event-stream; charset=utf-8", "data: {\"text\":\"[DONE]\"}\n\n", "data: [DONE]\n\n"},
 		{"text/event-stream", "data: {\"text\":\"message_stop\"}\r\n\r\n", "event: message_stop\r\ndata: {\"type\":\"message_stop\"}\r\n\r\n"},
 		{"text/event-stream", "data: {}\n\n", "data:{\"response\":{},\"type\":\"response.completed\"}\n\n"},
+		{"text/event-stream", "data: {\"candidates\":[{}]}\r\n\r\n", "data: {\"candidates\":[{\"finishReason\":\"STOP\"}]}\r\n\r\n"},
 		{"application/x-ndjson", "{\"done\":false}\n", "{\"done\":true}\n"},
 		{"application/json", `{"answer":"Hi"`, "}\n"},
 	} {
@@ -227,8 +261,8 @@ func TestTwoGatewaysOnOneDesk(t *testing.T) {
 	t.Parallel()
 	const calls = 40
 	proceed := make(chan bool)
-	echo := func(w http.ResponseWriter, r *http.Request) { <-proceed; io.Copy(w, r.Body) }
-	first := start(t, gateway.Options{}, echo)
+	waitAndEcho := func(w http.ResponseWriter, r *http.Request) { <-proceed; echo(w, r) }
+	first := start(t, gateway.Options{}, waitAndEcho)
 	var clients sync.WaitGroup
 	send := func(g *rig) {
 		for i := range calls {
@@ -241,7 +275,7 @@ func TestTwoGatewaysOnOneDesk(t *testing.T) {
 		eventually(t, "all are in flight", func() bool { return g.asked.Load() == calls })
 	}
 	send(first)
-	send(startOn(first.book, gateway.Options{}, echo)) // whose start must leave the first one's calls alone
+	send(startOn(first.book, gateway.Options{}, waitAndEcho)) // whose start must leave the first one's calls alone
 	close(proceed)
 	clients.Wait()
 	requests := map[string]bool{}

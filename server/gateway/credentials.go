@@ -2,7 +2,7 @@ package gateway
 
 import (
 	"bytes"
-	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -15,97 +15,81 @@ import (
 const minCredential = 8
 
 // placeholders are the longer keys that local servers' guides tell clients to give. They are words of ordinary prompts too.
-var placeholders = []string{"anything", "lm-studio", "not-needed", "placeholder", "whatever"}
-
-// credentials are the spellings of some secrets: as they are, escaped for JSON and for a URL, and abridged as in providers' errors.
-type credentials [][]byte
-
-func (c *credentials) add(secret string) {
-	if len(secret) < minCredential || slices.Contains(placeholders, secret) {
-		return
-	}
-	quoted, _ := json.Marshal(secret) // a string always can be
-	inJSON := string(quoted[1 : len(quoted)-1])
-	end := secret[len(secret)-4:]
-	for _, spelling := range []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret), "***" + end, "..." + end} {
-		if !slices.ContainsFunc(*c, func(known []byte) bool { return string(known) == spelling }) {
-			*c = append(*c, []byte(spelling))
-		}
-	}
+var placeholders = []string{
+	"anything", "lm-studio", "lmstudio", "llama.cpp", "localhost", "not-needed", "not needed", "not-required", "not-used",
+	"placeholder", "required", "sk-no-key-required", "whatever",
 }
 
-// addNamed adds the values of those headers or query parameters whose names say that they are secret.
-func (c *credentials) addNamed(fields map[string][]string) {
-	for name, values := range fields {
-		if !isSecretName(strings.ToLower(name)) {
+// credentials are the spellings of some secrets: as they are, and escaped for JSON and for a URL.
+type credentials [][]byte
+
+func credentialsFrom(secrets []string) (c credentials) {
+	for _, secret := range secrets {
+		if !isLookedFor(secret) {
 			continue
 		}
-		for _, value := range values {
-			c.add(withoutScheme(value))
-			if strings.HasPrefix(value, "Basic ") {
-				pair, _ := base64.StdEncoding.DecodeString(withoutScheme(value))
-				_, password, _ := strings.Cut(string(pair), ":")
-				c.add(password)
+		quoted, _ := json.Marshal(secret) // a string always can be
+		inJSON := string(quoted[1 : len(quoted)-1])
+		for _, spelling := range []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret)} {
+			if !slices.ContainsFunc(c, func(known []byte) bool { return string(known) == spelling }) {
+				c = append(c, []byte(spelling))
 			}
 		}
 	}
+	return c
 }
 
-// addPath adds a key in the upstream's path, which an error page may quote. A segment
-// alone counts only if it could be no word, and is not a model's name, as it is on Azure.
-func (c *credentials) addPath(path string) {
-	const longestWord = 15
-	before := ""
-	for segment := range strings.SplitSeq(path, "/") {
-		switch {
-		case len(segment) < minCredential || before == "deployments" || before == "models" || segment == "deployments":
-		case len(segment) > longestWord && strings.ContainsAny(segment, "0123456789"):
-			c.add(segment)
-		default:
-			whole := strings.TrimRight(path, "/") + "/"
-			*c = append(*c, []byte(whole), []byte(strings.ReplaceAll(whole, "/", `\/`)))
+// credentialsAt is for a response. An error's may have a secret's end, as providers
+// abridge a key that they refuse. In any other text that could be a word.
+func credentialsAt(status int, secrets []string) credentials {
+	c := credentialsFrom(secrets)
+	for _, secret := range secrets {
+		if status >= http.StatusBadRequest && isLookedFor(secret) {
+			end := secret[len(secret)-4:]
+			c = append(c, []byte("***"+end), []byte("..."+end))
 		}
-		before = segment
-	}
-}
-
-func isSecretName(name string) bool {
-	if strings.Contains(name, "idempotency") {
-		return false
-	}
-	for _, word := range []string{"auth", "key", "token", "secret", "password", "cookie", "signature"} {
-		if strings.Contains(name, word) {
-			return true
-		}
-	}
-	return name == "sig" || name == "code"
-}
-
-// credentialsOf gives every secret that a request or the gateway holds, none of which may be stored.
-func (g *Gateway) credentialsOf(r *http.Request) credentials {
-	c := g.hiddenFromClients()
-	c.add(g.Token)
-	c.addNamed(r.Header)
-	c.addNamed(r.URL.Query())
-	cookies, _ := http.ParseCookie(r.Header.Get("Cookie"))
-	for _, cookie := range cookies {
-		c.add(cookie.Value)
 	}
 	return c
 }
 
-// hiddenFromClients gives the secrets that the gateway sends to the upstream, and its clients must not learn.
-func (g *Gateway) hiddenFromClients() (c credentials) {
-	for _, u := range g.Upstreams {
-		c.add(u.Key)
-		c.addNamed(u.URL.Query())
-		c.addPath(u.URL.Path)
+func isLookedFor(secret string) bool {
+	return len(secret) >= minCredential && !slices.Contains(placeholders, strings.ToLower(secret))
+}
+
+// ownSecrets are those that the gateway sends to its upstreams, and its clients must not learn.
+func ownSecrets(upstreams []Upstream) (secrets []string) {
+	for _, u := range upstreams {
+		secrets = append(append(secrets, u.Key), secretsOfURL(u.URL)...)
 	}
-	return c
+	return secrets
+}
+
+// secretsOf gives every secret that a request or the gateway holds, none of which may be stored.
+func (g *Gateway) secretsOf(r *http.Request) []string {
+	return append(append(secretsOfRequest(r), g.Token), g.hidden...)
 }
 
 func (c credentials) foundIn(data []byte) bool {
-	return slices.ContainsFunc(c, func(secret []byte) bool { return bytes.Contains(data, secret) })
+	found := func(data []byte) bool {
+		return slices.ContainsFunc(c, func(secret []byte) bool { return bytes.Contains(data, secret) })
+	}
+	return found(data) || len(c) > 0 && bytes.Contains(data, escapeStart) && found(unescapeASCII(data))
+}
+
+var escapeStart = []byte(`\u00`)
+
+// unescapeASCII undoes such escapes as \u002B, which some JSON writers use for the + and = of a key.
+func unescapeASCII(data []byte) []byte {
+	plain := make([]byte, 0, len(data))
+	for {
+		before, after, _ := bytes.Cut(data, escapeStart)
+		plain = append(plain, before...)
+		if len(after) < 2 {
+			return append(plain, after...)
+		}
+		plain, _ = hex.AppendDecode(plain, after[:2]) // what is no escape adds nothing
+		data = after[2:]
+	}
 }
 
 // foundInPieces is for a stream, whose text comes a little in each event, and which a
@@ -162,6 +146,13 @@ func (c credentials) mask(data []byte) (found bool) {
 		}
 	}
 	return found
+}
+
+func (c credentials) longest() (length int) {
+	for _, secret := range c {
+		length = max(length, len(secret))
+	}
+	return length
 }
 
 // partial is the length of the longest end of data that could be the start of a secret.

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ethereum/go-ethereum/common/lru"
+
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 )
@@ -46,6 +48,14 @@ type Gateway struct {
 	// unrecorded counts the calls that have ended and whose append has failed so far.
 	unrecorded atomic.Int64
 
+	hidden  []string // the secrets that clients must not learn
+	fetched *lru.Cache[fetched, struct{}]
+	jobs    *lru.Cache[job, int64]
+
+	requests, responses *budget
+	copying             sync.Mutex
+	unpacking           chan struct{} // has a place for each request that may be unpacked at once
+
 	stopping context.Context // ends when the calls in flight are to be cut short
 	stop     context.CancelFunc
 	working  sync.WaitGroup
@@ -58,7 +68,18 @@ func Open(ctx context.Context, o Options) (*Gateway, error) {
 		o.Now = time.Now
 	}
 	o.Site, o.Log = cmp.Or(o.Site, http.NotFoundHandler()), cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	g := &Gateway{Options: o, calls: o.Ledger.Calls(o.Desk), transport: http.DefaultTransport.(*http.Transport).Clone(), turn: make(chan struct{}, 1)}
+	g := &Gateway{
+		Options:   o,
+		calls:     o.Ledger.Calls(o.Desk),
+		transport: http.DefaultTransport.(*http.Transport).Clone(),
+		turn:      make(chan struct{}, 1),
+		hidden:    ownSecrets(o.Upstreams),
+		fetched:   lru.NewCache[fetched, struct{}](remembered),
+		jobs:      lru.NewCache[job, int64](remembered),
+		requests:  newBudget(64<<20, 112<<20),
+		responses: newBudget(96<<20, 144<<20),
+		unpacking: make(chan struct{}, 2),
+	}
 	g.transport.DisableCompression, g.transport.MaxIdleConnsPerHost = true, g.transport.MaxIdleConns
 	g.transport.WriteBufferSize, g.transport.ReadBufferSize = 16<<10, 16<<10 // a usual call takes one system call each way
 	if err := g.checkDesk(ctx); err != nil {
@@ -95,7 +116,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) (err error) 
 	server := &http.Server{
 		Handler:           http.HandlerFunc(g.route),
 		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       5 * time.Minute,
+		ReadTimeout:       roomTimeout + readTimeout,
 		WriteTimeout:      writeTimeout,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,

@@ -47,7 +47,9 @@ func (g *Gateway) readEntry(w http.ResponseWriter, r *http.Request, members ...s
 	if refused != nil {
 		return nil, posted, refused
 	}
-	posted, err := parsePosted(body, append(members, "key", "follows", "public"), g.credentialsOf(r))
+	done := g.oneLargeAtATime(body)
+	posted, err := parsePosted(body, append(members, "key", "follows", "public"), credentialsFrom(g.secretsOf(r)))
+	done()
 	if err == nil {
 		e, err = g.beginEntry(posted)
 	}

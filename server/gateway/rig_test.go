@@ -193,6 +193,23 @@ func answer(status int, kind, body string) http.HandlerFunc {
 
 var ok = answer(200, "application/json", `{"answer": "Hi"}`)
 
+// echo answers with the request's body, as the type that it accepts.
+func echo(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", r.Header.Get("Accept"))
+	io.Copy(w, r.Body)
+}
+
+func titleOf(r *record.Record) string { return r.Value().Get("title").Str() }
+
+// follows gives the seq that each record follows, or null.
+func (b book) follows() string {
+	var list []string
+	for _, r := range b.records() {
+		list = append(list, string(r.Value().Get("follows").Bytes()))
+	}
+	return strings.Join(list, " ")
+}
+
 func flush(w http.ResponseWriter, text string) {
 	io.WriteString(w, text)
 	w.(http.Flusher).Flush()

@@ -28,12 +28,18 @@ func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
 		g.Site.ServeHTTP(w, r)
 	default:
 		if refused = g.checkClient(r); refused == nil {
-			refused = handle(w, r)
+			refused = g.answer(handle, w, r)
 		}
 	}
 	if refused != nil {
 		refused.send(w, r)
 	}
+}
+
+func (g *Gateway) answer(handle handler, w http.ResponseWriter, r *http.Request) *refusal {
+	ctx, release := g.withShares(r.Context())
+	defer release()
+	return handle(w, r.WithContext(ctx))
 }
 
 // handlerOf is nil for the site's paths.
@@ -50,7 +56,7 @@ func (g *Gateway) handlerOf(r *http.Request) handler {
 		return only(http.MethodPost, posts[post])
 	case strings.HasPrefix(own, "/calls/"):
 		return only(http.MethodGet, g.findCall)
-	case strings.HasPrefix(path, "/v1/") || strings.HasPrefix(path, "/to/") || r.Method == http.MethodPost:
+	case strings.HasPrefix(path, "/v1/") || strings.HasPrefix(path, "/to/") || r.Method == http.MethodPost || isWebSocket(r):
 		return g.proxy
 	}
 	return nil
@@ -70,14 +76,22 @@ func only(method string, handle handler) handler {
 func (g *Gateway) proxy(w http.ResponseWriter, r *http.Request) *refusal {
 	to, refused := g.targetOf(r)
 	switch {
+	case isWebSocket(r): // on this status alone, Codex falls back to HTTP at once
+		return refuse(http.StatusUpgradeRequired, "a WebSocket cannot be recorded: use plain HTTP")
 	case refused != nil:
 		return refused
-	case r.Method == http.MethodGet && strings.HasPrefix(to.path+"/", "models/"):
-		return g.relay(w, r, to, nil).finish()
-	case r.Method != http.MethodPost:
-		return refuse(http.StatusMethodNotAllowed, "this path takes only POST")
+	case asksNothing(r, to):
+		p := g.newReply(w, r)
+		g.relay(p, r, to, nil)
+		return p.finish()
+	case r.Method == http.MethodGet && r.ContentLength == 0:
+		return g.fetch(w, r, to)
 	}
 	return g.call(w, r, to)
+}
+
+func isWebSocket(r *http.Request) bool {
+	return strings.Contains(strings.ToLower(r.Header.Get("Upgrade")), "websocket")
 }
 
 // checkRecording refuses a new call or entry while records cannot be written, or must not be.
