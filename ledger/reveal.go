@@ -33,6 +33,41 @@ func (l *Ledger) Content(ctx context.Context, r *record.Record, file record.File
 	return content, false, err
 }
 
+// A SaltedFile is what the ledger holds of a file that a record names as salted. If it is neither withheld nor revealed, it is not there.
+type SaltedFile struct {
+	Withheld, Revealed bool
+	// Size and Start, its first bytes, are given for a withheld one.
+	Size  int64
+	Start []byte
+}
+
+// SaltedFiles tells of all the salted files of some records of one desk, by the hash that names each.
+func (l *Ledger) SaltedFiles(ctx context.Context, desk base.Address, records []*record.Record) (map[base.Hash]SaltedFile, error) {
+	var seqs []int64
+	var hashes [][]byte
+	for _, r := range records {
+		seqs = append(seqs, r.Seq)
+		for _, f := range r.Files() {
+			if f.Salted {
+				hashes = append(hashes, f.SHA256[:])
+			}
+		}
+	}
+	rows, _ := l.reader().Query(ctx, `
+		SELECT hash, false, 0, NULL FROM bodies WHERE desk = $1 AND hash = ANY($3) UNION ALL
+		SELECT sha256(salt_file), true, length(body), substr(body, 1, 160) FROM private_bodies WHERE desk = $1 AND seq = ANY($2)`,
+		desk[:], seqs, hashes)
+	files := map[base.Hash]SaltedFile{}
+	var hash base.Hash
+	var f SaltedFile
+	_, err := pgx.ForEachRow(rows, []any{fixed(hash[:]), &f.Withheld, &f.Size, &f.Start}, func() error {
+		f.Revealed = !f.Withheld
+		files[hash] = f
+		return nil
+	})
+	return files, err
+}
+
 // Withheld lists, in order, the records dated before a time that have a body to reveal.
 func (l *Ledger) Withheld(ctx context.Context, desk base.Address, before base.Time) ([]int64, error) {
 	rows, _ := l.reader().Query(ctx, "SELECT DISTINCT seq FROM private_bodies WHERE desk = $1 AND dated < $2 ORDER BY seq", desk[:], int64(before))

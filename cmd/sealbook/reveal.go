@@ -1,17 +1,15 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"strconv"
-	"strings"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/server/reveal"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -19,6 +17,7 @@ func init() { register(revealCommand) }
 
 func revealCommand() *cobra.Command {
 	var olderThan string
+	var files []string
 	cmd := &cobra.Command{
 		Use:     "reveal SEQ... | --older-than AGE",
 		GroupID: groupPublish,
@@ -27,11 +26,12 @@ func revealCommand() *cobra.Command {
 them against the hashes that were sealed. This cannot be undone.
 
 Name records by seq, or by a range such as 10-20, or take all that are older than an
-age. It prints the seq of each record whose files it has published. A server shows them
-at once, and an export when it next runs.`,
-		Example: "  sealbook reveal 7 10-20\n  sealbook reveal --older-than 30d",
+age. It refuses a record that is not sealed yet. It shows what it will publish, asks on
+a terminal, and prints the seq of each record whose files it has published. A server
+shows them at once, and an export when it next runs.`,
+		Example: "  sealbook reveal 7 10-20\n  sealbook reveal 7 --file response\n  sealbook reveal --older-than 30d",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			choice, err := readRevealChoice(args, olderThan, time.Now())
+			choice, err := reveal.ReadChoice(args, olderThan, files, time.Now())
 			if err != nil {
 				return exit(exitUsage, err)
 			}
@@ -44,87 +44,57 @@ at once, and an export when it next runs.`,
 				return err
 			}
 			defer db.Close()
-			return reveal(cmd, ledger.New(db.Pool), desk, choice)
+			return runReveal(cmd, ledger.New(db.Pool), desk, choice)
 		},
 	}
 	addDBFlags(cmd)
 	addLedgerDeskFlag(cmd)
 	cmd.Flags().StringVar(&olderThan, "older-than", "", "an `age`, such as 90m, 12h or 30d")
+	cmd.Flags().StringArrayVar(&files, "file", nil, "reveal only the file with this `name`, such as request, response or data; may be repeated")
+	cmd.Flags().Bool("yes", false, "do not ask")
 	return cmd
 }
 
-// A revealChoice is the records dated before a time, within any of some ranges of seq or with no ranges.
-type revealChoice struct {
-	before base.Time
-	ranges [][2]int64
-}
-
-func readRevealChoice(args []string, olderThan string, now time.Time) (c revealChoice, err error) {
-	if (len(args) == 0) == (olderThan == "") {
-		return c, errors.New("name the records by seq, or give --older-than, but not both")
-	}
-	if c.before = math.MaxInt64; olderThan != "" {
-		age, err := time.ParseDuration(olderThan)
-		if days, ok := strings.CutSuffix(olderThan, "d"); ok {
-			var n uint64
-			n, err = strconv.ParseUint(days, 10, 16)
-			age = time.Duration(n) * 24 * time.Hour
-		}
-		if err != nil || age < 0 {
-			return c, fmt.Errorf("--older-than %q is not an age, such as 90m, 12h or 30d", olderThan)
-		}
-		c.before = base.Time(now.Add(-age).UnixMilli())
-	}
-	for _, arg := range args {
-		from, to, isRange := strings.Cut(arg, "-")
-		if !isRange {
-			to = from
-		}
-		first, badFirst := strconv.ParseInt(from, 10, 64)
-		last, badLast := strconv.ParseInt(to, 10, 64)
-		if badFirst != nil || badLast != nil || first < 1 || last < first {
-			return c, fmt.Errorf("%q is not a record's seq, or a range such as 10-20", arg)
-		}
-		c.ranges = append(c.ranges, [2]int64{first, last})
-	}
-	return c, nil
-}
-
-func (c revealChoice) takes(seq int64) bool {
-	return c.ranges == nil || slices.ContainsFunc(c.ranges, func(r [2]int64) bool { return r[0] <= seq && seq <= r[1] })
-}
-
-func reveal(cmd *cobra.Command, l *ledger.Ledger, address base.Address, choice revealChoice) error {
+func runReveal(cmd *cobra.Command, l *ledger.Ledger, desk base.Address, choice reveal.Choice) error {
 	ctx := cmd.Context()
-	desk, err := l.Desk(ctx, address)
+	plan, err := reveal.Prepare(ctx, l, desk, choice)
 	if err != nil {
-		return fmt.Errorf("desk %s: %w", address, err)
+		return err
 	}
-	// A slip of the hand is caught before anything is published.
-	for _, r := range choice.ranges {
-		if r[1] > desk.Records {
-			return fmt.Errorf("there is no record %d, since the desk has %s; nothing was revealed", r[1], counted(desk.Records, "record"))
+	printSome(cmd, plan.NeverKept, func(f reveal.File) string {
+		return fmt.Sprintf("Record %d's %s was never kept, since the call held a credential.", f.Seq, base.PlainLine(f.Name))
+	})
+	printSome(cmd, plan.Lost, func(f reveal.File) string {
+		return fmt.Sprintf("Record %d's %s is lost: this database lacks it, and only a backup can hold it.", f.Seq, base.PlainLine(f.Name))
+	})
+	if len(plan.Publish) == 0 {
+		if plan.Shortfall() == nil {
+			cmd.PrintErrln("None of these records has a file to reveal.")
 		}
+		return plan.Shortfall()
 	}
-	withheld, err := l.Withheld(ctx, address, choice.before)
-	if err != nil {
-		return err
-	}
-	sealedThrough, err := l.SealedThrough(ctx, address)
-	if err != nil {
-		return err
-	}
-	chosen := slices.DeleteFunc(withheld, func(seq int64) bool { return !choice.takes(seq) })
-	for _, seq := range chosen {
-		if _, err := l.Reveal(ctx, address, seq); err != nil {
+	cmd.PrintErrf("This publishes %s, for good:\n", counted(int64(len(plan.Publish)), "file"))
+	printSome(cmd, plan.Publish, func(f reveal.File) string {
+		return base.PlainLine(fmt.Sprintf("  record %d, %s (%s): %s", f.Seq, f.Name, counted(f.Size, "byte"), f.Start))
+	})
+	if input, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(input.Fd())) {
+		if err := asker(cmd, "Publish?", "nothing was revealed")(ctx); err != nil {
 			return err
 		}
-		fmt.Fprintln(cmd.OutOrStdout(), seq)
 	}
-	if len(chosen) == 0 {
-		cmd.PrintErrln("None of these records has a file to reveal.")
-	} else if last := chosen[len(chosen)-1]; last > sealedThrough {
-		cmd.PrintErrf("note: record %d is not sealed yet, so nothing proves when it was written\n", last)
+	if err := plan.Apply(ctx, func(seq int64) { fmt.Fprintln(cmd.OutOrStdout(), seq) }); err != nil {
+		return err
 	}
-	return nil
+	return plan.Shortfall()
+}
+
+// printSome gives a line to each of the first files, and counts the rest.
+func printSome(cmd *cobra.Command, files []reveal.File, line func(reveal.File) string) {
+	const most = 20
+	for _, f := range files[:min(len(files), most)] {
+		cmd.PrintErrln(line(f))
+	}
+	if len(files) > most {
+		cmd.PrintErrf("  and %d more, through record %d\n", len(files)-most, files[len(files)-1].Seq)
+	}
 }

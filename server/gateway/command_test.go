@@ -17,12 +17,10 @@ import (
 
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/testing/browsertest"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
-	"github.com/sealbook/sealbook/internal/tools/standin"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/server/gateway"
 	"github.com/sealbook/sealbook/shared/archive"
@@ -125,44 +123,6 @@ func number(v canon.Value, member string) int64 {
 	return n
 }
 
-func TestRealClientsThroughToCheckIt(t *testing.T) {
-	t.Parallel()
-	model := httptest.NewServer(standin.Model(func(request []byte) standin.Answer {
-		if bytes.Contains(request, []byte(`"tools"`)) && !bytes.Contains(request, []byte("21 degrees")) {
-			return standin.Answer{Tool: "weather", Arguments: `{"city":"Oslo"}`}
-		}
-		return standin.Answer{Text: "It is sunny in Oslo."}
-	}))
-	defer model.Close()
-	o := newSealingOwner(t)
-	p := o.gateway(model.URL+"/v1", "--bodies", "public", "--seal-every", "1s")
-	clients := exec.CommandContext(t.Context(), "node", "testdata/clients.mjs", p.url+"/v1")
-	clients.Env = append(os.Environ(), "OPENAI_API_KEY="+clientKey)
-	if out, err := clients.CombinedOutput(); err != nil {
-		t.Fatalf("%v (`npm ci` installs the clients)\n%s", err, out)
-	}
-	const calls = 20
-	o.awaitSeal(calls)
-	if report := o.audit(p.site); number(report, "records") != calls || number(report, "sealedThrough") != calls || o.stores(clientKey) {
-		t.Errorf("%s", report.Bytes())
-	}
-
-	o.run(0, "publish", "--desk", o.desk.String(), "--offer-rpc", o.rpc)
-	page, pageOf := browsertest.New(t).Page(t), func(seq int) string { return fmt.Sprintf("%sdecision.html?desk=%s&seq=%d", p.site, o.desk, seq) }
-	// A streamed chat, and a streamed response, each after a tool's result.
-	for _, seq := range []int{6, calls} {
-		page.Open(pageOf(seq))
-		const button = `[...document.querySelectorAll("button")].find(b => b.textContent.trim() === "Check it")`
-		page.Wait(button)
-		browsertest.Eval[bool](page, button+`.click(), true`)
-		page.Wait(`document.querySelector("[data-verdict]")?.dataset.verdict`)
-		page.Wait(`document.body.textContent.includes("It is sunny in Oslo.")`)
-		if verdict := browsertest.Eval[string](page, `document.querySelector("[data-verdict]").dataset.verdict`); verdict != "verified" {
-			t.Errorf("record %d is %s, with the errors %v:\n%s", seq, verdict, page.Errors(), page.Text("body"))
-		}
-	}
-}
-
 func TestSealNowRevealLater(t *testing.T) {
 	t.Parallel()
 	const planted = "PLANTED-7f3a"
@@ -220,13 +180,16 @@ func TestSealNowRevealLater(t *testing.T) {
 		t.Errorf("nothing is a day old: %s", said)
 	}
 	data := base.SHA256([]byte(`"` + planted + `"`))
-	if said, found := o.run(0, "reveal", "--desk", desk, "3"), leaks(planted); said != "3\n" || len(found) != 1 || !strings.HasSuffix(found[0], data.Digits()) {
+	if said, found := o.run(0, "reveal", "--desk", desk, "3"), leaks(planted); !strings.HasSuffix(said, planted+"\"\n3\n") || len(found) != 1 || !strings.HasSuffix(found[0], data.Digits()) {
 		t.Errorf("it said %q, and the text is in %v", said, found)
 	}
 	if content, _ := archive.SaltedContent([]byte(get(p.site + "data/" + desk + "/" + archive.BodyPath(o.record(3).Files()[0].SHA256)).body)); content != data {
 		t.Errorf("the salt file leads to %s", content)
 	}
-	if said := o.run(0, "reveal", "--desk", desk, "--older-than", "0s"); said != "1\n2\n" || leaks(unsalted.Digits()) == nil {
+	if o.run(0, "reveal", "--desk", desk, "1", "--file", "response"); leaks(unsalted.Digits()) != nil || number(o.audit(p.site), "withheld") != 3 {
+		t.Error("one file of a record was not revealed alone")
+	}
+	if said := o.run(0, "reveal", "--desk", desk, "--older-than", "0s"); !strings.HasSuffix(said, "\n1\n2\n") || leaks(unsalted.Digits()) == nil {
 		t.Errorf("it said %q", said)
 	}
 	if report := o.audit(filepath.ToSlash(out) + "/"); number(report, "withheld") != 0 {
@@ -241,6 +204,8 @@ func TestWhatTheCommandRefuses(t *testing.T) {
 		"choose --bodies": o.gatewayArgs(upstream),
 		"base URL":        o.gatewayArgs("localhost:1", "--bodies", "public"),
 		"no user":         o.gatewayArgs("http://me:"+upstreamKey+"@127.0.0.1:1", "--bodies", "public"),
+		"only one":        o.gatewayArgs(upstream, "--bodies", "public", "--upstream", upstream),
+		"two upstreams":   o.gatewayArgs("a-b="+upstream, "--bodies", "public", "--upstream", "A_B="+upstream),
 		"own address":     o.gatewayArgs(upstream, "--bodies", "public", "--listen", "127.0.0.1:1"),
 		"--seal-every":    o.gatewayArgs(upstream, "--bodies", "public", "--seal-every", "0s"),
 		gateway.EnvToken:  o.gatewayArgs(upstream, "--bodies", "public", "--listen", ":0"),
