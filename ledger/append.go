@@ -19,6 +19,8 @@ type Entry struct {
 	Result, Private []byte
 	// Bodies are the contents of any of the files that a version 4 record names.
 	Bodies []Body
+	// Awaited, if not nil, notes that a new record's answer has a signature to be fetched.
+	Awaited *Awaited
 	// Key, if not empty, makes a retry safe: a key that the desk has seen gives
 	// the earlier answer, whatever the record now says.
 	Key string

@@ -15,6 +15,7 @@ type Desk struct {
 	Address        base.Address
 	ChainID        uint64 // 0 until its first record
 	Records, Seals int64
+	Signatures     int64 // that are published
 	Published      bool
 	PublicRPC      string
 	HasContract    *bool  // nil until [Ledger.SetHasContract] has said
@@ -26,7 +27,7 @@ type Desk struct {
 }
 
 const selectDesks = `
-	SELECT desk, coalesce(chain_id, 0), published, public_rpc, contract, name, site_url, revision, rewound,
+	SELECT desk, coalesce(chain_id, 0), published, public_rpc, contract, name, site_url, revision, rewound, signatures,
 		(SELECT coalesce(max(seq), 0) FROM records WHERE desk = d.desk),
 		(SELECT coalesce(max(chain_seq), 0) FROM seals WHERE desk = d.desk)
 	FROM desks d `
@@ -47,7 +48,7 @@ func (l *Ledger) Desk(ctx context.Context, desk base.Address) (Desk, error) {
 func scanDesk(row pgx.CollectableRow) (d Desk, err error) {
 	var name []byte
 	err = row.Scan(fixed(d.Address[:]), &d.ChainID, &d.Published, &d.PublicRPC, &d.HasContract, &name, &d.SiteURL,
-		&d.Revision, &d.Rewound, &d.Records, &d.Seals)
+		&d.Revision, &d.Rewound, &d.Signatures, &d.Records, &d.Seals)
 	d.Name = string(name)
 	return d, err
 }

@@ -129,6 +129,7 @@ func (t *tail) add(ctx context.Context, locked *Ledger, batch *pgx.Batch, d draf
 		}
 		queueRecord(batch, r, d)
 		queueHashes(batch, r, files, d.body.Get("call").Get("id").Str())
+		queueAwaited(batch, r, d.Awaited)
 		t.queueRun(batch, d.Run, r.Seq)
 		t.advance(r)
 	}

@@ -139,13 +139,19 @@ func (v *View) Hashes(ctx context.Context, prefix byte, each func(hash base.Hash
 	return err
 }
 
-// Files streams the files that are named by their hash and were not there when the desk
+// Files streams the files that are named by a hash and were not there when the desk
 // had so many records and that revision; with 0 and -1, all of them. A path is one of package archive.
 func (v *View) Files(ctx context.Context, records, revision int64, each func(path string, body []byte) error) error {
-	for _, kind := range []struct {
+	type shelf struct {
 		table string
 		path  func(base.Hash) string
-	}{{"snapshots", archive.SnapshotPath}, {"mandates", archive.MandatePath}, {"bodies", archive.BodyPath}} {
+	}
+	shelves := []shelf{{"snapshots", archive.SnapshotPath}, {"mandates", archive.MandatePath}, {"bodies", archive.BodyPath}}
+	// A publisher's role needs no right to this table until a desk has signatures.
+	if v.Desk.Signatures > 0 {
+		shelves = append(shelves, shelf{"signatures", archive.SignaturePath})
+	}
+	for _, kind := range shelves {
 		var hash base.Hash
 		var body []byte
 		rows := v.query(ctx, "SELECT hash, body FROM "+kind.table+" WHERE desk = $1 AND revision > $2", revision)

@@ -23,6 +23,8 @@ type Endpoint struct {
 	LimitMember string // "max_completion_tokens" or "max_tokens"
 	// Members is a JSON object to add to each request, such as {"temperature":0.2}. It is published.
 	Members string
+	// Signed says that the provider signs its answers, as NEAR AI Cloud does, and that the signatures are to be published.
+	Signed bool
 }
 
 // The values of an endpoint's Form and LimitMember.

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/signature"
 )
 
 // A Model is an OpenAI-compatible endpoint. The zero Model is the built-in advisor.
@@ -19,6 +22,7 @@ type Model struct {
 	Timeout                    time.Duration
 	MaxTokens                  int64
 	Form, LimitMember, Members string
+	Signed                     bool
 }
 
 // Builtin reports whether the built-in advisor answers in place of a model.
@@ -28,7 +32,7 @@ func (m Model) Builtin() bool { return m.Name == "" }
 func (m Model) Endpoint() Endpoint {
 	return Endpoint{
 		URL: m.URL, Name: m.Name, Key: strings.TrimSpace(os.Getenv(m.KeyEnv)), Timeout: m.Timeout, MaxTokens: m.MaxTokens,
-		Form: m.Form, LimitMember: m.LimitMember, Members: m.Members,
+		Form: m.Form, LimitMember: m.LimitMember, Members: m.Members, Signed: m.Signed,
 	}
 }
 
@@ -37,7 +41,7 @@ func readModel(t *table, m Model) Model {
 	url := t.url("url", m.URL)
 	if url != m.URL && m.URL != "" {
 		// One provider's key must not go to another, and nor do its ways.
-		m.KeyEnv, m.Form, m.LimitMember, m.Members = "", "", "", ""
+		m.KeyEnv, m.Form, m.LimitMember, m.Members, m.Signed = "", "", "", "", false
 	}
 	m = Model{
 		URL: url, Name: t.text("name", m.Name), KeyEnv: variable(t, "key_env", m.KeyEnv),
@@ -45,7 +49,10 @@ func readModel(t *table, m Model) Model {
 		Timeout:   time.Duration(t.integer("timeout_seconds", int64(m.Timeout.Seconds()), 1, 240)) * time.Second,
 		MaxTokens: t.integer("max_tokens", m.MaxTokens, 100, 100_000),
 		Form:      fixedOrAuto(t, "form", m.Form, Forms), LimitMember: fixedOrAuto(t, "limit_member", m.LimitMember, LimitMembers),
-		Members: readMembers(t, m.Members),
+		Members: readMembers(t, m.Members), Signed: readSigner(t, m.Signed),
+	}
+	if m.Signed && m.Name != "builtin" {
+		requireHarmless(t, m.Members)
 	}
 	switch {
 	case m.Name == "builtin":
@@ -86,4 +93,31 @@ func readMembers(t *table, inherited string) string {
 		t.fail("members", "%v", err)
 	}
 	return string(text)
+}
+
+// readSigner reports whether answers are signed.
+func readSigner(t *table, inherited bool) bool {
+	if !t.has("signer") {
+		return inherited
+	}
+	name := t.text("signer", "")
+	if name != signature.Scheme && name != "none" && name != "" {
+		t.fail("signer", "%q is not one of %s, none", name, signature.Scheme)
+	}
+	return name == signature.Scheme
+}
+
+// requireHarmless refuses the members with which no reader would take a signature.
+func requireHarmless(t *table, members string) {
+	key := "members"
+	if !t.has(key) {
+		key = "signer"
+	}
+	all, _ := canon.Parse([]byte(members))
+	for _, name := range all.Keys() {
+		if !signature.Harmless(name, all.Get(name)) {
+			t.fail(key, "with a signer, the member %s cannot be set like this, since it could dictate the answer; only these can: %s",
+				name, signature.HarmlessMembers)
+		}
+	}
 }

@@ -91,8 +91,8 @@ func (p Provider) Fetch(ctx context.Context, a ledger.Awaited) (*signature.Signa
 		return nil, fmt.Errorf("the provider's signature does not hold: %w", err)
 	case !s.Covers(a.RequestHash, a.ResponseHash):
 		return nil, errors.New("the provider signed other bytes than were sent and received, so something between may change them")
-	case a.Model != "" && !s.Allows(a.Model):
-		return nil, errors.New("the provider signed under another model's name than the one that was asked for")
+	case a.Model != "" && !s.Allows(a.Model), a.Response != nil && !s.Allows(modelIn(a.Response)):
+		return nil, errors.New("the provider signed under another model's name than the record gives")
 	}
 	s.Request, s.Response = a.Request, a.Response
 	return s, nil
@@ -121,20 +121,18 @@ func Describe(request, response []byte) (*ledger.Awaited, error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(response), []byte("{")) {
 		_, first, _ = bytes.Cut(response, []byte("data:"))
 	}
-	var asked struct{ Model string }
 	var answered struct {
 		ID       string
 		Response struct{ ID string }
 	}
 	// What cannot be read stays empty. A decoder stops at the end of the first value.
-	_ = json.Unmarshal(request, &asked)
 	_ = json.NewDecoder(bytes.NewReader(first)).Decode(&answered)
 	id := cmp.Or(answered.ID, answered.Response.ID)
 	if !plainID.MatchString(id) {
 		return nil, errors.New("the response has no id by which to ask for its signature")
 	}
 	return &ledger.Awaited{
-		AnswerID: id, Model: plainModel.FindString(asked.Model),
+		AnswerID: id, Model: plainModel.FindString(modelIn(request)),
 		RequestHash: base.SHA256(request), ResponseHash: base.SHA256(response),
 	}, nil
 }
@@ -146,6 +144,12 @@ func sleep(ctx context.Context, span time.Duration) bool {
 	case <-time.After(span):
 		return true
 	}
+}
+
+func modelIn(body []byte) string {
+	var named struct{ Model string }
+	_ = json.Unmarshal(body, &named) // what is not JSON names none
+	return named.Model
 }
 
 // DescribeDecision is [Describe] for a call of Sealbook's own agent. It fails

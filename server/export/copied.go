@@ -206,6 +206,11 @@ func (d *copiedDesk) Body(_ context.Context, _ base.Address, hash base.Hash) ([]
 	return d.read(archive.BodyPath(hash))
 }
 
+// Signature is [ledger.Ledger.Signature].
+func (d *copiedDesk) Signature(_ context.Context, _ base.Address, fingerprint base.Hash) ([]byte, error) {
+	return d.read(archive.SignaturePath(fingerprint))
+}
+
 // HasBodies is [ledger.View.HasBodies].
 func (d *copiedDesk) HasBodies(_ context.Context, hashes []base.Hash) (map[base.Hash]bool, error) {
 	has := map[base.Hash]bool{}

@@ -28,6 +28,7 @@ type Store interface {
 	Snapshot(ctx context.Context, desk base.Address, name base.Hash) ([]byte, error)
 	Mandate(ctx context.Context, desk base.Address, fingerprint base.Hash) ([]byte, error)
 	Body(ctx context.Context, desk base.Address, hash base.Hash) ([]byte, error)
+	Signature(ctx context.Context, desk base.Address, fingerprint base.Hash) ([]byte, error)
 }
 
 // New gives the view of a desk. The digest may be nil unless a file [NeedsDigest].

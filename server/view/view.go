@@ -59,7 +59,7 @@ func (v *View) File(ctx context.Context, name string) (body []byte, err error) {
 	switch name {
 	case archive.HeadPath:
 		d := v.desk
-		body = archive.Head{ChainID: d.ChainID, Desk: d.Address, Records: d.Records, Seals: d.Seals, RPC: d.PublicRPC}.Value().Bytes()
+		body = archive.Head{ChainID: d.ChainID, Desk: d.Address, Records: d.Records, Seals: d.Seals, RPC: d.PublicRPC, Signatures: d.Signatures}.Value().Bytes()
 	case archive.RecordsPath(k):
 		body, err = v.recordsFile(ctx, k)
 	case archive.SealsPath(k):
@@ -72,6 +72,8 @@ func (v *View) File(ctx context.Context, name string) (body []byte, err error) {
 		if body, err = v.store.Body(ctx, v.desk.Address, hash); body == nil {
 			body = []byte{} // an empty body is a file too
 		}
+	case archive.SignaturePath(hash):
+		body, err = v.store.Signature(ctx, v.desk.Address, hash)
 	case archive.ResultsPath(k):
 		body, err = v.resultsFile(ctx, k)
 	case JournalPath(k):

@@ -6,6 +6,7 @@
 //	seals/<k>.jsonl              likewise, one line for each action of the contract
 //	snapshots/<sha256>.json      the exact bytes that the model received
 //	mandates/<fingerprint>.json  each mandate that was in force
+//	signatures/<fingerprint>.json  a provider's signature of that record's answer
 //
 // Readers ignore members that they do not know, except inside a record.
 // Nothing that this package reads is trusted: package verify judges it.
@@ -77,6 +78,8 @@ type Head struct {
 	Desk    base.Address
 	Records int64
 	Seals   int64
+	// Signatures is how many signature files there are. With 0, a reader looks for none.
+	Signatures int64
 	// RPC is a public RPC that the publisher offers, or "". It is asked beside
 	// a chain's built-in RPC, never in its place.
 	RPC string
@@ -85,6 +88,9 @@ type Head struct {
 // Value is the head as JSON.
 func (h Head) Value() canon.Value {
 	v := canon.Object("v", 1, "chainId", h.ChainID, "desk", h.Desk, "records", h.Records, "seals", h.Seals)
+	if h.Signatures > 0 {
+		v = v.With("signatures", h.Signatures)
+	}
 	if h.RPC != "" {
 		v = v.With("rpc", h.RPC)
 	}
@@ -102,6 +108,7 @@ func ParseHead(data []byte) (Head, error) {
 		return Head{}, ErrNewer
 	}
 	h := Head{ChainID: uint64(m.count("chainId", 0)), Records: m.count("records", 0), Seals: m.count("seals", 0), RPC: v.Get("rpc").Str()}
+	h.Signatures, _ = v.Get("signatures").Int()
 	h.Desk, err = base.ParseAddress(v.Get("desk").Str())
 	m.want(err == nil, "desk", "an address")
 	return h, m.err

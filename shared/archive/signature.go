@@ -7,6 +7,7 @@ import (
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/record"
 )
 
 // MaxSignatureSize is the limit of a signature file, which may hold a request and its response.
@@ -17,9 +18,12 @@ func SignaturePath(fingerprint base.Hash) string {
 	return "signatures/" + fingerprint.String() + ".json"
 }
 
-// Signature reads the file at [SignaturePath]. Most records have none, which gives nil with no error.
-func (f Folder) Signature(ctx context.Context, fingerprint base.Hash) ([]byte, error) {
-	data, err := f.read(ctx, SignaturePath(fingerprint), MaxSignatureSize)
+// Signature reads a record's file at [SignaturePath]. Most records have none, which gives nil with no error.
+func (f Folder) Signature(ctx context.Context, head Head, r *record.Record) ([]byte, error) {
+	if head.Signatures <= 0 || !r.HasAnswer() {
+		return nil, nil
+	}
+	data, err := f.read(ctx, SignaturePath(r.Fingerprint), MaxSignatureSize)
 	if errors.Is(err, ErrMissing) || errors.Is(err, StatusError(403)) {
 		return nil, nil
 	}
@@ -28,4 +32,16 @@ func (f Folder) Signature(ctx context.Context, fingerprint base.Hash) ([]byte, e
 		return nil, err
 	}
 	return data, nil
+}
+
+// withSignature adds a signature file to a proof. One that is not JSON goes in as a string, and is as bad there.
+func withSignature(proof canon.Value, file []byte) canon.Value {
+	if file == nil {
+		return proof
+	}
+	v, err := parse(file)
+	if err != nil {
+		v = canon.Of(string(file))
+	}
+	return proof.With("signature", v)
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
-	"github.com/sealbook/sealbook/shared/record"
 )
 
 // Scheme is the one scheme's name, in a config and in a file.
@@ -111,18 +110,4 @@ func (s *Signature) File() []byte {
 		v = v.With("request", string(s.Request)).With("response", string(s.Response))
 	}
 	return v.Bytes()
-}
-
-// HasAnswer reports whether a record gives something as an advisor's or a model's answer,
-// which a provider might have signed. The built-in advisor's counts, since an operator
-// could otherwise give that name to the answers that it made up.
-func HasAnswer(r *record.Record) bool {
-	body := r.Value()
-	if r.HasFiles() {
-		status, _ := body.Get("call").Get("status").Int()
-		return !body.Get("call").IsNull() && len(r.Files()) > 1 && status < 400
-	}
-	serv := body.Get("serv")
-	failed := serv.Get("error").Str() != "" && serv.Get("raw").IsNull() && serv.Get("decision").IsNull()
-	return !serv.IsNull() && !failed
 }

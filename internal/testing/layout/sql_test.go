@@ -11,7 +11,7 @@ import (
 )
 
 var ledgerSQL = regexp.MustCompile(
-	`\b(FROM|JOIN|INTO|UPDATE|TRUNCATE|COPY)\s+(desks|records|seals|results|snapshots|mandates|private_parts|bodies|private_bodies|record_hashes|calls|runs)\b`)
+	`\b(FROM|JOIN|INTO|UPDATE|TRUNCATE|COPY)\s+(desks|records|seals|results|snapshots|mandates|private_parts|bodies|private_bodies|record_hashes|calls|signatures|private_signatures|awaited_signatures|runs)\b`)
 
 // Only the ledger hashes a record again as it reads it, so SQL elsewhere could act on a damaged one.
 func TestOnlyTheLedgerHasSQLOnItsTables(t *testing.T) {

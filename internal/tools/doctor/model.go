@@ -86,6 +86,9 @@ func (e *exam) checkModel(ctx context.Context, model config.Model, desks []*conf
 	}
 	count, pace := e.questionsAMonth(desks)
 	e.line("", "", fmt.Sprintf("%s %d tokens. A month is %d questions %s: about %s tokens.", source, tokens, count, pace, roughly(count*tokens)))
+	if model.Signed {
+		e.checkSignature(ctx, model.Endpoint(), answer, decision)
+	}
 }
 
 // firstQuestion takes a new paper book at the newest block as far as the desk's
