@@ -2,6 +2,7 @@ package rules
 
 import (
 	"errors"
+	"math/big"
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
@@ -43,6 +44,12 @@ func Replay(r *record.Record, mandate, snapshot []byte) (*Decision, []Difference
 	d, found := engine.Replay(version, r, m, snapshot)
 	return d, found, nil
 }
+
+// FarApart is the greatest [Drift].
+const FarApart = engine.FarApart
+
+// Drift is how far a stated figure lies from the actual one, in millionths.
+func Drift(stated, actual *big.Int) int64 { return engine.Drift(stated, actual) }
 
 // RecordedAnswer is the advisor's answer as a record keeps it. It is nil if
 // nothing was asked, or if this release does not have the record's rules.

@@ -157,4 +157,9 @@ func compareInputs(ctx context.Context, node *evidence.Node, d *judge.Decision, 
 		}
 	}
 	f.Prices, f.State = d.CompareSwaps(usdg, roots)
+	if f.Canonical {
+		f.Prices = judge.ConfirmSwaps(f.Prices, func(fault *judge.PriceFault) *evidence.Sequel {
+			return node.Sequel(ctx, fault.Asset.Pool, d.Block.Number)
+		})
+	}
 }

@@ -65,6 +65,12 @@ func (a *auditor) decide(ctx context.Context, r *deepRecord) {
 
 func (a *auditor) addDecision(ctx context.Context, d *judge.Decision, seq int64, sampled bool) {
 	h := &a.history
+	if !sampled && h.CountsLaterAction(d) {
+		a.compareFacts(ctx, d)
+		sampled = true
+	}
+	h.SetAsideIfNear(d)
+	h.FindDisplaced(d)
 	carried, actions := h.Follow(d)
 	d.Balances, d.Feeds = a.compareWithStatement(ctx, d)
 	for _, found := range [...]*judge.Finding{&actions, &d.Balances, &d.Feeds} {

@@ -27,6 +27,8 @@ func rpcURL(behaviours string) string { return "http://127.0.0.1/" + rpcKey + "/
 // Its clock only counts.
 type nodes struct {
 	chain *devnet.Chain
+	// lostBlock is one whose logs eth_getLogs leaves out.
+	lostBlock uint64
 
 	mu      sync.Mutex
 	posts   []string
@@ -145,6 +147,9 @@ func (n *nodes) answer(url string, is func(string) bool, call object) object {
 		params[0] = string(evm.At(n.chain.Height() - 3))
 	}
 	answer := n.forward(call)
+	if logs, ok := answer["result"].([]any); ok && n.lostBlock != 0 {
+		answer["result"] = slices.DeleteFunc(logs, func(log any) bool { return quantity(log.(object)["blockNumber"]) == n.lostBlock })
+	}
 	eachObject(answer["result"], func(o object) {
 		topics, isLog := o["topics"].([]any)
 		switch _, isReceipt := o["logs"]; {

@@ -48,7 +48,9 @@ func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transa
 	sealed, trade, action := judge.CompareSeal(last, seal)
 	if action == nil && !seal.Reverted && len(seal.Carrying(last.Fingerprint)) > 0 {
 		// An action that the record saw may have been reorganised away, which leaves its number to the seal.
-		if !c.hasBlock(ctx, judge.QuotedBlock(last)) {
+		if last.HasFiles() {
+			sealed = judge.Inconclusive.With(judge.TakenBack{Fault: sealed.Cause})
+		} else if !c.hasBlock(ctx, judge.QuotedBlock(last)) {
 			sealed.Excuse(false)
 		}
 	}

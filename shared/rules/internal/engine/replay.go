@@ -169,17 +169,27 @@ func (d *Decision) FactCalls() []evm.Call {
 // The error says that the replies make up no market at all.
 func (d *Decision) CompareFacts(replies []evm.Reply) ([]Difference, error) {
 	s := d.step
-	split := max(len(replies)-len(s.used), 0)
-	k := NewMarket(s.mandate, s.market.block, s.unlisted)
-	if err := k.Read(replies[:split]); err != nil {
+	k, quotes, err := d.readFacts(replies)
+	if err != nil {
 		return nil, err
 	}
-	k.Recall(d.stored)
 	var all differences
 	all.compare("chain", canon.Object("seqBefore", s.market.Seq, "headBefore", s.market.Head), canon.Object("seqBefore", k.Seq, "headBefore", k.Head))
 	all.compare("rules.inputs", s.market.value(s.question != nil), k.value(s.question != nil))
-	all.compare("rules.inputs.quotes", canon.Of(quotesValue(s.used)), canon.Of(quotesValue(answered(s.used, replies[split:]))))
+	all.compare("rules.inputs.quotes", canon.Of(quotesValue(s.used)), canon.Of(quotesValue(quotes)))
 	return all, nil
+}
+
+// readFacts makes the market and the quotes of the replies to [Decision.FactCalls].
+func (d *Decision) readFacts(replies []evm.Reply) (*Market, []quote, error) {
+	s := d.step
+	split := max(len(replies)-len(s.used), 0)
+	k := NewMarket(s.mandate, s.market.block, s.unlisted)
+	if err := k.Read(replies[:split]); err != nil {
+		return nil, nil, err
+	}
+	k.Recall(d.stored)
+	return k, answered(s.used, replies[split:]), nil
 }
 
 // CompareActions compares what the record says the Desk traded since the record

@@ -154,11 +154,17 @@ func (n *Node) searchApart(ctx context.Context, block uint64, searches []swapSea
 
 func lastSwap(logs []evm.Log, pool base.Address, through uint64) (last *evm.Log) {
 	for i := range logs {
-		log := &logs[i]
-		isSwap := log.Address == pool && !log.Removed && len(log.Topics) == 3 && log.Topics[0] == swapTopic && len(log.Data) == 5*32
-		if isSwap && log.BlockNumber <= through && (last == nil || log.BlockNumber > last.BlockNumber || log.BlockNumber == last.BlockNumber && log.Index > last.Index) {
+		if log := &logs[i]; isSwap(log, pool) && log.BlockNumber <= through && (last == nil || isBefore(last, log)) {
 			last = log
 		}
 	}
 	return last
+}
+
+func isSwap(log *evm.Log, pool base.Address) bool {
+	return log.Address == pool && !log.Removed && len(log.Topics) == 3 && log.Topics[0] == swapTopic && len(log.Data) == 5*32
+}
+
+func isBefore(a, b *evm.Log) bool {
+	return a.BlockNumber < b.BlockNumber || a.BlockNumber == b.BlockNumber && a.Index < b.Index
 }

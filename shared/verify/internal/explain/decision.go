@@ -30,6 +30,10 @@ func aboutDecision(cause judge.Cause) string {
 			return Detail(c.Fault) + " But the chain has another block at that number, so a reorganisation may explain it."
 		}
 		return Detail(c.Fault) + " But its block was not found on the chain, so a reorganisation may explain it."
+	case judge.TakenBack:
+		return Detail(c.Fault) + " But a reorganisation may have taken back an action that the record had seen."
+	case judge.UnconfirmedSwap:
+		return comparedPrices(c.ComparedPrices) + " But that rests on the RPC's logs, which may lack a swap. An archive RPC would settle it."
 	case judge.NoState:
 		return "The RPC does not give the state of block " + utoa(c.Block) + ". An archive RPC would."
 	case *judge.ComparedState:

@@ -142,7 +142,7 @@ func remedy(cause judge.Cause) string {
 		if !errors.Is(c, evm.ErrUnreachable) {
 			return "Check again with an RPC of the chain that the records name."
 		}
-	case *evidence.NotDeskError, *judge.Unrecorded, judge.Reorganised, judge.ComparedBlock, judge.BlockAfterSeal:
+	case *evidence.NotDeskError, *judge.Unrecorded, judge.Reorganised, judge.TakenBack, judge.ComparedBlock, judge.BlockAfterSeal:
 		return lasting
 	}
 	return "Try again later, or with another RPC."

@@ -26,6 +26,8 @@ type Decision struct {
 	// Assets are those whose prices the record, or else its snapshot, states.
 	Assets []record.Asset
 	prices []statedPrice
+	// displaced are the trades that it saw, and a reorganisation has since moved past its block or dropped.
+	displaced []evm.Event
 
 	ComparedFiles
 	Replay Finding

@@ -25,6 +25,9 @@ type Deep struct {
 	highest   quote           // of the blocks quoted since the last seal
 	last      *rules.Decision // the newest that the rules made
 	lostTrack bool            // a record since then could not be replayed
+
+	orders     []recentOrder
+	paperDrift int64 // in millionths
 }
 
 type quote struct {
@@ -105,6 +108,8 @@ func (h *History) Follow(d *Decision) (records, actions Finding) {
 	switch differences, err := now.CompareActions(events); {
 	case err != nil:
 		actions = Unchecked.With(err)
+	case len(differences) > 0 && d.tradedAsDisplaced(events):
+		return Unchecked.With(NearReplaced), actions
 	case len(differences) > 0:
 		actions = Failed.With(NotCarried{d.Record.Seq, true, differences})
 	}

@@ -78,6 +78,9 @@ type (
 		Fault    Cause
 		Replaced bool
 	}
+	// TakenBack is a false account of the contract in a record that quotes no block.
+	// It is true if a reorganisation has taken back an action that the record saw.
+	TakenBack struct{ Fault Cause }
 )
 
 // CompareBlock sets the finding about the record's block. f.Canonical must say
@@ -116,6 +119,7 @@ type (
 		Paper       bool
 		Differences []rules.Difference
 		Err         error // the state makes up no market at all
+		drift       int64 // of the prices, in millionths
 	}
 	// NoState is a block whose state the RPC does not give.
 	NoState struct{ Block uint64 }
@@ -149,6 +153,7 @@ func (d *Decision) CompareState(usdg base.Address, replies []evm.Reply) (prices,
 	}
 	compared := &ComparedState{Seq: d.Record.Seq, Block: d.Block.Number, Paper: d.Mandate.Paper != nil}
 	if compared.Differences, compared.Err = d.Rerun.CompareFacts(replies[len(roots):]); compared.Err != nil || len(compared.Differences) > 0 {
+		compared.drift = d.Rerun.PriceDrift(replies[len(roots):])
 		return prices, Failed.With(compared)
 	}
 	return prices, Passed.With(compared)

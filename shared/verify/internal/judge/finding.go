@@ -99,6 +99,7 @@ const (
 	NoFactory
 	UnknownPrompt
 	NoReplayToFollow
+	NearReplaced
 	NoSealTime
 	NoRecordRead
 	LinksHold

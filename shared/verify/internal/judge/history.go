@@ -56,6 +56,8 @@ type History struct {
 	waiting  int64               // linked records since the last that is sealed
 	due      int64               // the most actions that anything published counts
 	keptSeq  int64
+
+	quotedTruly int64 // the most actions whose true head a record has quoted
 }
 
 // A PendingFault is a record's false account of the contract. It is true of the
@@ -221,15 +223,21 @@ func (h *History) compareHead(r *record.Record, seq int64) {
 	}
 	if r.CheckHead(head, known) != 0 {
 		h.noteUnlessReorganised(Heads, r, seq, Failed.With(&FalseHead{r.Seq, r.SeqBefore, r.HeadBefore, head}))
-	} else if !known && h.Actions != nil && h.findings[Heads].Grade < Inconclusive {
+	} else if known {
+		h.quotedTruly = max(h.quotedTruly, r.SeqBefore)
+	} else if h.Actions != nil && h.findings[Heads].Grade < Inconclusive {
 		h.Note(Heads, seq, Inconclusive.With(AheadOfChain{r.Seq, r.SeqBefore, h.Actions.Contract}))
 	}
 }
 
 func (h *History) noteUnlessReorganised(step Step, r *record.Record, seq int64, found Finding) {
-	if found.Grade == Failed && r.HasInputs() && r.SeqBefore > 0 && h.FirstBad == 0 {
+	switch excusable := found.Grade == Failed && r.SeqBefore > 0 && h.FirstBad == 0; {
+	case excusable && r.HasInputs():
 		h.Pending = append(h.Pending, PendingFault{seq, r.Fingerprint, step, found})
-	} else {
+	// A writer that has quoted the true head of so many actions cannot plead that it saw others.
+	case excusable && r.HasFiles() && r.SeqBefore > h.quotedTruly:
+		h.Note(step, seq, Inconclusive.With(TakenBack{found.Cause}))
+	default:
 		h.Note(step, seq, found)
 	}
 }

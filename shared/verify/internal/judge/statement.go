@@ -41,6 +41,8 @@ func (d *Decision) CompareBalance(stated rules.Balance, ledger *history.Ledger) 
 		return Unchecked.With(UnreadBalance{stated.Token})
 	case d.Block.Number > ledger.Through.Number:
 		return Unchecked.With(BeyondEvidence{stated.Token})
+	case actual.Cmp(stated.Units) != 0 && d.heldAsDisplaced(stated, actual):
+		return Unchecked.With(NearReplaced)
 	case actual.Cmp(stated.Units) != 0:
 		return Failed.With(&FalseBalance{d, stated, actual})
 	}
