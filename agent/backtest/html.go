@@ -5,8 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
-
-	"github.com/sealbook/sealbook/agent/internal/onefile"
 )
 
 //go:embed report.html.tmpl
@@ -14,7 +12,7 @@ var pageText string
 
 // HTML is the report as one page that needs no other file, with the site's own chart.
 func (r *Report) HTML() ([]byte, error) {
-	head, err := onefile.Head([]string{"site.css", "parts.css", "agent.css"}, "agent/chart.js", "lib/dom.js")
+	head, err := inlineSite([]string{"site.css", "parts.css", "agent.css"}, "agent/chart.js", "lib/dom.js")
 	if err != nil {
 		return nil, err
 	}

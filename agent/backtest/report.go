@@ -96,12 +96,12 @@ type figure struct{ Name, Value string }
 
 // words are a report as both the terminal and the page say it.
 type words struct {
-	Heading, Notice string
-	Figures         []figure
-	Warnings        []string
-	Months          [][]string // the first row names the columns
-	Limits          []figure
-	LeavesOut       []string
+	Heading, Period, Notice string
+	Figures                 []figure
+	Warnings                []string
+	Months                  [][]string // the first row names the columns
+	Limits                  []figure
+	LeavesOut               []string
 }
 
 func (r *Report) words() words {
@@ -113,7 +113,8 @@ func (r *Report) words() words {
 		advisor = base.PlainLine(r.Advisor)
 	}
 	w := words{
-		Heading: fmt.Sprintf("Backtest of %s, %s to %s", base.PlainLine(r.Desk), r.From, r.To),
+		Heading: "Backtest of " + base.PlainLine(r.Desk),
+		Period:  r.From + " to " + r.To,
 		Notice:  "This is a simulation, with " + advisor + " answering. No money moved, and past prices do not predict future ones.",
 		Figures: []figure{
 			{"Return", base.FormatPercent(r.ReturnBps)},
@@ -170,7 +171,7 @@ func counts(byCode map[string]int, did string) (all []figure) {
 // Print writes the report for a person at a terminal.
 func (r *Report) Print(out io.Writer) error {
 	said, w := r.words(), tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%s\n%s\n\n", said.Heading, said.Notice)
+	fmt.Fprintf(w, "%s, %s\n%s\n\n", said.Heading, said.Period, said.Notice)
 	for _, f := range said.Figures {
 		fmt.Fprintf(w, "%s\t%s\n", f.Name, f.Value)
 	}

@@ -1,5 +1,4 @@
-// Package onefile puts the site's styles and modules into a page that has no other file.
-package onefile
+package backtest
 
 import (
 	"encoding/base64"
@@ -16,12 +15,12 @@ import (
 // relativeImport finds the specifier of a static import, whose statement ends its line.
 var relativeImport = regexp.MustCompile(`(?m) from "(\.\.?/[^"]+)";$`)
 
-// Head gives a style element with the sheets, and an import map with the modules
+// inlineSite gives a style element with the sheets, and an import map with the modules
 // and all that they import. Each is named by its path under the site's assets.
-func Head(sheets []string, modules ...string) (template.HTML, error) {
+func inlineSite(sheets []string, modules ...string) (template.HTML, error) {
 	var styles []byte
 	for _, name := range sheets {
-		sheet, err := read(name)
+		sheet, err := readAsset(name)
 		if err != nil {
 			return "", err
 		}
@@ -33,7 +32,7 @@ func Head(sheets []string, modules ...string) (template.HTML, error) {
 		if modules = modules[1:]; imports[name] != "" {
 			continue
 		}
-		source, err := read(name)
+		source, err := readAsset(name)
 		if err != nil {
 			return "", err
 		}
@@ -50,7 +49,7 @@ func Head(sheets []string, modules ...string) (template.HTML, error) {
 	return template.HTML(head), err //nolint:gosec // all of it is built into the program
 }
 
-func read(name string) ([]byte, error) {
+func readAsset(name string) ([]byte, error) {
 	data, err := fs.ReadFile(site.FS(), "assets/"+name)
 	if err != nil {
 		return nil, fmt.Errorf("reading the site's own files: %w", err)
