@@ -225,6 +225,8 @@ type Report struct {
 	Records []string
 	// Stopped says why the desk does not trade, and what to do; "" if it runs.
 	Stopped string
+	// Withheld says why a vault move was neither recorded nor sent, and what to do; "" if none was held back.
+	Withheld string
 	// RetryAt is when a model that has failed is asked again; zero if it need not be waited for.
 	RetryAt base.Time
 }

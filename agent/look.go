@@ -44,7 +44,7 @@ func (a *Agent) look(ctx context.Context, address base.Address, slot base.Time, 
 	inFlight, cancel := transact.Outlast(ctx, inFlightGrace)
 	defer cancel()
 	l := &look{agent: a, desk: d}
-	l.loop = loop.Look{Market: l, Store: l, Advisor: l, Sender: l, Now: a.now, Slot: slot, Trigger: trigger}
+	l.loop = loop.Look{Market: l, Store: l, Advisor: l, Sender: l, TryVault: l.tryVault, Now: a.now, Slot: slot, Trigger: trigger}
 	err := d.sender.Settle(inFlight, d.address)
 	if err == nil {
 		err = lease.Once(inFlight, a.db, d.address, slot, func(leased context.Context, held lease.Lease) error {
@@ -90,9 +90,12 @@ func (l *look) run(ctx, inFlight context.Context) error {
 		if l.report.Stopped == "" && last.LossStopped {
 			l.report.Stopped = lossStopped
 		}
-		if at := last.Summary().RetryAt; at > l.agent.now() {
-			l.report.RetryAt = at
+		if last.Summary().RetryAt > l.agent.now() {
+			l.report.RetryAt = l.retryAt(ctx, last)
 		}
+	}
+	if l.report.Withheld = l.loop.Withheld; l.report.Withheld != "" {
+		l.log.Warn("a vault move is withheld", "reason", l.report.Withheld)
 	}
 	return l.ended(inFlight)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,15 +65,30 @@ func checksum(m config.Endpoint) string {
 	return base.SHA256(fmt.Appendf(nil, "%#v", m)).Digits()[:4]
 }
 
-// failedUnderOtherSettings is about a desk's newest question. In doubt it is false, and the back-off runs its course.
-func (a *Agent) failedUnderOtherSettings(ctx context.Context, desk base.Address, m config.Endpoint) bool {
-	for _, r := range slices.Backward(a.recentRecords(ctx, desk)) {
-		if rules.RecordedAnswer(r) != nil {
-			stored, _ := a.ledger.Private(ctx, desk, r.Seq)
-			private, _ := canon.Parse(stored)
-			then := private.Get(settingsMember).Str()
-			return then != "" && then != checksum(m)
+// Providers answer an empty account with 402, or with 400, 403 or 429 and their own words.
+var outOfCredit = regexp.MustCompile(`(?i)answered 402|credit|quota|billing|balance|funds`)
+
+// creditRetry leaves time for a look, so that credit which was added is found within the hour.
+const creditRetry = 45 * base.Minute
+
+// retryAt is when a model that has failed is asked again. That is when the rules' back-off ends, unless
+// its settings have changed since, or it only lacked credit. In doubt the back-off runs its course.
+func (l *look) retryAt(ctx context.Context, last *rules.Decision) base.Time {
+	byRules := last.Summary().RetryAt
+	for _, r := range slices.Backward(l.agent.recentRecords(ctx, l.address)) {
+		answer := rules.RecordedAnswer(r)
+		if answer == nil {
+			continue
 		}
+		stored, _ := l.agent.ledger.Private(ctx, l.address, r.Seq)
+		private, _ := canon.Parse(stored)
+		if then := private.Get(settingsMember).Str(); then != "" && then != checksum(l.Model) {
+			return 0
+		}
+		if outOfCredit.MatchString(answer.Error + " " + private.Get("providerError").Str()) {
+			return min(byRules, r.Date+creditRetry)
+		}
+		break
 	}
-	return false
+	return byRules
 }

@@ -68,6 +68,38 @@ func TestNewSettingsEndABackoffOnce(t *testing.T) {
 	r.audit(verify.Verified)
 }
 
+func TestATopUpEndsTheBackoffWithinTheHour(t *testing.T) {
+	r := newRig(t, inMode("paper"), underThesis)
+	var refusal atomic.Value
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if text := refusal.Load().(string); text != "" {
+			http.Error(w, text, http.StatusForbidden)
+			return
+		}
+		fmt.Fprintf(w, `{"choices":[{"message":{"content":%q}}]}`, `{"targets":[],"why":"Cash."}`)
+	}))
+	defer server.Close()
+	r.desk.Model = config.Model{URL: server.URL, Name: "m"}
+	failAfter := func(wait time.Duration, text string) {
+		refusal.Store(text)
+		r.chain.Advance(wait)
+		r.look("FAILED_NO_DECISION")
+	}
+	for range 4 {
+		failAfter(40*time.Minute, "Wrong key.")
+	}
+	// The wait is now 80 minutes, and for any other cause it runs its course.
+	r.chain.Advance(time.Hour)
+	r.look("WAITED")
+	failAfter(20*time.Minute, "Your credit balance is too low.")
+	refusal.Store("")
+	r.chain.Advance(30 * time.Minute)
+	r.look("WAITED")
+	r.chain.Advance(10 * time.Minute)
+	r.expect(r.look("TARGET_SET")[0], "rules.inputs.backoffEnded", "true")
+	r.audit(verify.Verified)
+}
+
 // backedUp is all that a backup holds, uncompressed.
 func (r *rig) backedUp() string {
 	var file, text bytes.Buffer

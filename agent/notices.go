@@ -99,6 +99,9 @@ func (l *look) ended(ctx context.Context) error {
 				return err
 			}
 		}
+		if err := l.checkVault(ctx, tx); err != nil {
+			return err
+		}
 		return l.summariseDay(ctx, tx)
 	})
 	switch {

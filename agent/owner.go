@@ -29,6 +29,7 @@ type Request struct {
 	Expires base.Time
 	Move    string // such as "buy NVDA for 100 USDG"
 	Why     string // may hold a model's words
+	Cut     string // why the target that it works toward is not the one that the advisor named, or ""
 }
 
 func (o Owner) state() state.Desk { return state.Desk{DB: o.DB, Address: o.Desk} }
@@ -55,18 +56,37 @@ func (o Owner) Requests(ctx context.Context) ([]Request, error) {
 		if o.now() > r.Expires || slices.ContainsFunc(instructions.Approvals, func(a rules.Approval) bool { return a.Seq == r.Seq }) {
 			continue
 		}
-		asked, err := ledger.New(o.DB).Record(ctx, o.Desk, int64(r.Seq))
+		request, err := o.explain(ctx, r)
 		if err != nil {
 			return nil, err
 		}
-		decision, err := o.state().Replay(ctx, asked)
-		if err != nil {
-			return nil, err
-		}
-		s := decision.Summary()
-		open = append(open, Request{r.Seq, r.Expires, moveInWords(s.Move), strings.TrimSpace(s.Move.Why + " " + s.Advice)})
+		open = append(open, request)
 	}
 	return open, nil
+}
+
+func (o Owner) explain(ctx context.Context, r rules.Request) (Request, error) {
+	asked, err := o.decision(ctx, int64(r.Seq))
+	if err != nil {
+		return Request{}, err
+	}
+	s, cut := asked.Summary(), ""
+	if seq := asked.TargetSetBy(); seq != 0 && !s.Move.InVault() {
+		set, err := o.decision(ctx, seq)
+		if err != nil {
+			return Request{}, err
+		}
+		s.Advice, cut = set.Summary().Advice, cutInWords(set.Target(), s.Move.Symbol)
+	}
+	return Request{r.Seq, r.Expires, moveInWords(s.Move), strings.TrimSpace(s.Move.Why + " " + s.Advice), cut}, nil
+}
+
+func (o Owner) decision(ctx context.Context, seq int64) (*rules.Decision, error) {
+	r, err := ledger.New(o.DB).Record(ctx, o.Desk, seq)
+	if err != nil {
+		return nil, fmt.Errorf("reading record %d: %w", seq, err)
+	}
+	return o.state().Replay(ctx, r)
 }
 
 // Answer approves or rejects a request. The note is never published. An answer

@@ -71,7 +71,7 @@ func (l *look) Time(ctx context.Context) (base.Time, error) {
 func (l *look) Instructions(ctx context.Context) (loop.Instructions, error) {
 	instructions, err := l.state.Instructions(ctx)
 	if last := l.loop.Tip.Decision; err == nil && last != nil && last.Summary().RetryAt > l.loop.Pinned {
-		instructions.ModelChanged = l.agent.failedUnderOtherSettings(ctx, l.address, l.Model)
+		instructions.EndBackoff = l.retryAt(ctx, last) <= l.loop.Pinned
 	}
 	return instructions, err
 }

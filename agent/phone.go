@@ -33,9 +33,10 @@ type phone struct {
 }
 
 var alarmsInWords = map[string]string{
-	notify.ModelFailing: "Its model is failing.",
-	notify.LooksFailing: "Its looks are failing.",
-	notify.SealOverdue:  "Its seal is overdue.",
+	notify.ModelFailing:  "Its model is failing.",
+	notify.LooksFailing:  "Its looks are failing.",
+	notify.VaultRefusing: "Its vault refuses a move, so its buys may be waiting.",
+	notify.SealOverdue:   "Its seal is overdue.",
 }
 
 func (a *Agent) addBot(settings Telegram) error {
@@ -76,7 +77,7 @@ func (p phone) Requests(ctx context.Context, d telegram.Desk) ([]telegram.Reques
 		requests = append(requests, telegram.Request{
 			Seq: r.Seq, Fingerprint: asked.Fingerprint,
 			Text: fmt.Sprintf("Desk %q asks to %s.\nRequest %d, open for %s. Its reason: %s",
-				d.Name, r.Move, r.Seq, count(int((r.Expires-p.agent.now())/base.Minute), "more minute"), r.Why),
+				d.Name, r.Move, r.Seq, count(int((r.Expires-p.agent.now())/base.Minute), "more minute"), strings.TrimSpace(r.Why+"\n"+r.Cut)),
 		})
 	}
 	return requests, nil

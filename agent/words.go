@@ -29,6 +29,22 @@ func moveInWords(m *rules.Move) string {
 	return "redeem " + tokens(m.AmountIn) + " vault shares" + proceeds
 }
 
+// cutInWords says why the limits changed the weight that the advisor named for an asset, or is "" if they did not.
+func cutInWords(t rules.Target, symbol string) string {
+	named, allowed := t.NamedBps(symbol), t.AllowedBps(symbol)
+	if named == allowed {
+		return ""
+	}
+	percent := func(bps int64) string { return base.FormatDecimal(big.NewInt(bps), 2) + "%" }
+	text := fmt.Sprintf("The advisor named %s for %s, which your limits made %s.", percent(named), symbol, percent(allowed))
+	for _, cut := range t.Cuts {
+		if (cut.Symbol == "" || cut.Symbol == symbol) && !strings.Contains(text, cut.Text) {
+			text += " " + cut.Text
+		}
+	}
+	return text
+}
+
 func usdg(units *big.Int) string { return base.FormatDecimal(units, base.USDGDecimals) + " USDG" }
 
 func tokens(units *big.Int) string {

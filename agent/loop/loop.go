@@ -58,8 +58,8 @@ type Instructions struct {
 	Approvals []rules.Approval
 	Notes     map[uint64]string // by the request's seq; never published
 	LiftedAt  base.Time         // when the loss stop was lifted, or zero
-	// ModelChanged is set while the advisor is backed off from, if it failed under other settings than the present ones.
-	ModelChanged bool
+	// EndBackoff is set while the advisor is backed off from, if what made it fail may have been mended.
+	EndBackoff bool
 	// Stopped, unless empty, says how the owner has stopped the desk.
 	Stopped string
 }
@@ -114,6 +114,8 @@ type Look struct {
 	Advisor Advisor
 	Sender  Sender
 	Now     func() base.Time
+	// TryVault, if not nil, says why the vault would refuse a move that it has quoted, or gives "".
+	TryVault func(ctx context.Context, move *rules.Move) (refusal string, err error)
 
 	Rules       int64 // the version to decide by; zero means the newest
 	Mandate     *record.Mandate
@@ -124,6 +126,8 @@ type Look struct {
 
 	// Stopped says, once the look has ended, why it could not go on, or is empty.
 	Stopped string
+	// Withheld says why the look ended at a vault move, which it did not record, or is empty.
+	Withheld string
 	// Pinned is the time of the block that was read last.
 	Pinned base.Time
 
@@ -168,6 +172,9 @@ func (l *Look) Step(ctx, inFlight context.Context) (bool, error) {
 	if err != nil || !step.Choose(quotes) {
 		return false, err
 	}
+	if l.Withheld, err = l.tryVault(ctx, step); err != nil || l.Withheld != "" {
+		return false, err
+	}
 	if l.Tip.Mandate != l.Mandate.Fingerprint() {
 		if err := l.Store.PutMandate(ctx, l.Mandate.Bytes()); err != nil {
 			return false, err
@@ -190,11 +197,24 @@ func (l *Look) Step(ctx, inFlight context.Context) (bool, error) {
 	return true, l.commit(ctx, inFlight, step, draft)
 }
 
+// tryVault keeps a move that is bound to revert off the record. The rules cannot be told that
+// it has no quote, since an audit holds each quote against the vault's own.
+func (l *Look) tryVault(ctx context.Context, step *rules.Step) (string, error) {
+	if l.TryVault == nil || step.Question() != nil {
+		return "", nil
+	}
+	d := step.Finish(nil, l.Now())
+	if move := d.Summary().Move; move != nil && move.InVault() && (d.Order != nil || d.Outcome == rules.OutcomeAsked) {
+		return l.TryVault(ctx, move)
+	}
+	return "", nil
+}
+
 func (l *Look) begin(ctx context.Context, instructions Instructions) (*rules.Step, error) {
 	in := rules.Look{
 		Version: l.Rules, Market: l.market, Seq: l.Tip.Seq + 1, PrevHash: l.Tip.Fingerprint, Last: l.Tip.Decision,
 		ScheduledFor: l.Slot, Trigger: l.Trigger, PausedSince: l.PausedSince,
-		Approvals: instructions.Approvals, LiftLossStop: instructions.LiftedAt != 0, EndBackoff: instructions.ModelChanged,
+		Approvals: instructions.Approvals, LiftLossStop: instructions.LiftedAt != 0, EndBackoff: instructions.EndBackoff,
 	}
 	if in.Last != nil && l.Mandate.Mode != "paper" {
 		var err error

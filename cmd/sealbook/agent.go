@@ -179,6 +179,8 @@ func agentOnceCommand() *cobra.Command {
 					}
 					if err != nil {
 						troubles = append(troubles, fmt.Errorf("%s: %w", d.Name, err))
+					} else if report.Withheld != "" {
+						report.Records = append(report.Records, report.Withheld)
 					} else if len(report.Records) == 0 && report.RetryAt != 0 {
 						report.Records = []string{"the model's last answer failed; it is not asked again before " + report.RetryAt.String()}
 					} else if len(report.Records) == 0 {

@@ -41,6 +41,9 @@ func listApprovals(cmd *cobra.Command, _ []string) error {
 				none = false
 				fmt.Fprintf(cmd.OutOrStdout(), "%d  %s: %s (%d min left)\n   %s\n",
 					r.Seq, base.PlainLine(d.Name), base.PlainLine(r.Move), (r.Expires-now)/base.Minute, base.PlainLine(r.Why))
+				if r.Cut != "" {
+					fmt.Fprintf(cmd.OutOrStdout(), "   %s\n", base.PlainLine(r.Cut))
+				}
 			}
 		}
 		if none {

@@ -72,9 +72,45 @@ contract Feed {
     }
 }
 
-/// Its shares gain when USDG is minted to it.
+/// Its shares gain when USDG is minted to it. Like Morpho's VaultV2, it quotes a redemption
+/// whether or not it has the cash, and its `max…` views give 0.
 contract Vault is ERC4626 {
+    uint256 private lent;
+
+    error TransferReverted();
+
     constructor(IERC20 usdg) ERC20("Stand-in vault", "vUSDG") ERC4626(usdg) {}
+
+    /// Lends out all its cash, or has it paid back.
+    function setLentOut(bool on) external {
+        Token usdg = Token(asset());
+        if (on) {
+            lent = totalAssets();
+            usdg.transfer(address(0xb0440), usdg.balanceOf(address(this)));
+        } else {
+            usdg.mint(address(this), lent);
+            lent = 0;
+        }
+    }
+
+    function totalAssets() public view override returns (uint256) {
+        return super.totalAssets() + lent;
+    }
+
+    function deposit(uint256 assets, address receiver) public override returns (uint256 shares) {
+        _deposit(msg.sender, receiver, assets, shares = previewDeposit(assets));
+    }
+
+    function redeem(uint256 shares, address receiver, address owner) public override returns (uint256 assets) {
+        assets = previewRedeem(shares);
+        require(assets <= super.totalAssets(), TransferReverted());
+        _withdraw(msg.sender, receiver, owner, assets, shares);
+    }
+
+    function maxDeposit(address) public pure override returns (uint256) {}
+    function maxMint(address) public pure override returns (uint256) {}
+    function maxWithdraw(address) public pure override returns (uint256) {}
+    function maxRedeem(address) public pure override returns (uint256) {}
 
     function _decimalsOffset() internal pure override returns (uint8) {
         return 12;

@@ -132,6 +132,11 @@ func (c *Chain) tokenLever(token base.Address, function string, args ...any) {
 	c.locked(func() { c.asWorld(call{Target: token, CallData: standIns()["Token"].pack(function, args...)}) })
 }
 
+// LendOutVault makes the vault lend all its cash, so that it quotes redemptions that it cannot pay, or take it back.
+func (c *Chain) LendOutVault(lent bool) {
+	c.locked(func() { c.asWorld(call{Target: c.Vault, CallData: standIns()["Vault"].pack("setLentOut", lent)}) })
+}
+
 // Fund gives each account 100 ETH for gas.
 func (c *Chain) Fund(accounts ...base.Address) {
 	for _, to := range accounts {

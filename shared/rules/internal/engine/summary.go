@@ -33,6 +33,9 @@ type Move struct {
 	Why                   string // arithmetic proposed it
 }
 
+// InVault reports whether the move is a sweep or a redemption.
+func (m *Move) InVault() bool { return m.Side == SideSweep || m.Side == SideRedeem }
+
 // Summary says what was decided.
 func (d *Decision) Summary() Summary {
 	v := &d.step.valuation
@@ -55,7 +58,21 @@ func (d *Decision) Summary() Summary {
 // A Target is the weights that an advisor named, and the limits that cut them.
 type Target struct {
 	Named, Allowed []Weight
-	Cuts           []Reason
+	Cuts           []Cut
+}
+
+// A Cut is a limit that changed one asset's weight or, with no symbol, every weight.
+type Cut struct {
+	Reason
+	Symbol string
+}
+
+// TargetSetBy is the seq of the record that set the target that this one works toward, or 0.
+func (d *Decision) TargetSetBy() int64 {
+	if t := d.step.carried.target; t != nil {
+		return t.seq
+	}
+	return 0
 }
 
 // Target is the one that the record sets. It is empty unless the advisor named weights.
@@ -66,7 +83,7 @@ func (d *Decision) Target() Target {
 	}
 	t := Target{Named: d.result.advice.Weights, Allowed: cut.weights}
 	for _, c := range cut.cuts {
-		t.Cuts = append(t.Cuts, Reason{c.Get("code").Str(), c.Get("text").Str()})
+		t.Cuts = append(t.Cuts, Cut{Reason{c.Get("code").Str(), c.Get("text").Str()}, c.Get("symbol").Str()})
 	}
 	return t
 }
