@@ -16,6 +16,7 @@ import (
 
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
 	"github.com/sealbook/sealbook/server"
+	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/site"
 )
 
@@ -26,6 +27,7 @@ func TestBrowser(t *testing.T) {
 		"page example":     pageExample,
 		"no workers":       noWorkers,
 		"element":          element,
+		"publisher's RPC":  publishersRPC,
 		"threads":          threads,
 		"in a worker":      inWorker,
 		"hosts":            hosts,
@@ -105,10 +107,26 @@ func noWorkers(t *testing.T, w world, page *browsertest.Page) {
 	}
 }
 
+func publishersRPC(t *testing.T, w world, page *browsertest.Page) {
+	openExample(t, w, page)
+	// The browser takes this for loopback, and the verifier does not.
+	offered := strings.Replace(w.RPC, "127.0.0.1", "127.1", 1)
+	script[chromedp.Void](page, w, fmt.Sprintf(`%s.setAttribute("rpc", %q); %[1]s.src = world.Site + "/proof.json"`, checkElement, offered))
+	if verdict, text := press(page); verdict != "inconclusive" || fetched(page, w.RPC) > 0 {
+		t.Fatalf("it is %s: %s", verdict, text)
+	}
+	script[chromedp.Void](page, w, checkElement+`.shadowRoot.querySelector("[data-verdict] button").click()`)
+	page.Wait(checkElement + `.dataset.verdict === "verified"`)
+	wantIn(t, browsertest.Eval[string](page, checkElement+".shadowRoot.textContent"), offered+" (your choice)")
+}
+
 func element(t *testing.T, w world, page *browsertest.Page) {
 	openExample(t, w, page)
 	write(t, w.Dir, "markup.json", `{"<img src=x>":1,"<img src=x>":2}`)
+	madeUp := base.SHA256([]byte("{}")).Digits() + ".json"
+	write(t, w.Dir, madeUp, "{}")
 	for _, c := range []struct{ file, verdict, says string }{
+		{madeUp, "unsealed", "Anyone can name a file by its own hash"},
 		{"proof.json", "verified", "Verified"},
 		{"forged/proof.json", "failed", "Failed"},
 		{"markup.json", "", "<img src=x>"},

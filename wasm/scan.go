@@ -65,6 +65,10 @@ type scanned struct {
 }
 
 func (s *scanned) Fetch(ctx context.Context, location string, limit int) ([]byte, error) {
+	// A doubtful file is read again, and compared with the first reading.
+	if s.buffer != nil {
+		return s.host.Fetch(ctx, location, limit)
+	}
 	reply, err := s.download(ctx, location, limit)
 	if err != nil {
 		return nil, err

@@ -78,7 +78,7 @@ the URL of any of these or of a decision page, or - for standard input.
 	}
 	f := addCheckFlags(cmd)
 	cmd.Flags().StringVar(&f.Tx, "tx", "", "the `hash` of the transaction that seals the record")
-	cmd.Flags().StringVar(&f.Site, "site", "", "the `URL` or folder of the site that publishes the record, where its seal and its files are looked up")
+	cmd.Flags().StringVar(&f.Site, "site", "", "the `URL` or folder of the site that publishes the record, where its seal and its files, or a snapshot's record, are looked up")
 	cmd.Flags().StringVar(&f.Finality, "finality", "", "require that the seal's block has reached this `level`: safe or finalized")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target, location := args[0], ""
@@ -177,7 +177,7 @@ func proofCommand() *cobra.Command {
 		Use:   "proof URL",
 		Short: "Save a decision's proof file, which stays checkable after the site is gone",
 		Long: `Save the proof of the decision whose page is at URL: its record, the records up to
-its seal, its snapshot and its mandate. Check it at any time with "sealbook verify".`,
+its seal, and its public files. Check it at any time with "sealbook verify".`,
 		Example: `  sealbook proof 'https://agent.example/decision.html?desk=0x…&seq=22' --out proof.json`,
 		GroupID: groupCheck,
 		Args:    cobra.ExactArgs(1),

@@ -2,7 +2,6 @@ package archive
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 
@@ -54,27 +53,20 @@ func (f Folder) Proof(ctx context.Context, head Head, seq int64, shown Shown) (*
 	var snapshotErr, mandateErr error
 	if first.HasSnapshot && p.Snapshot == nil {
 		p.Snapshot, snapshotErr = f.Snapshot(ctx, first)
+	} else if first.HasSnapshot && !HasSHA256(first.Snapshot)(p.Snapshot) {
+		// A page may have drawn the host's error.
+		if snapshotErr = f.HostError(ctx, SnapshotPath(first.Snapshot), p.Snapshot); snapshotErr != nil {
+			p.Snapshot = nil
+		}
 	}
 	if first.HasMandate && p.Mandate == nil {
 		p.Mandate, mandateErr = f.Mandate(ctx, first)
+	} else if first.HasMandate && !HasFingerprint(first.Mandate)(p.Mandate) {
+		if mandateErr = f.HostError(ctx, MandatePath(first.Mandate), p.Mandate); mandateErr != nil {
+			p.Mandate = nil
+		}
 	}
 	return p, firstError(ctx.Err(), sealErr, walkErr, snapshotErr, mandateErr)
-}
-
-// Snapshot reads the snapshot that a record names.
-func (f Folder) Snapshot(ctx context.Context, r *record.Record) ([]byte, error) {
-	return f.read(ctx, SnapshotPath(r.Snapshot), MaxSnapshotSize)
-}
-
-// Mandate reads the mandate that a record names. Only a record that names a
-// rules version promises that it is published: for any other, one that cannot
-// be had is nil with no error.
-func (f Folder) Mandate(ctx context.Context, r *record.Record) ([]byte, error) {
-	mandate, err := f.read(ctx, MandatePath(r.Mandate), MaxFileSize)
-	if err != nil && !errors.Is(err, ErrTooLarge) && r.Value().Get("rules").IsNull() {
-		return nil, nil
-	}
-	return mandate, err
 }
 
 func firstError(errs ...error) error {

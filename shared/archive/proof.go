@@ -11,9 +11,9 @@ import (
 // A Proof is all that is needed, beside an RPC, to check one record. It stays
 // checkable after the site is gone. As a file it is
 //
-//	{"proof":1, "records":[…], "seal":{"txHash":"0x…","blockNumber":123}, "snapshot":"…", "mandate":{…}}
+//	{"proof":1, "records":[…], "seal":{"txHash":"0x…","blockNumber":123}, "snapshot":"…", "mandate":{…}, "files":[…]}
 //
-// where seal, blockNumber, snapshot and mandate may each be null.
+// where seal, blockNumber, snapshot and mandate may each be null, and files may be absent.
 type Proof struct {
 	// Records run from the one in question to the one whose fingerprint is on
 	// the chain, each as it was written.
@@ -22,6 +22,8 @@ type Proof struct {
 	Seal *Transaction
 	// Snapshot and Mandate are the first record's, or nil.
 	Snapshot, Mandate []byte
+	// Files are those that the first record names, in its order, with nil for one that the proof lacks.
+	Files []*ProofFile
 }
 
 // A Transaction says where to look for a seal.
@@ -85,10 +87,14 @@ func ParseProof(saved []byte) (*Proof, error) {
 	if mandate := v.Get("mandate"); !mandate.IsNull() {
 		p.Mandate = mandate.Bytes()
 	}
+	if p.Files, err = parseProofFiles(v); err != nil {
+		return nil, errors.New("not a proof: " + err.Error())
+	}
 	return p, nil
 }
 
 // Encode writes the proof file. It fails if a record or the mandate is not JSON.
+// It leaves out each of Files that would take it over the limit.
 func (p *Proof) Encode() ([]byte, error) {
 	// Raw keeps each number as written, so that saving cannot mend a bad record.
 	records := make([]canon.Value, len(p.Records))
@@ -113,7 +119,11 @@ func (p *Proof) Encode() ([]byte, error) {
 			return nil, errors.New("the mandate cannot be read: " + err.Error())
 		}
 	}
-	file := canon.Object("proof", 1, "records", records, "seal", seal, "snapshot", snapshot, "mandate", mandate).Raw()
+	v := canon.Object("proof", 1, "records", records, "seal", seal, "snapshot", snapshot, "mandate", mandate)
+	if len(p.Files) > 0 {
+		v = v.With("files", proofFilesValue(p.Files, MaxFileSize-len(v.Raw())))
+	}
+	file := v.Raw()
 	if len(file) >= MaxFileSize {
 		return nil, errWalkTooLong
 	}

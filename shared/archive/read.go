@@ -25,17 +25,25 @@ func (e *FileError) Unwrap() error { return e.err }
 // send in place of a missing file counts as ErrMissing.
 func ReadFile(ctx context.Context, files Fetcher, location, name string, limit int) ([]byte, error) {
 	data, err := files.Fetch(ctx, location, limit)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case errors.Is(err, ErrTooLarge):
-		return nil, &FileError{name, "it is over the limit of " + strconv.Itoa(limit>>20) + " MiB", err}
-	case err != nil:
-		return nil, &FileError{name, err.Error(), err}
-	case IsHTML(data):
-		return nil, &FileError{name, "no such file: in its place is a web page (HTML)", ErrMissing}
+	if err := fetchError(ctx, name, limit, data, err); err != nil {
+		return nil, err
 	}
 	return data, nil
+}
+
+// fetchError says why what a Fetch gave is not the file, or gives nil.
+func fetchError(ctx context.Context, name string, limit int, data []byte, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, ErrTooLarge):
+		return &FileError{name, "it is over the limit of " + strconv.Itoa(limit>>20) + " MiB", err}
+	case err != nil:
+		return &FileError{name, err.Error(), err}
+	case IsHTML(data):
+		return &FileError{name, "no such file: in its place is a web page (HTML)", ErrMissing}
+	}
+	return nil
 }
 
 // IsHTML reports whether a file that should be JSON is a web page.
@@ -53,7 +61,10 @@ func IsHTML(saved []byte) bool {
 // saved. With a *FileError it still gives the whole lines that are there.
 func ReadLines(ctx context.Context, files Fetcher, location string, count int) ([][]byte, error) {
 	name := lastParts(location, 2)
-	data, err := ReadFile(ctx, files, location, name, MaxFileSize)
+	data, err := ReadConfirmed(ctx, files, location, name, MaxFileSize, func(saved []byte) bool {
+		data, _ := canon.Decode(saved)
+		return !IsHTML(saved) && mayBeOurs(data)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +86,6 @@ func ReadLines(ctx context.Context, files Fetcher, location string, count int) (
 	switch {
 	case len(lines) > 0 && !objects:
 		return nil, &FileError{name, "no such file: in its place is something that is not JSON Lines", ErrMissing}
-	// Some hosts send an error in JSON with status 200.
 	case len(lines) > 0 && len(lines) < count && !slices.ContainsFunc(lines, mayBeOurs):
 		return nil, &FileError{name, "no such file: in its place is some other JSON", ErrMissing}
 	case len(lines) < count:
@@ -84,7 +94,7 @@ func ReadLines(ctx context.Context, files Fetcher, location string, count int) (
 	return lines, nil
 }
 
-// mayBeOurs reports whether a line has a member of a record or of a seals line.
+// mayBeOurs reports whether text has a member of a record or of a seals line.
 func mayBeOurs(line []byte) bool {
 	return bytes.Contains(line, []byte(`"schemaVersion"`)) || bytes.Contains(line, []byte(`"seq"`)) || bytes.Contains(line, []byte(`"chainSeq"`))
 }
@@ -130,10 +140,10 @@ type Folder struct {
 // Locate is the location of a file in the folder.
 func (f Folder) Locate(path string) string { return f.Location + "/" + path }
 
-// read gives one of the folder's JSON files. One that is cut off counts as ErrMissing.
-func (f Folder) read(ctx context.Context, path string, limit int) ([]byte, error) {
-	data, err := ReadFile(ctx, f.Files, f.Locate(path), path, limit)
-	if err == nil && isCutOff(data) {
+// read is [ReadConfirmed] for one of the folder's files. A wrong one that is cut off counts as ErrMissing.
+func (f Folder) read(ctx context.Context, path string, limit int, isRight func([]byte) bool) ([]byte, error) {
+	data, err := ReadConfirmed(ctx, f.Files, f.Locate(path), path, limit, isRight)
+	if err == nil && isCutOff(data) && !isRight(data) {
 		return nil, &FileError{path, "it is cut off", ErrMissing}
 	}
 	return data, err
@@ -141,7 +151,10 @@ func (f Folder) read(ctx context.Context, path string, limit int) ([]byte, error
 
 // Head reads head.json. An error that is no *FileError is about its content.
 func (f Folder) Head(ctx context.Context) (Head, error) {
-	data, err := f.read(ctx, HeadPath, MaxFileSize)
+	data, err := f.read(ctx, HeadPath, MaxFileSize, func(saved []byte) bool {
+		_, err := ParseHead(saved)
+		return err == nil
+	})
 	if err != nil {
 		return Head{}, err
 	}

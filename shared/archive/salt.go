@@ -11,15 +11,20 @@ func SaltFile(salt, content base.Hash) []byte {
 	return []byte(`{"salt":"` + salt.Digits() + `","sha256":"` + content.Digits() + `"}`)
 }
 
-// SaltedContent gives the SHA-256 that a salt file holds. It takes only the exact
-// bytes of [SaltFile], so that no two readers can find different contents in one file.
-func SaltedContent(file []byte) (content base.Hash, ok bool) {
+// ParseSaltFile takes only the exact bytes of [SaltFile], so that no two readers can find different contents in one file.
+func ParseSaltFile(file []byte) (salt, content base.Hash, ok bool) {
 	const digits, saltAt = 64, len(`{"salt":"`)
 	const contentAt = saltAt + digits + len(`","sha256":"`)
 	if len(file) < contentAt+digits {
-		return content, false
+		return salt, content, false
 	}
-	salt, _ := base.ParseHash("0x" + string(file[saltAt:saltAt+digits]))
+	salt, _ = base.ParseHash("0x" + string(file[saltAt:saltAt+digits]))
 	content, _ = base.ParseHash("0x" + string(file[contentAt:contentAt+digits]))
-	return content, string(file) == string(SaltFile(salt, content))
+	return salt, content, string(file) == string(SaltFile(salt, content))
+}
+
+// SaltedContent gives the SHA-256 that a salt file holds.
+func SaltedContent(file []byte) (content base.Hash, ok bool) {
+	_, content, ok = ParseSaltFile(file)
+	return content, ok
 }

@@ -23,7 +23,9 @@ func (f Folder) Signature(ctx context.Context, head Head, r *record.Record) ([]b
 	if head.Signatures <= 0 || !r.HasAnswer() {
 		return nil, nil
 	}
-	data, err := f.read(ctx, SignaturePath(r.Fingerprint), MaxSignatureSize)
+	data, err := f.read(ctx, SignaturePath(r.Fingerprint), MaxSignatureSize, func(data []byte) bool {
+		return !IsHTML(data) && !isCutOff(data)
+	})
 	if errors.Is(err, ErrMissing) || errors.Is(err, StatusError(403)) {
 		return nil, nil
 	}

@@ -34,12 +34,15 @@ type Set struct {
 	Known   *evm.Chain // nil unless its USDG, router and assets are too
 	Clients []*evm.Client
 	Sources []Source // of each client
+	// Unasked is the whole URL of the publisher's RPC, if the set is empty because the reader has not chosen it.
+	Unasked string
 }
 
 var errNoTransport = errors.New("no way to reach an RPC was given")
 
 // Choose picks a chain's RPCs: the reader's own, or else the built-in one and
-// those that a publisher offers. With an error the set is empty, never nil.
+// those that a publisher offers. Without a built-in one, an offered RPC is taken
+// only if it is on loopback. With an error the set is empty, never nil.
 func Choose(transport evm.Transport, chainID uint64, reader, offered []string) (*Set, error) {
 	s := &Set{ChainID: chainID, BuiltIn: evm.BuiltInChain(chainID), Known: evm.KnownChain(chainID)}
 	if transport == nil {
@@ -63,14 +66,18 @@ func Choose(transport evm.Transport, chainID uint64, reader, offered []string) (
 		use(s.BuiltIn.RPC, ByBuiltIn)
 	}
 	for _, url := range offered {
-		if len(urls) < maxOffered {
+		if len(urls) < maxOffered && (s.BuiltIn != nil || isLoopback(url)) {
 			use(url, ByPublisher)
 		}
 	}
-	if len(urls) == 0 {
-		return s, errors.New("chain " + utoa(chainID) + " has no built-in RPC, and none was given")
+	if len(urls) > 0 {
+		return s, nil
 	}
-	return s, nil
+	if first := slices.IndexFunc(offered, archive.IsURL); first >= 0 {
+		s.Unasked = offered[first]
+		return s, &UnaskedError{chainID, s.Unasked}
+	}
+	return s, errors.New("chain " + utoa(chainID) + " has no built-in RPC, and none was given")
 }
 
 // CheckURLs gives an *InputError unless each of the reader's RPCs is a URL.

@@ -21,12 +21,12 @@ func (d *Disagreement) Error() string {
 // PublisherCaveatID names the caveat of [Set.PublisherCaveat].
 const PublisherCaveatID = "publisher_rpc"
 
-// PublisherCaveat warns that only the publisher's RPCs were asked, or is "".
+// PublisherCaveat warns that only the publisher's RPCs, on the reader's own machine, were asked, or is "".
 func (s *Set) PublisherCaveat() string {
 	if len(s.Sources) == 0 || s.Sources[0].ChosenBy != ByPublisher {
 		return ""
 	}
-	return "The publisher chose the RPC, " + s.Sources[0].URL + ", so the chain's answers are the publisher's too. Check again with an RPC of your own."
+	return "The publisher chose the RPC, " + s.Sources[0].URL + ", which is on your own machine. The verdict is only as good as what answers there."
 }
 
 // The caveat of every report about a testnet.

@@ -116,7 +116,7 @@ func readIndex(ctx context.Context, files archive.Fetcher, place archive.Place, 
 		}
 	}
 	for _, root := range roots {
-		data, err := archive.ReadFile(ctx, files, root+"/"+archive.IndexPath, archive.IndexPath, archive.MaxFileSize)
+		data, err := archive.ReadConfirmed(ctx, files, root+"/"+archive.IndexPath, archive.IndexPath, archive.MaxFileSize, listsDesks)
 		if isAbsent(err) {
 			continue
 		} else if err != nil {
@@ -132,6 +132,11 @@ func readIndex(ctx context.Context, files archive.Fetcher, place archive.Place, 
 		absent.Cause += ", and no " + archive.IndexPath + " either, so this is neither a desk's folder nor a site"
 	}
 	return "", nil, headErr
+}
+
+func listsDesks(saved []byte) bool {
+	desks, _ := parseIndex(saved)
+	return len(desks) > 0
 }
 
 func parseIndex(saved []byte) ([]base.Address, error) {

@@ -128,6 +128,7 @@ func (a *auditor) audit(ctx context.Context) error {
 	if err := a.addRecords(ctx, files); err != nil {
 		return err
 	}
+	a.compareVaultMoves(ctx)
 	a.addUnrecorded(ctx, h.End())
 	if a.report.ChainID, a.report.Desk = h.ChainID, h.Desk; h.SealedThrough > 0 {
 		a.claim = judge.ClaimOf(p.Record(ctx, h.SealedThrough, h.SealedFingerprint))
@@ -260,6 +261,17 @@ func (a *auditor) resolvePending(ctx context.Context) {
 		h.Resolve(pending, canonical)
 	}
 	h.Pending = nil
+}
+
+func (a *auditor) compareVaultMoves(ctx context.Context) {
+	h := &a.history
+	if len(h.VaultMoves) == 0 {
+		return
+	}
+	tokens, err := a.chain.VaultTokens(ctx, h.Desk)
+	for _, move := range h.VaultMoves {
+		h.Note(judge.Trades, move.Seq, move.Compare(tokens, err))
+	}
 }
 
 func (a *auditor) finish() {

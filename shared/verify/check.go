@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/sealbook/sealbook/shared/archive"
-	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/snapshot"
@@ -30,6 +29,8 @@ type checker struct {
 	// These are set when the records come from a site, where one that cannot be read is a fault.
 	folder      *archive.Folder
 	expectedSeq int64
+	// given are the files that came with a proof.
+	given []*archive.ProofFile
 }
 
 func newChecker(o Options) (*checker, error) {
@@ -91,18 +92,16 @@ func CheckAt(ctx context.Context, location string, o Options) (*Report, error) {
 	if page := strings.TrimSuffix(place.Name, ".html"); page == "agent" || place.HasDesk && strings.HasSuffix(place.Folder, page) || page == archive.HeadPath {
 		return nil, inputError("this is an agent's whole history, and verify checks one decision. Give the same address to 'sealbook audit'")
 	}
-	limit := archive.MaxFileSize
-	_, isSnapshot := snapshotName(place.Name)
-	if isSnapshot {
-		c.report.Kind, limit = kindSnapshot, archive.MaxSnapshotSize
+	if name, ok := snapshotName(place.Name); ok {
+		return c.snapshotAt(ctx, location, place, name)
 	}
-	data, err := archive.ReadFile(ctx, o.Files, location, place.Name, limit)
+	data, err := archive.ReadFile(ctx, o.Files, location, place.Name, archive.MaxFileSize)
 	switch {
 	case err == nil:
 		return c.file(ctx, data, place.Name)
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case !archive.IsURL(location) || errors.Is(err, archive.ErrTooLarge) || errors.Is(err, archive.ErrMissing) && !isSnapshot:
+	case !archive.IsURL(location) || errors.Is(err, archive.ErrTooLarge) || errors.Is(err, archive.ErrMissing):
 		return nil, inputError(err.Error())
 	}
 	c.step(judge.Files, missing(err))
@@ -122,6 +121,12 @@ func Proof(ctx context.Context, page string, o Options) ([]byte, error) {
 	proof, err := c.draw(ctx, place)
 	if err != nil {
 		return nil, err
+	}
+	if first, invalid := record.Parse(proof.Records[0]); invalid == nil {
+		source := evidence.BodySource{Folder: &archive.Folder{Files: c.Files, Location: place.Folder}, Shown: c.Shown.Files}
+		if proof.Files, err = evidence.ProofFiles(ctx, source, first); err != nil {
+			return nil, classify(ctx, err)
+		}
 	}
 	file, err := proof.Encode()
 	if err != nil {
@@ -162,7 +167,7 @@ func (c *checker) page(ctx context.Context, place archive.Place) (*Report, error
 
 func (c *checker) file(ctx context.Context, data []byte, name string) (*Report, error) {
 	if want, ok := snapshotName(name); ok {
-		return c.snapshotAlone(ctx, data, want)
+		return c.snapshot(ctx, data, want)
 	}
 	proof, err := archive.ParseProof(data)
 	if errors.Is(err, archive.ErrNewer) {
@@ -171,6 +176,7 @@ func (c *checker) file(ctx context.Context, data []byte, name string) (*Report, 
 	} else if err != nil {
 		return nil, inputError(err.Error())
 	}
+	c.given = proof.Files
 	if proof.Show(c.Shown); c.Site != "" {
 		return c.withSite(ctx, proof)
 	}
@@ -202,26 +208,6 @@ func (c *checker) withSite(ctx context.Context, proof *archive.Proof) (*Report, 
 	}
 	c.Shown.Record, c.Shown.Snapshot, c.Shown.Mandate = proof.Records[0], proof.Snapshot, proof.Mandate
 	return c.page(ctx, archive.Place{Folder: site.Folder.Location, Seq: r.Seq})
-}
-
-// snapshotName reads a file name of the form <sha256>.json.
-func snapshotName(path string) (base.Hash, bool) {
-	digits, isJSON := strings.CutSuffix(path[strings.LastIndexAny(path, `/\`)+1:], ".json")
-	hash, err := base.ParseHash("0x" + digits)
-	return hash, isJSON && err == nil
-}
-
-func (c *checker) snapshotAlone(ctx context.Context, data []byte, name base.Hash) (*Report, error) {
-	if len(data) > archive.MaxSnapshotSize {
-		return nil, inputError("the snapshot is over the limit of 1 MiB")
-	}
-	if archive.IsHTML(data) {
-		return nil, inputError("not JSON: it is a web page (HTML), saved in place of the snapshot")
-	}
-	c.report.Kind, c.report.Snapshot = kindSnapshot, snapshot.Name(data)
-	c.step(judge.SnapshotName, judge.CompareName(name, data))
-	c.outcome.Sealed = true // its name is all that it claims
-	return c.finish(ctx)
 }
 
 func (c *checker) proof(ctx context.Context, proof *archive.Proof) (*Report, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/snapshot"
 	"github.com/sealbook/sealbook/shared/verify"
 )
@@ -284,15 +285,35 @@ func TestSnapshotAlone(t *testing.T) {
 	named := func(name, data []byte) *verify.Report {
 		return must(verify.Check(t.Context(), data, verify.Options{Name: `C:\saved\` + snapshot.Name(name).Digits() + ".json"}))
 	}
-	expect(t, named(data, data), "verdict", "verified", "kind", "snapshot")
+	expect(t, named(data, data), "verdict", "unsealed", "kind", "snapshot", "check.name", "pass", "caveat.snapshot_alone", true)
 	expect(t, named(data, bytes.Replace(data, []byte("1.5"), []byte("1.6"), 1)), "verdict", "failed")
 	expect(t, named(data, append(data, '\n')), "verdict", "failed", "says", "final newline")
 	expect(t, named(data, indented(data)), "verdict", "failed", "says", "indentation")
 	expect(t, named(indented(data), indented(data)), "verdict", "failed", "says", "canonical")
 
 	url := site + archive.SnapshotPath(snapshot.Name(data))
-	for served, verdict := range map[string]string{string(data): "verified", "<html>home</html>": "inconclusive"} {
+	for served, verdict := range map[string]string{string(data): "unsealed", "<html>home</html>": "inconclusive"} {
 		expect(t, must(verify.CheckAt(t.Context(), url+"?x=1", verify.Options{Files: files{url: []byte(served)}})), "verdict", verdict)
+	}
+}
+
+func TestASnapshotsRecordIsLookedFor(t *testing.T) {
+	a := newAgent(t, startChain(t, devnet.Options{}))
+	a.note()
+	a.decide("WAIT")
+	path, madeUp := archive.SnapshotPath(must(record.Parse(a.records[1])).Snapshot), []byte(`{"v":1}`)
+	madeUpPath := archive.SnapshotPath(snapshot.Name(madeUp))
+	a.extra[madeUpPath] = madeUp
+	expect(t, must(verify.CheckAt(t.Context(), a.at(path), a.options())), "verdict", "unsealed", "seq", 2)
+	a.seal()
+	for path, want := range map[string][]any{
+		path:       {"verdict", "verified", "kind", "record", "seq", 2, "check.snapshot", "pass"},
+		madeUpPath: {"verdict", "unsealed", "kind", "snapshot"},
+	} {
+		o := a.options()
+		expect(t, must(verify.CheckAt(t.Context(), a.at(path), o)), want...)
+		o.Name, o.Site = path, a.folder()
+		expect(t, must(verify.Check(t.Context(), a.extra[path], o)), want...)
 	}
 }
 
@@ -341,6 +362,13 @@ func TestDecisionPage(t *testing.T) {
 		offer := func(o *verify.Options) { o.Files.(files)[h.at("head.json")] = head.Value().Bytes() }
 		expect(t, at(h, 2, func(o *verify.Options) { o.RPC = nil }), "verdict", "inconclusive", "says", "no built-in RPC")
 		expect(t, at(h, 2, func(o *verify.Options) { offer(o); o.RPC = nil }), "verdict", "verified", "caveat.publisher_rpc", true)
+		head.RPC = "https://rpc.test/key"
+		unasked := h.options()
+		unasked.RPC = nil
+		offer(&unasked)
+		want := []any{"verdict", "inconclusive", "says", "rpc.test", "unaskedRpc", head.RPC, "rpcs", []string{}}
+		expect(t, must(verify.CheckAt(t.Context(), h.page(2), unasked)), want...)
+		expect(t, audit(t, h, unasked), want...)
 		head.RPC = rpcURL("forger")
 		expect(t, at(h, 2, offer), "verdict", "verified", "caveat.publisher_rpc", false)
 	})

@@ -15,6 +15,9 @@ import (
 // decision reports on the content of the record in question.
 func (c *checker) decision(ctx context.Context, d *judge.Decision) {
 	c.checked.Decision = d
+	if found := judge.CompareGiven(d.Record, c.given); found.Grade == judge.Failed {
+		c.step(judge.Files, found)
+	}
 	if d.Record.HasFiles() {
 		c.entry(ctx, d)
 		return
@@ -57,7 +60,8 @@ func (c *checker) entry(ctx context.Context, d *judge.Decision) {
 	if d.MandateFile.Grade != judge.Skipped {
 		c.step(judge.Mandate, d.MandateFile)
 	}
-	d.CompareBodies(d.Record.Seq, evidence.Bodies(ctx, evidence.BodySource{Folder: c.folder, Shown: c.Shown.Files}, d.Record))
+	source := evidence.BodySource{Folder: c.folder, Given: c.given, Shown: c.Shown.Files}
+	d.CompareBodies(d.Record.Seq, evidence.Bodies(ctx, source, d.Record))
 	for _, b := range d.Bodies {
 		c.report.Files = append(c.report.Files, File{b.Name, b.Want, fileStatuses[b.State]})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -118,7 +119,7 @@ func TestFilesOfAnEntry(t *testing.T) {
 			expect(t, must(verify.CheckAt(t.Context(), h.page(c.seq), o)), "verdict", c.verdict)
 		}
 	})
-	t.Run("a proof file holds none", func(t *testing.T) {
+	t.Run("a proof file of an earlier release holds none", func(t *testing.T) {
 		o := h.options()
 		expect(t, check(t, h.proof(1), o), "verdict", "verified", "caveat.unchecked_files", true)
 		o.Site = h.folder()
@@ -152,5 +153,43 @@ func TestAnEntrysTradeAndFollowUp(t *testing.T) {
 				t.Errorf("%s", report.JSON())
 			}
 		})
+	}
+}
+
+func TestAnEntryIsLateAfterAnHour(t *testing.T) {
+	chain := startChain(t, devnet.Options{})
+	for age, late := range map[base.Time]bool{base.Hour: false, base.Hour + 1: true, 25 * base.Hour: true} {
+		h := newPuppet(chain)
+		h.note("decidedAt", h.now()-25*base.Hour)
+		h.act(operator, checkpoint, h.entry("1", false, "decidedAt", h.now()-age))
+		report := h.checkPage(t, 2)
+		expect(t, report, "verdict", "verified", "late", late, "caveat.late", late, "says", "Record 2 was sealed on the chain at "+report.SealedAt.String()[:19])
+		expect(t, h.checkPage(t, 1), "late", false)
+		expect(t, h.deepAudit(t), "verdict", "verified", "caveat.late", late)
+	}
+}
+
+func TestAnEntrysVaultMoveNamesTheVaultOrTheCash(t *testing.T) {
+	chain := startChain(t, devnet.Options{})
+	cash, vault := base.Address{0xca}, base.Address{0x7a}
+	for _, c := range []struct {
+		move    action
+		names   base.Address
+		silent  bool // the contract has no usdg() and no vault()
+		verdict string
+	}{
+		{sweep, vault, false, "verified"}, {sweep, cash, false, "verified"}, {redeem, vault, false, "verified"},
+		{sweep, token, false, "failed"}, {redeem, token, false, "failed"}, {redeem, base.Address{}, false, "failed"},
+		{sweep, token, true, "inconclusive"}, {sweep, base.Address{}, true, "inconclusive"},
+	} {
+		h := newPuppet(chain)
+		if !c.silent {
+			h.set("usdg()", evm.AddressWord(cash))
+			h.set("vault()", evm.AddressWord(vault))
+		}
+		trade := canon.Object("side", c.move.kind.Side(), "token", c.names, "amountIn", c.move.in, "minOut", c.move.out)
+		h.act(operator, c.move, h.entry("1", false, "trade", trade))
+		expect(t, h.checkPage(t, 1), "verdict", c.verdict, "trade", map[bool]string{true: "matched", false: "not_shown"}[c.verdict == "verified"])
+		expect(t, audit(t, h, h.options()), "verdict", c.verdict)
 	}
 }

@@ -64,6 +64,8 @@ type Findings struct {
 	Code     string
 	RPCs     []RPC
 	Explorer string // of a known chain
+	// UnaskedRPC is the URL of an RPC that the publisher offers on a chain with no built-in one. To choose it, give it as Options.RPC.
+	UnaskedRPC string
 
 	// The rest is for a person to read.
 	Summary       string
@@ -97,7 +99,7 @@ type Report struct {
 	// The record came to be between NotBefore, the time of a block whose hash it
 	// quotes, and SealedAt, the time of the sealing block.
 	NotBefore, SealedAt base.Time
-	// Late is set when SealedAt is over 26 hours after the record's date.
+	// Late is set when SealedAt is over 26 hours after the record's date, or for version 4 over an hour.
 	Late bool
 	// Finality is "latest", "safe" or "finalized".
 	Finality string
@@ -197,7 +199,7 @@ func (f *Findings) members() []any {
 		"verdict", string(f.Verdict), "checks", checks, "chainId", only(f.ChainID != 0, f.ChainID),
 		"desk", only(!f.Desk.IsZero(), f.Desk), "code", f.Code, "rpcs", rpcs, "explorer", only(f.Explorer != "", f.Explorer),
 		"summary", f.Summary, "caveats", caveats, "proven", f.Proven, "notProven", f.NotProven,
-		"operatorsWord", f.OperatorsWord, "next", f.Next,
+		"unaskedRpc", only(f.UnaskedRPC != "", f.UnaskedRPC), "operatorsWord", f.OperatorsWord, "next", f.Next,
 	}
 }
 

@@ -92,6 +92,7 @@ func (r *run) connect(patient bool) (err error) {
 	for _, source := range r.chain.Sources {
 		r.findings.RPCs = append(r.findings.RPCs, RPC(source))
 	}
+	r.findings.UnaskedRPC = r.chain.Unasked
 	return err
 }
 

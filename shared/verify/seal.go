@@ -57,6 +57,9 @@ func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transa
 	if c.step(judge.Seal, sealed); action == nil {
 		return
 	}
+	if move, ok := judge.VaultMoveOf(last, action); ok && trade.Grade == judge.Passed {
+		trade.Worsen(move.Compare(c.chain.VaultTokens(ctx, last.Desk)))
+	}
 	switch {
 	case action.Kind == evm.Checkpoint && first.HasFiles():
 	case action.Kind == evm.Checkpoint:

@@ -42,7 +42,7 @@ type Options struct {
 	// RPC lists the reader's own choice of RPCs, which replaces all others.
 	RPC []string
 	// OfferedRPC lists those that a site or a link offers. They are asked beside
-	// the chain's built-in RPC, never in its place.
+	// the chain's built-in RPC, never in its place. Where there is none, only one on loopback is asked.
 	OfferedRPC []string
 	// Desk is the address whose records the reader expects, if any.
 	Desk string
@@ -56,7 +56,8 @@ type Options struct {
 	// Name is the file name of the bytes given to Check. A snapshot is known by it.
 	Name string
 	// Site is the location of the site that publishes the record given to Check. Its
-	// files are read there, and so is its seal if what was given names none.
+	// files are read there, and so is its seal if what was given names none. For
+	// a snapshot, the record that names it is looked for there, and checked.
 	Site string
 	// Shown holds the bytes that a page has drawn. Each that is set is judged in
 	// place of what the target holds.

@@ -74,8 +74,23 @@ function checkItem({ status, title, detail }) {
   return el("li", {}, el("strong", {}, `${STATUSES[status]}: `), title, el("small", {}, readable(detail)));
 }
 
-/** @param {Report} report */
-function reportView(report) {
+/**
+ * @param {Report} report
+ * @param {(rpc: string) => void} choose
+ */
+function rpcOffer({ unaskedRpc }, choose) {
+  if (!unaskedRpc || !URL.canParse(unaskedRpc)) return [];
+  // The browser's own reading of the URL says whom it would ask.
+  const button = el("button", { type: "button", part: "button" }, `Trust ${new URL(unaskedRpc).host} and check again`);
+  button.onclick = () => choose(unaskedRpc);
+  return [el("p", {}, button)];
+}
+
+/**
+ * @param {Report} report
+ * @param {(rpc: string) => void} choose
+ */
+function reportView(report, choose) {
   // The page around this element can claim anything, so say which record it was.
   const subject = report.seq ? `Record ${report.seq} of ${report.desk} on chain ${report.chainId}. ` : "";
   const rpcs = report.rpcs.map(({ url, chosenBy }) => `${url} (${CHOSEN[chosenBy]})`).join(", ");
@@ -89,6 +104,7 @@ function reportView(report) {
       ...dueLine(report),
       ...list("", caveats),
       el("p", {}, readable(report.next)),
+      ...rpcOffer(report, choose),
       el("p", {}, el("small", {}, subject, rpcs && `Chain read from ${rpcs}.`)),
     ),
     el(
@@ -157,16 +173,21 @@ if (globalThis.customElements && !customElements.get("sealbook-check")) {
       this.removeAttribute("data-verdict");
     }
 
-    async check() {
+    check() {
+      return this.#check([]);
+    }
+
+    /** @param {string[]} rpc what the reader has chosen */
+    async #check(rpc) {
       this.#reset();
       const { signal } = this.#running;
       const steps = el("ul", { class: "checks", "aria-hidden": "true" });
       this.#button.ariaDisabled = "true";
       this.#output.append(el("p", {}, "Checking, in your browser…"), steps);
       try {
-        const report = await this.#verify(signal, (check) => steps.append(checkItem(check)));
+        const report = await this.#verify(rpc, signal, (check) => steps.append(checkItem(check)));
         signal.throwIfAborted();
-        this.#output.replaceChildren(...reportView(report));
+        this.#output.replaceChildren(...reportView(report, (chosen) => this.#check([chosen])));
         this.dataset.verdict = report.verdict;
         this.#button.ariaDisabled = null;
         this.dispatchEvent(new CustomEvent("sealbook-report", { detail: report, bubbles: true, composed: true }));
@@ -181,14 +202,16 @@ if (globalThis.customElements && !customElements.get("sealbook-check")) {
     }
 
     /**
+     * @param {string[]} rpc
      * @param {AbortSignal} signal
      * @param {(check: Check) => void} onCheck
      */
-    async #verify(signal, onCheck) {
+    async #verify(rpc, signal, onCheck) {
       if (!this.src) throw new Error("this element has no src");
       const attribute = (/** @type {string} */ name) => this.getAttribute(name) ?? undefined;
       const sealbook = await (await import("./sealbook.js")).load();
       return sealbook.verify(new URL(this.src, document.baseURI), {
+        rpc,
         // The page's author chose these, not its reader.
         offeredRpc: attribute("rpc")?.match(/\S+/g) ?? [],
         desk: attribute("desk"),

@@ -28,7 +28,7 @@ export interface Sealbook {
   statement(target: URL | string, options?: StatementOptions): Promise<Statement>;
   /** Writes a verified statement's entries as CSV. It reads each transaction's gas, and rejects if the RPC is down. */
   statementCsv(statement: Statement, options?: Omit<StatementOptions, "chainId" | "desk">): Promise<string>;
-  /** Gives the proof file of a decision page, unchecked. */
+  /** Gives the proof file of a decision page, with the record's public files, unchecked. */
   proof(page: URL | string, options?: Pick<VerifyOptions, "shown" | "signal">): Promise<Uint8Array<ArrayBuffer>>;
   /** Gives the RFC 8785 bytes of any JSON value. */
   canon(json: Json): Promise<Uint8Array<ArrayBuffer>>;
@@ -44,7 +44,7 @@ export type Json = Uint8Array | ArrayBuffer | string;
 interface CommonOptions {
   /** The reader's own choice of RPCs, which replaces the built-in one. All must answer and agree. */
   rpc?: readonly (string | URL)[];
-  /** RPCs that a site or a link offers. They are asked beside the built-in one, never in its place. */
+  /** RPCs that a site or a link offers. They are asked beside the built-in one, or alone if on loopback. */
   offeredRpc?: readonly (string | URL)[];
   /** The address that the reader expects. Another desk's record is "failed". */
   desk?: string;
@@ -70,7 +70,10 @@ export interface VerifyOptions extends CommonOptions {
     /** The contents of a version 4 record's files, in its order. */
     files?: readonly (Json | null | undefined)[];
   };
-  /** The site that publishes a record given as bytes. Its files are read there, and its seal if it names none. */
+  /**
+   * The site that publishes a record given as bytes. Its files are read there, and its seal if it names none.
+   * For a snapshot, the record that names it is looked for there, and checked.
+   */
   site?: URL | string;
 }
 
@@ -114,6 +117,11 @@ interface Findings {
   /** The events of unknown code are only that contract's word. */
   code: "recognised" | "unknown";
   rpcs: { url: string; chosenBy: "reader" | "built-in" | "publisher" }[];
+  /**
+   * On a chain with no built-in RPC, the URL of the publisher's, which could invent the whole chain and so was not asked.
+   * If the reader chooses it, check again with it as `rpc`.
+   */
+  unaskedRpc: string | null;
   explorer: string | null;
   summary: string;
   /** Must stand beside the verdict wherever a person reads it. The gravest comes first. */
@@ -148,7 +156,7 @@ export interface Report extends Findings {
   /** The record came to be between these two block times. */
   notBefore: string | null;
   sealedAt: string | null;
-  /** Sealed over 26 hours after its date. */
+  /** Sealed over 26 hours after its date, or for version 4 over an hour. */
   late: boolean;
   finality: "latest" | "safe" | "finalized" | null;
   /** When a running agent will have sealed an unsealed record. */

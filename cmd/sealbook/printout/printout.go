@@ -75,6 +75,10 @@ func claim(c *verify.Claim) string {
 
 var choosers = map[string]string{"reader": "your choice", "built-in": "built in", "publisher": "the publisher's choice"}
 
+func unaskedLine(url string) string {
+	return "RPC: " + url + " (the publisher's, not asked: choose it with --rpc)"
+}
+
 func write(w io.Writer, f *verify.Findings, facts []string) error {
 	var out strings.Builder
 	// Details quote records, servers and models.
@@ -100,6 +104,9 @@ func write(w io.Writer, f *verify.Findings, facts []string) error {
 	}
 	for _, rpc := range f.RPCs {
 		line("RPC: %s (%s)", rpc.URL, choosers[rpc.ChosenBy])
+	}
+	if f.UnaskedRPC != "" {
+		line("%s", unaskedLine(f.UnaskedRPC))
 	}
 	section := func(title string, items []string) {
 		if len(items) > 0 {

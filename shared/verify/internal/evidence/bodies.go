@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"errors"
 
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
@@ -20,17 +21,20 @@ type Body struct {
 	Found bool
 	// Content is what was found, if the source keeps it.
 	Content []byte
-	// Shown says that a page has drawn the content.
+	// Salt is that of a revealed private file.
+	Salt *base.Hash
+	// Shown says that the content is what a page has drawn or a proof holds.
 	Shown bool
-	// Absent says that the host has no file at Path, as against failing to give it.
+	// Absent says that the host has no file at Path, as against failing to give it, or that a proof lacks a private file.
 	Absent bool
 	Err    error // an *archive.FileError; nil if it was found, or there was nowhere to look
 }
 
-// A BodySource says where a record's files are to be found.
+// A BodySource says where a record's files are to be found. Given and Shown are in the record's
+// order. Each of them that is not nil stands in for the folder's file, and the shown for the given.
 type BodySource struct {
-	Folder *archive.Folder // nil if there is none
-	// Each of Shown that is not nil stands in for that file's published content.
+	Folder      *archive.Folder // nil if there is none
+	Given       []*archive.ProofFile
 	Shown       [][]byte
 	KeepContent bool
 }
@@ -38,22 +42,8 @@ type BodySource struct {
 // Bodies reads the files that a record names.
 func Bodies(ctx context.Context, source BodySource, r *record.Record) (bodies []Body) {
 	for i, file := range r.Files() {
-		b := Body{File: file, Shown: i < len(source.Shown) && source.Shown[i] != nil}
-		if !file.Salted {
-			b.Want = file.SHA256
-		} else if source.Folder != nil {
-			b.readSalt(ctx, *source.Folder)
-		}
-		var content []byte
-		switch {
-		case file.Salted && b.Want.IsZero():
-		case b.Shown:
-			content = source.Shown[i]
-			b.Path, b.Got, b.Found = archive.BodyPath(b.Want), base.SHA256(content), true
-		case source.Folder != nil:
-			content = b.read(ctx, *source.Folder, b.Want)
-		}
-		if source.KeepContent {
+		b := Body{File: file}
+		if content := source.find(ctx, &b, i); source.KeepContent {
 			b.Content = content
 		}
 		bodies = append(bodies, b)
@@ -61,11 +51,80 @@ func Bodies(ctx context.Context, source BodySource, r *record.Record) (bodies []
 	return bodies
 }
 
+// find fills in the record's file i, and gives its content.
+func (s BodySource) find(ctx context.Context, b *Body, i int) (content []byte) {
+	var salt *base.Hash
+	if i < len(s.Given) && s.Given[i] != nil {
+		content, salt = s.Given[i].Content, s.Given[i].Salt
+	}
+	if i < len(s.Shown) && s.Shown[i] != nil {
+		content = s.Shown[i]
+	}
+	b.Shown = content != nil
+	switch {
+	case !b.Salted:
+		b.Want = b.SHA256
+	case salt != nil:
+		b.Got, b.Found = base.SHA256(content), true
+		if base.SHA256(archive.SaltFile(*salt, b.Got)) == b.SHA256 {
+			b.Want = b.Got
+		}
+		return content
+	case s.Folder != nil:
+		b.readSalt(ctx, *s.Folder)
+	default:
+		b.Absent = i < len(s.Given)
+	}
+	switch {
+	case b.Salted && b.Want.IsZero():
+		return nil
+	case b.Shown:
+		b.takeShown(ctx, s.Folder, content)
+	case s.Folder != nil:
+		return b.read(ctx, *s.Folder, b.Want)
+	}
+	return content
+}
+
+// takeShown makes the same allowances as a read from the folder, where a page got its content.
+func (b *Body) takeShown(ctx context.Context, folder *archive.Folder, content []byte) {
+	b.Path, b.Got = archive.BodyPath(b.Want), base.SHA256(content)
+	if b.Got != b.Want {
+		b.Err = archive.LineEndingsError(content, b.Want)
+	}
+	if b.Got != b.Want && b.Err == nil && folder != nil {
+		b.Err = folder.HostError(ctx, b.Path, content)
+	}
+	b.Found = b.Err == nil
+}
+
+// ProofFiles gives a record's files as a proof holds them, whether or not they are the
+// right ones. The error is about the first that is neither withheld nor to be had.
+func ProofFiles(ctx context.Context, source BodySource, r *record.Record) (files []*archive.ProofFile, err error) {
+	source.KeepContent = true
+	for _, b := range Bodies(ctx, source, r) {
+		var file *archive.ProofFile
+		switch {
+		case b.Found && b.Want.IsZero():
+			return nil, errors.New(b.Path + " is not the salt file that the record names")
+		case b.Found:
+			file = &archive.ProofFile{Name: b.Name, Content: append([]byte{}, b.Content...), Salt: b.Salt}
+		case !b.IsWithheld():
+			return nil, b.Err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// IsWithheld reports whether the file is private, and nothing shows that it has been revealed.
+func (b *Body) IsWithheld() bool { return b.Salted && b.Absent && b.Want.IsZero() }
+
 func (b *Body) readSalt(ctx context.Context, folder archive.Folder) {
-	content, ok := archive.SaltedContent(b.read(ctx, folder, b.SHA256))
+	salt, content, ok := archive.ParseSaltFile(b.read(ctx, folder, b.SHA256))
 	switch {
 	case ok && b.Got == b.SHA256:
-		b.Want = content
+		b.Want, b.Salt = content, &salt
 	case !ok && b.Found:
 		// Whatever a host sends in place of a file that it lacks is no salt file.
 		b.Found, b.Absent = false, true

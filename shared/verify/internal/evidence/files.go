@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"context"
 	"errors"
 
@@ -135,4 +136,23 @@ func (s Scanner) scan(ctx context.Context, files archive.Fetcher, location strin
 		f.Scan = Scan(ctx, files, location, count)
 	}
 	return f
+}
+
+// RecordNaming gives the seq of a folder's first record that names a snapshot, or 0.
+func RecordNaming(ctx context.Context, folder archive.Folder, snapshot base.Hash) (int64, error) {
+	head, err := folder.Head(ctx)
+	digits := []byte(snapshot.Digits())
+	for file := int64(0); err == nil && file*archive.LinesPerFile < head.Records; file++ {
+		var lines [][]byte
+		lines, err = archive.ReadLines(ctx, folder.Files, folder.Locate(archive.RecordsPath(file)), archive.LinesIn(file, head.Records))
+		for i, line := range lines {
+			if !bytes.Contains(line, digits) {
+				continue
+			}
+			if r, invalid := record.Parse(line); invalid == nil && r.HasSnapshot && r.Snapshot == snapshot {
+				return file*archive.LinesPerFile + int64(i) + 1, nil
+			}
+		}
+	}
+	return 0, err
 }

@@ -103,7 +103,7 @@ func (c *Conclusion) deepAudit(h *judge.History) {
 
 	c.caveat(d.Hindsight > 0, "hindsight", "For "+count(d.Hindsight, "paper or shadow trade")+", the seal came over 10 minutes after the prices that were used."+hindsightMeans)
 	c.caveat(d.PastDeadline > 0, "past_deadline", count(d.PastDeadline, "trade")+" landed after the record's own deadline."+deadlineMeans)
-	c.caveat(d.Late > 0, "late", count(d.Late, "seal")+" came over 26 hours after a record's date, as that of an old record forged later would.")
+	c.caveat(d.Late > 0, "late", count(d.Late, "seal")+" came late, as that of an old record forged later would: over 26 hours after a decision's date, or over an hour after a call's or an entry's.")
 	c.caveat(notReplayed > 0, "not_replayed", "The rules were not run again in full for "+count(notReplayed, "record")+".")
 	c.caveat(unpriced > 0, "unchecked_prices", "The prices were not checked against the chain for "+count(unpriced, "record")+".")
 	c.caveat(h.Unchecked[judge.Block] > 0, "other_block", "The block that it quotes was not found on the chain for "+count(h.Unchecked[judge.Block], "record")+".")

@@ -9,16 +9,16 @@ import (
 
 // Snapshot concludes the check of a snapshot alone.
 func Snapshot(o judge.Outcome) (c Conclusion) {
-	if c.notVerified("The snapshot", o) {
-		if o.Worst.Grade == judge.Failed {
-			c.Next = "Download the snapshot again without opening it. If it still fails, it is not the file that was named."
-		}
-		return c
+	c.notVerified("The snapshot", o)
+	switch o.Worst.Grade {
+	case judge.Failed:
+		c.Next = "Download the snapshot again without opening it. If it still fails, it is not the file that was named."
+	case judge.Inconclusive:
+	default:
+		c.Summary = "This file's name is the hash of its bytes, but no record that names it was found, so nothing ties it to the chain."
+		c.Next = "Give the site that publishes it, or check the decision that names it."
+		c.caveat(true, "snapshot_alone", "Anyone can name a file by its own hash. Nothing here shows that an agent wrote this one, or that a model was given it.")
 	}
-	c.Summary, c.Next = "This file's name is the hash of its bytes.", "Check the decision that names it, to tie it to the chain."
-	c.caveat(true, "snapshot_alone", "Anyone can name a file by its own hash. Nothing here shows that an agent wrote this one, or that a model was given it.")
-	c.prove(true, "These are the bytes that were given this name, unchanged.")
-	c.leaveUnproven(true, "That any decision used this file, when it was made, or that its prices were true. Checking a decision that names it shows those.")
 	return c
 }
 
@@ -33,6 +33,10 @@ func Check(o judge.Outcome, k *judge.Checked) (c Conclusion) {
 	switch {
 	case !c.notVerified(name, o):
 		c.Summary = name + " is sealed on the chain, and has not changed since " + ToSecond(k.SealedAt) + "."
+		if d.Record.HasFiles() {
+			// It quotes no block, so only the seal says anything of its age.
+			c.Summary = name + " was sealed on the chain at " + ToSecond(k.SealedAt) + ", and has not changed since. Any earlier time in it is the operator's word."
+		}
 		c.Next = "Audit the desk, to see that no record is missing or has a twin."
 		c.proveRecord(o, k)
 		c.qualifyRecord(o, k)
@@ -100,7 +104,7 @@ func (c *Conclusion) qualifyRecord(o judge.Outcome, k *judge.Checked) {
 	c.caveat(notShown && !r.HasEnvelope(), "not_shown", "The record says that it acted, but one of version 0 has no figures to hold against a trade.")
 	c.caveat(notShown && r.HasEnvelope(), "not_shown", "The record says that it acted, but this proof shows no such action."+tradeMayFail)
 	c.caveat(!o.Recognised, "unknown_code", unknownCode)
-	c.caveat(k.Late(), "late", "It was sealed "+count(int64((k.SealedAt-r.Date)/base.Hour), "hour")+
+	c.caveat(k.Late(), "late", "It was sealed over "+count(int64((k.SealedAt-r.Date-1)/base.Hour), "hour")+
 		" after its date, as an old record forged later would be. The seal proves only that it existed by "+ToSecond(k.SealedAt)+".")
 	c.caveat(k.Hindsight(), "hindsight", "This trade was never sent, and was sealed over 10 minutes after the prices that it used."+hindsightMeans)
 	c.caveat(k.PastDeadline(), "past_deadline", "The trade landed after the record's own deadline."+deadlineMeans)

@@ -97,6 +97,9 @@ func Detail(cause judge.Cause) string {
 		if c.Err != nil {
 			return "The site could not be read: " + c.Err.Error() + "."
 		}
+		if c.Seq == 0 {
+			return "No record of the site names this snapshot."
+		}
 		return "The site does not publish record " + itoa(c.Seq) + " of this desk."
 	case judge.OnChain:
 		name := "chain " + utoa(c.ChainID)

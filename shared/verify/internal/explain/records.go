@@ -31,6 +31,8 @@ func aboutRecords(cause judge.Cause) string {
 		return namedFile(c)
 	case judge.ComparedBody:
 		return body(c)
+	case judge.UnnamedFile:
+		return `The proof holds a file "` + evidence.Clip(c.Name, evidence.LongestQuote) + `", which record ` + itoa(c.Seq) + " does not name in that place."
 	case judge.SnapshotAlone:
 		if c.Err != nil {
 			return "This is not the snapshot of that name: " + c.Err.Error() + "."
@@ -113,6 +115,10 @@ func body(c judge.ComparedBody) string {
 		return file + " is withheld: it is private, and has not been revealed."
 	case c.State == judge.BodyNotSupplied:
 		return file + " was not supplied."
+	case c.State == judge.BodyChanged && c.Path == "":
+		return file + " is not the one that the record names: with its salt, it has another hash."
+	case c.State == judge.BodyChanged && c.Shown && !c.Want.IsZero():
+		return file + " is not the one that the record names: the one offered has the SHA-256 " + c.Got.Digits() + "."
 	case c.State == judge.BodyChanged:
 		return file + " is not the one that the record names: " + c.Path + " has the SHA-256 " + c.Got.Digits() + "."
 	case c.Want.IsZero() && c.Shown:

@@ -38,6 +38,8 @@ func aboutSeal(cause judge.Cause) string {
 		return "The RPC does not yet count block " + utoa(c.Block) + " as " + c.Level + "."
 	case judge.Traded:
 		return traded(c)
+	case judge.VaultMove:
+		return recordName(c.Seq) + " names the token " + c.Token.String() + " for a vault move, and the contract does not say what its vault and its cash are."
 	case judge.TwoTrades:
 		return recordName(c.Seq) + " stands behind two trades: actions " + utoa(c.First.Seq) + " and " + utoa(c.Second.Seq) + ", the second in transaction " + c.Second.TxHash.String() + "."
 	}
@@ -46,14 +48,15 @@ func aboutSeal(cause judge.Cause) string {
 
 // What stands before and after the record's own figure.
 var mismatches = [...][2]string{
-	judge.OtherOutcome:  {"its outcome is "},
-	judge.NoTrade:       {"it names no trade"},
-	judge.NoCandidate:   {"it has no candidate"},
-	judge.OtherSide:     {"it says "},
-	judge.OtherToken:    {"it names the token "},
-	judge.NoPreview:     {"it has no preview"},
-	judge.OtherAmountIn: {"it says ", " in"},
-	judge.TooLittleOut:  {"it wants at least ", " out"},
+	judge.OtherOutcome:   {"its outcome is "},
+	judge.NoTrade:        {"it names no trade"},
+	judge.NoCandidate:    {"it has no candidate"},
+	judge.OtherSide:      {"it says "},
+	judge.OtherToken:     {"it names the token "},
+	judge.NotVaultOrCash: {"it names the token ", ", which is neither the vault nor the cash"},
+	judge.NoPreview:      {"it has no preview"},
+	judge.OtherAmountIn:  {"it says ", " in"},
+	judge.TooLittleOut:   {"it wants at least ", " out"},
 }
 
 func traded(c judge.Traded) string {

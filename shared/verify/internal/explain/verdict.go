@@ -6,6 +6,7 @@ import (
 
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/rpcs"
 	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
 	"github.com/sealbook/sealbook/shared/verify/internal/judge"
 )
@@ -22,7 +23,7 @@ type Caveat struct{ ID, Text string }
 
 // gravity has the caveats' ids, the gravest first. "" stands for any other.
 var gravity = []string{
-	"unknown_code", "publisher_rpc", "foreign_approval", "return_differs", "unchecked_return", "possible_twin", "hindsight", "past_deadline", "late", "not_shown",
+	"unknown_code", "publisher_rpc", "testnet", "foreign_approval", "return_differs", "unchecked_return", "possible_twin", "hindsight", "past_deadline", "late", "not_shown",
 	"snapshot_alone", "records_only", "paper", "", "not_replayed", "unchecked_prices", "other_block", "unchecked_state", "unchecked_dates", "unchecked_files", "withheld",
 	"sampled", "unrecorded", "unsealed",
 }
@@ -139,10 +140,13 @@ func remedy(cause judge.Cause) string {
 	case judge.StaleCopy, judge.UncountedRecord:
 		return "Get a newer copy, or try again later."
 	case *evidence.ChainError:
+		if _, unasked := c.Err.(*rpcs.UnaskedError); unasked { //nolint:errorlint // errors.As needs reflection
+			return "Check again with an RPC that you trust, which may be the publisher's."
+		}
 		if !errors.Is(c, evm.ErrUnreachable) {
 			return "Check again with an RPC of the chain that the records name."
 		}
-	case *evidence.NotDeskError, *judge.Unrecorded, judge.Reorganised, judge.TakenBack, judge.ComparedBlock, judge.BlockAfterSeal:
+	case *evidence.NotDeskError, *judge.Unrecorded, judge.Reorganised, judge.TakenBack, judge.ComparedBlock, judge.BlockAfterSeal, judge.VaultMove:
 		return lasting
 	}
 	return "Try again later, or with another RPC."

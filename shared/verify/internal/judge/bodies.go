@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
 )
 
@@ -34,16 +36,33 @@ func (f *ComparedFiles) CompareBodies(seq int64, bodies []evidence.Body) {
 	}
 }
 
+// UnnamedFile is one that a proof holds, and that record Seq does not name in that place.
+type UnnamedFile struct {
+	Seq  int64
+	Name string
+}
+
+// CompareGiven fails a proof with a file that nothing would check, or that goes by another's name.
+func CompareGiven(r *record.Record, given []*archive.ProofFile) Finding {
+	named := r.Files()
+	for i, file := range given {
+		if file != nil && (i >= len(named) || named[i].Name != file.Name) {
+			return Failed.With(UnnamedFile{r.Seq, file.Name})
+		}
+	}
+	return Finding{}
+}
+
 func bodyState(b *evidence.Body) BodyState {
 	switch {
 	case b.Found && b.Got == b.Want:
 		return BodyMatched
 	case b.Found:
 		return BodyChanged
-	// A page that has drawn a private file claims that it is revealed.
+	// A page or a proof that shows a private file claims that it is revealed.
 	case b.Shown:
 		return BodyMissing
-	case b.Absent && b.Want.IsZero() && b.Salted:
+	case b.IsWithheld():
 		return BodyWithheld
 	case b.Err == nil:
 		return BodyNotSupplied

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/rules"
 )
 
@@ -20,7 +21,7 @@ type Deep struct {
 
 	// waiting holds each record since the last seal that is dated after all those before it.
 	waiting   []dated
-	oldest    base.Time       // of the dates since the last seal
+	lateAt    base.Time       // the earliest of the records since the last seal
 	simulated []base.Time     // when each paper or shadow trade since the last seal read its prices
 	highest   quote           // of the blocks quoted since the last seal
 	last      *rules.Decision // the newest that the rules made
@@ -52,12 +53,13 @@ type (
 	CutShort struct{ Err error }
 )
 
-func (d *Deep) awaitSeal(seq int64, date base.Time, linked bool) {
+func (d *Deep) awaitSeal(seq int64, r *record.Record, linked bool) {
+	date := r.Date
 	if !linked {
 		d.waiting = d.waiting[:0]
 	}
-	if len(d.waiting) == 0 || date < d.oldest {
-		d.oldest = date
+	if len(d.waiting) == 0 || lateAt(r) < d.lateAt {
+		d.lateAt = lateAt(r)
 	}
 	if len(d.waiting) == 0 || date > d.waiting[len(d.waiting)-1].date {
 		d.waiting = append(d.waiting, dated{seq, date})
@@ -74,7 +76,7 @@ func (h *History) compareDates(sealedAt base.Time) {
 			h.Count(Date, r.seq, CompareDate(r.seq, r.date, sealedAt))
 		}
 	}
-	if sealedAt > d.oldest+LateAfter {
+	if sealedAt > d.lateAt {
 		d.Late++
 	}
 	d.waiting = d.waiting[:0]

@@ -113,7 +113,8 @@ const (
 // MissingFile is a published file that could not be had.
 type MissingFile struct{ Err error }
 
-// NotOnSite is a record that the site which the reader named does not publish, or Err says why that is not known.
+// NotOnSite is a record that the site which the reader named does not publish, or Err says why
+// that is not known. Seq is 0 for the record of a snapshot.
 type NotOnSite struct {
 	Seq int64
 	Err error

@@ -45,6 +45,8 @@ type History struct {
 
 	// Pending are faults that wait for [History.Resolve].
 	Pending []PendingFault
+	// VaultMoves wait for the desk's vault to be read.
+	VaultMoves []VaultMove
 
 	findings [StepCount]Finding
 	linker   linker
@@ -184,7 +186,7 @@ func (h *History) Add(e *evidence.Entry, seq int64) {
 		h.Unsealed, h.waiting = h.Unsealed+h.waiting, 0
 	}
 	if h.waiting++; h.Deep != nil {
-		h.Deep.awaitSeal(seq, r.Date, linked)
+		h.Deep.awaitSeal(seq, r, linked)
 	}
 	for _, i := range h.named[seq] {
 		if line := &h.Seals[i]; line.DecisionHash != r.Fingerprint {
@@ -259,6 +261,9 @@ func (h *History) compareActions(r *record.Record, seq int64) {
 		h.carried[i] = seq
 		h.noteUnlessReorganised(Seals, r, seq, compareOrder(r, e))
 		h.Note(Trades, seq, CompareTrade(r, e))
+		if vaultMove, ok := VaultMoveOf(r, e); ok {
+			h.VaultMoves = append(h.VaultMoves, vaultMove)
+		}
 		if e.Kind != evm.Checkpoint {
 			if move != nil {
 				h.Note(Trades, seq, Failed.With(TwoTrades{r.Seq, move, e}))

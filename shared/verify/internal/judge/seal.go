@@ -15,8 +15,6 @@ import (
 const (
 	// A record's clock may run this far ahead of the chain's.
 	clockSlack = base.Hour
-	// LateAfter is how long a seal may take without a caveat. A running agent seals daily.
-	LateAfter = 26 * base.Hour
 )
 
 // The causes that are about a seal.
@@ -126,6 +124,7 @@ const (
 	NoCandidate
 	OtherSide
 	OtherToken
+	NotVaultOrCash
 	NoPreview
 	OtherAmountIn
 	TooLittleOut

@@ -27,9 +27,18 @@ func (d *Decision) missedDeadline(landed base.Time) bool {
 	return ok && d.Record.HasEnvelope() && landed != 0 && landed.Unix() > deadline
 }
 
+// lateAt is the last moment at which a record's seal needs no caveat. Our agent seals daily. A version 4
+// record quotes no block and no price, so nothing but a prompt seal bears out its date.
+func lateAt(r *record.Record) base.Time {
+	if r.HasFiles() {
+		return r.Date + base.Hour
+	}
+	return r.Date + 26*base.Hour
+}
+
 // Late reports whether the seal came long after the record's date.
 func (c *Checked) Late() bool {
-	return c.SealedAt != 0 && c.SealedAt > c.Decision.Record.Date+LateAfter
+	return c.SealedAt != 0 && c.SealedAt > lateAt(c.Decision.Record)
 }
 
 // Hindsight reports whether a paper or shadow trade was sealed too late to rule that out.
