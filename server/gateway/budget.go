@@ -19,7 +19,7 @@ type budget struct {
 	// overdrawn is the one share that may pass the limits. Bodies that have each
 	// taken a part and need more would otherwise wait for one another for ever.
 	overdrawn *share
-	stalled   int           // the shares that hold some bytes and wait for more
+	stalled   int64 // what the requests hold that wait for more
 	freed     chan struct{} // closed and replaced when bytes are given back
 }
 
@@ -35,8 +35,8 @@ type share struct {
 	canRetry bool
 }
 
-// maxStalled is how many half-read requests may wait for room.
-const maxStalled = 16
+// maxStalled is how many bytes the half-read requests that wait for room may hold.
+const maxStalled = 24 << 20
 
 var errBusy = errors.New("too many large requests are in flight")
 
@@ -74,11 +74,11 @@ func (b *budget) fits(s *share, size int64) bool {
 func (s *share) wait(ctx context.Context) error {
 	b := s.budget
 	if s.canRetry && s.held > 0 {
-		if b.stalled >= maxStalled {
+		if b.stalled+s.held > maxStalled {
 			return errBusy
 		}
-		b.stalled++
-		defer func() { b.stalled-- }()
+		b.stalled += s.held
+		defer func() { b.stalled -= s.held }()
 	}
 	freed := b.freed
 	b.mu.Unlock()

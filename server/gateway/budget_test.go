@@ -41,7 +41,7 @@ func TestHalfReadRequestsCannotFillTheBudget(t *testing.T) {
 		b := newBudget(smallBody, 100*smallBody)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		ended := make(chan error, maxStalled+2)
+		ended := make(chan error, maxStalled/smallBody+2)
 		for range cap(ended) {
 			go func() {
 				s := &share{budget: b, canRetry: true}
