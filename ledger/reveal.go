@@ -103,6 +103,7 @@ func (l *Ledger) Reveal(ctx context.Context, desk base.Address, seq int64, names
 			batch.Queue("INSERT INTO record_hashes (desk, hash, seq, revision) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", desk[:], b.content[:], seq, revision)
 			batch.Queue("DELETE FROM private_bodies WHERE desk = $1 AND seq = $2 AND salt_file = $3", desk[:], seq, b.SaltFile)
 		}
+		queuePublishSignature(batch, r, revision)
 		revealed = len(hashed)
 		return q.SendBatch(ctx, batch).Close()
 	})

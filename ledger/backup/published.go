@@ -181,6 +181,9 @@ func (r *rebuild) takeNamed(ctx context.Context, l *ledger.Ledger) error {
 			if each.HasFiles() {
 				fetches.Go(func() error { return r.takeBodies(fetching, l, each) })
 			}
+			if r.Signatures > 0 {
+				fetches.Go(func() error { return r.takeSignature(fetching, l, each) })
+			}
 			if each.HasMandate && each.Mandate != mandate {
 				mandate = each.Mandate
 				take(mandates, mandate)

@@ -39,7 +39,9 @@ type state struct {
 	// Checked is the newest record that checkRecords has come to, and Open those before it that did not pass.
 	Checked int64
 	Open    []int64
-	Notices noticeState
+	// SignaturesSought is how many signatures the site counted when the copy last looked for all that it lacks.
+	SignaturesSought int64 `json:",omitempty"`
+	Notices          noticeState
 }
 
 // A digest stands for the start of a file, so that it still holds after a crash

@@ -123,6 +123,9 @@ func (r *round) checkRecord(ctx context.Context, line []byte, found *Round) erro
 	if f.err != nil {
 		return f.err
 	}
+	if _, err := r.takeSignature(ctx, rec); err != nil && !isSiteError(err) {
+		return err
+	}
 	report, err := verify.Check(ctx, line, verify.Options{Shown: shown})
 	if err == nil && report.Verdict == verify.Failed {
 		found.worsen(verify.Failed, "%s", report.Summary)
@@ -219,15 +222,18 @@ func (r *round) lookForReveals(ctx context.Context) error {
 // withheld gives those checked records of a file that have a private file which the copy lacks.
 func (r *round) withheld(k int64) (seqs []int64, err error) {
 	lines, err := r.copy.records(k)
-	lacks := func(file record.File) bool {
-		_, err := os.Stat(r.copy.path(archive.BodyPath(file.SHA256)))
-		return file.Salted && err != nil
-	}
 	for i, line := range lines {
 		seq := k*archive.LinesPerFile + int64(i) + 1
-		if rec, bad := record.Parse(line); bad == nil && seq <= r.copy.Checked && !slices.Contains(r.copy.Open, seq) && slices.ContainsFunc(rec.Files(), lacks) {
+		if rec, bad := record.Parse(line); bad == nil && seq <= r.copy.Checked && !slices.Contains(r.copy.Open, seq) && r.copy.lacksPrivateFile(rec) {
 			seqs = append(seqs, seq)
 		}
 	}
 	return seqs, err
+}
+
+func (c *localCopy) lacksPrivateFile(rec *record.Record) bool {
+	return slices.ContainsFunc(rec.Files(), func(file record.File) bool {
+		_, err := os.Stat(c.path(archive.BodyPath(file.SHA256)))
+		return file.Salted && err != nil
+	})
 }

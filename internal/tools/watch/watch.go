@@ -155,7 +155,10 @@ func (r *round) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.checkRecords(ctx)
+	if err := r.checkRecords(ctx); err != nil {
+		return err
+	}
+	return r.lookForSignatures(ctx)
 }
 
 func (r *round) openSite(ctx context.Context) error {
