@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +30,7 @@ func (w *world) bodies(t *testing.T, d decision) (paths []string) {
 // The records of the demo's gateway desk that these tests read.
 func (w *world) gatewayRecords() (chat, order, revealed, withheld decision) {
 	all := w.of(w.demo.Gateway)
-	return all[1], all[2], all[5], all[slices.IndexFunc(all, func(d decision) bool { return d.Withheld })]
+	return all[1], all[2], all[5], all[len(all)-1]
 }
 
 func (w *world) testAnyAgent(t *testing.T) {
@@ -55,7 +54,7 @@ func (w *world) testAnyAgent(t *testing.T) {
 	r.unfold()
 	r.accessible()
 	r.check(revealed, "verified")
-	r.sees(".story", "now revealed", `"probability": 0.7`, "The file that was sealed")
+	r.sees(".story", "now revealed", `"mostShares": 20`, "The file that was sealed")
 	r.check(withheld, "verified")
 	r.sees(".story", "Withheld")
 	r.lacks("main", "Missing")

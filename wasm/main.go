@@ -68,6 +68,8 @@ func work(ctx context.Context, job js.Value, h host) ([]byte, error) {
 		o := options(job, h)
 		o.Scan, o.Parallel = spread(h, job.Get("threads").Int())
 		return reported(verify.Audit(ctx, url, o))
+	case "score":
+		return reported(verify.Score(ctx, url, options(job, h)))
 	case "statement":
 		return reported(statement.Read(ctx, url, statementOptions(job, h)))
 	case "statementCsv":

@@ -33,11 +33,13 @@ type Exporter struct {
 	ledger  *ledger.Ledger
 	dir     string
 	digests map[base.Address]*view.Digest // a desk that is here has had its folder surveyed
+
+	forecasts map[base.Address]*ledger.Forecasts
 }
 
 // New gives an exporter from a database to a folder.
 func New(pool *pgxpool.Pool, dir string) *Exporter {
-	return &Exporter{ledger.New(pool), dir, map[base.Address]*view.Digest{}}
+	return &Exporter{ledger.New(pool), dir, map[base.Address]*view.Digest{}, map[base.Address]*ledger.Forecasts{}}
 }
 
 // Export brings the folder up to date with the site and every published desk. It may
@@ -66,6 +68,7 @@ func (e *Exporter) Export(ctx context.Context, upload func(Report) error) (repor
 	var listed, withdrawn []base.Address
 	for _, d := range desks {
 		if view.Shown(d) {
+			failures = append(failures, e.revealForecasts(ctx, d.Address))
 			err = e.exportDesk(ctx, f, d.Address)
 		} else if err = e.guard(ctx, f, d.Address, d.Records); err == nil && !d.Published {
 			withdrawn = append(withdrawn, d.Address)

@@ -40,6 +40,7 @@ const maxBody = archive.MaxBodySize
 type Gateway struct {
 	Options
 	calls     *ledger.Calls
+	forecasts ledger.Forecasts
 	transport *http.Transport
 
 	// turn is held by the one goroutine that is appending. The desk's lock
@@ -82,6 +83,7 @@ func Open(ctx context.Context, o Options) (*Gateway, error) {
 	}
 	g.transport.DisableCompression, g.transport.MaxIdleConnsPerHost = true, g.transport.MaxIdleConns
 	g.transport.WriteBufferSize, g.transport.ReadBufferSize = 16<<10, 16<<10 // a usual call takes one system call each way
+	g.forecasts.Desk = o.Desk
 	if err := g.checkDesk(ctx); err != nil {
 		return nil, err
 	}
@@ -123,6 +125,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) (err error) 
 		ErrorLog:          slog.NewLogLogger(g.Log.Handler(), slog.LevelWarn),
 	}
 	g.working.Go(g.watchAbandoned)
+	g.working.Go(g.watchForecasts)
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(listener) }()
 	select {

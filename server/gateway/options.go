@@ -13,6 +13,7 @@ import (
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
 )
 
 // The environment variables of [Options].Token, and of the plain [Upstream]'s Key.
@@ -49,6 +50,8 @@ type Options struct {
 	Token string
 	// Run is the run of each request that has no [RunHeader].
 	Run string
+	// Feeds are those that a forecast may name by symbol, on a chain with no built-in ones.
+	Feeds []evm.Feed
 
 	// Refuse is asked before each new call or entry, and must be quick. Its error is the client's, with status 503.
 	Refuse func() error

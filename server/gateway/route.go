@@ -11,7 +11,8 @@ type handler func(http.ResponseWriter, *http.Request) *refusal
 // posts are the routes at which the agent itself adds a record.
 func (g *Gateway) posts() map[string]handler {
 	return map[string]handler{
-		"/entries": g.postEntry,
+		"/entries":   g.postEntry,
+		"/forecasts": g.postForecast,
 	}
 }
 

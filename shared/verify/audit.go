@@ -17,13 +17,14 @@ import (
 // An auditor is the state of one audit.
 type auditor struct {
 	*run
-	report    *AuditReport
-	published evidence.Published
-	history   judge.History
-	statement auditedStatement
-	sampler   *sampler // nil unless there is a sample
-	claim     *judge.Claim
-	files     fileQueue
+	report     *AuditReport
+	published  evidence.Published
+	history    judge.History
+	statement  auditedStatement
+	sampler    *sampler // nil unless there is a sample
+	claim      *judge.Claim
+	conclusion explain.Conclusion
+	files      fileQueue
 	// onFiles, if set, is given each record that has files, in order, with their contents.
 	onFiles func(*record.Record, []judge.ComparedBody)
 }
@@ -285,8 +286,8 @@ func (a *auditor) finish() {
 		r.Sample = &Sample{int64(a.Sample), h.Deep.Compared}
 	}
 	a.outcome.Sealed, a.outcome.Recognised = h.SealedThrough > 0, h.Actions != nil && h.Actions.Recognition.Recognised()
-	conclusion := explain.Audit(a.outcome, h, a.claim)
-	a.concludeStatement(&conclusion)
-	a.conclude(conclusion)
+	a.conclusion = explain.Audit(a.outcome, h, a.claim)
+	a.concludeStatement(&a.conclusion)
+	a.conclude(a.conclusion)
 	r.BalancesChecked = r.Verdict == Verified && h.BalancesChecked()
 }

@@ -24,6 +24,8 @@ export interface Sealbook {
   verify(target: Json | URL, options?: VerifyOptions): Promise<Report>;
   /** Checks a whole history, from the URL of data/<desk>. */
   audit(desk: URL | string, options?: AuditOptions): Promise<AuditReport>;
+  /** Audits a history, and scores all its sealed forecasts by the chain's price feeds. */
+  score(desk: URL | string, options?: ScoreOptions): Promise<ScoreReport>;
   /** Works out a Desk's value and return from the chain alone. The target is its address, or a URL that `audit` takes. */
   statement(target: URL | string, options?: StatementOptions): Promise<Statement>;
   /** Writes a verified statement's entries as CSV. It reads each transaction's gas, and rejects if the RPC is down. */
@@ -90,6 +92,8 @@ export interface AuditOptions extends CommonOptions {
   threads?: number;
   onProgress?: (progress: Progress) => void;
 }
+
+export type ScoreOptions = Omit<AuditOptions, "recordsOnly" | "deep" | "sample" | "threads">;
 
 export interface Progress {
   /** "chain" counts the contract's actions. A deep audit then has the statement's three phases, before "records". */
@@ -304,4 +308,46 @@ export interface Entry {
   /** These two are as of just after the entry. */
   deskValueUsdg: string;
   returnBps: number;
+}
+
+/** As `sealbook score --json` prints it. The counts are null unless the verdict is "verified". */
+export interface ScoreReport extends Findings {
+  right: number | null;
+  wrong: number | null;
+  /** Forecasts that said one half. */
+  even: number | null;
+  /** Ended, and their probability is not shown. Each has the worst score. */
+  hidden: number | null;
+  open: number | null;
+  void: number | null;
+  /** How many of those that are neither open nor void ended higher. */
+  rose: number | null;
+  /** The Brier score in ten-thousandths: 0 is perfect, and always saying one half gets 2,500. */
+  brierBps: number | null;
+  forecasts: Forecast[];
+  /** Up to when the feeds were read. */
+  time: string | null;
+  /** The audit that the score rests on. */
+  audit: AuditReport;
+}
+
+export interface Forecast {
+  seq: number;
+  status: "void" | "open" | "hidden" | "even" | "right" | "wrong";
+  /** Why it is void, as a code and in words. */
+  reason: string | null;
+  detail: string | null;
+  feed: string | null;
+  /** On a chain with no built-in feeds, this is the forecaster's word. */
+  symbol: string | null;
+  /** The probability that it gave to a rise, in basis points. */
+  upBps: number | null;
+  sealedAt: string;
+  until: string | null;
+  /** The feed's first answer over a minute after the seal, in dollars. */
+  fromAt: string | null;
+  fromPrice: string | null;
+  /** Its first answer after `until`. */
+  toAt: string | null;
+  toPrice: string | null;
 }

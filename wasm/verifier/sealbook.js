@@ -108,6 +108,8 @@ async function start(options) {
     sha256: wasmSha256,
     verify: async (target, options = {}) => JSON.parse(text(await run(targetJob("verify", target, options), options))),
     audit: async (desk, options = {}) => JSON.parse(text(await run(auditJob(desk, options), options))),
+    score: async (desk, options = {}) =>
+      JSON.parse(text(await run({ ...auditJob(desk, options), op: "score" }, options))),
     statement: async (target, options = {}) => JSON.parse(text(await run(statementJob(target, options), options))),
     statementCsv: async (statement, options = {}) => text(await run(csvJob(statement, options), options)),
     proof: async (target, options = {}) => run(targetJob("proof", target, options), options),

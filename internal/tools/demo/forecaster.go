@@ -32,8 +32,8 @@ type forecaster struct {
 	sealer          *seal.Sealer
 	err             error // the first; later requests are not made
 
-	price, floor       float64 // AAPL's as it was forecast, and the least that the forecast allows
-	question, forecast int64   // the records that are revealed at the end
+	price float64 // AAPL's, as the model is told it
+	plan  int64   // the private entry that is revealed at the end, with the call before it
 }
 
 const modelName = "scripted-stand-in"
@@ -70,7 +70,7 @@ func (d *Demo) startGateway(ctx context.Context, modelURL string, bodies gateway
 	if err != nil {
 		return "", nil, err
 	}
-	g, err := gateway.Open(ctx, gateway.Options{Ledger: d.ledger(), ChainID: d.Chain.ID, Desk: d.Gateway, Upstreams: []gateway.Upstream{upstream}, Bodies: bodies, Now: d.Chain.Now})
+	g, err := gateway.Open(ctx, gateway.Options{Ledger: d.ledger(), ChainID: d.Chain.ID, Desk: d.Gateway, Upstreams: []gateway.Upstream{upstream}, Bodies: bodies, Feeds: d.Config.Chain.Feeds(), Now: d.Chain.Now})
 	if err != nil {
 		return "", nil, errors.Join(err, listener.Close())
 	}
@@ -91,7 +91,7 @@ func (f *forecaster) answer(request []byte) standin.Answer {
 	case asks("Review"):
 		return standin.Answer{Text: "One forecast proves little either way. Keep sealing them before the fact, and judge the whole series."}
 	}
-	return standin.Answer{Text: fmt.Sprintf("AAPL will be between %.2f and %.2f, with a probability of 0.7.", f.floor, f.price)}
+	return standin.Answer{Text: "Forecast each stock every morning, and stay under 20 shares until the score is known."}
 }
 
 // post gives the seq of an entry, and the id of a call.
@@ -111,7 +111,7 @@ func (f *forecaster) post(ctx context.Context, url string, body object) (seq int
 	var place struct{ Seq int64 }
 	if text, f.err = io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
 		f.err = fmt.Errorf("the demo's gateway answered %s: %s", response.Status, text)
-	} else if f.err == nil && strings.HasSuffix(url, "/entries") {
+	} else if f.err == nil && !strings.Contains(url, "/v1/") {
 		f.err = json.Unmarshal(text, &place)
 	}
 	return place.Seq, response.Header.Get(gateway.CallHeader)
@@ -124,10 +124,9 @@ func (f *forecaster) seal(ctx context.Context) error {
 	return f.err
 }
 
-// begin trades in public, and seals a forecast that stays private.
+// begin trades in public, and seals a plan that stays private.
 func (f *forecaster) begin(ctx context.Context) error {
 	f.price = f.Chain.Price("AAPL")
-	f.floor = f.price * 0.8
 	tools := []object{{"type": "function", "function": object{"name": "get_price", "description": "The last price of a stock, in USDG.",
 		"parameters": object{"type": "object", "properties": object{"symbol": object{"type": "string"}}, "required": []string{"symbol"}}}}}
 	messages := []object{
@@ -144,30 +143,24 @@ func (f *forecaster) begin(ctx context.Context) error {
 	f.post(ctx, f.public+"/entries", object{"title": "Fill: short 5 AAPL-PERP", "follows": order,
 		"data": object{"market": "AAPL-PERP", "size": 5, "price": cents(f.price * 0.999), "feeUsdg": 0.41}})
 
-	_, asked := f.post(ctx, f.private+"/v1/responses", object{"model": modelName, "stream": true, "input": "Give a range for AAPL's price when this history ends."})
-	f.forecast, _ = f.post(ctx, f.private+"/entries", object{"title": "Forecast: a range for AAPL", "follows": asked,
-		"data": object{"symbol": "AAPL", "low": cents(f.floor), "high": cents(f.price), "probability": 0.7}})
-	f.question = f.forecast - 1
+	_, asked := f.post(ctx, f.private+"/v1/responses", object{"model": modelName, "stream": true, "input": "Plan the week."})
+	f.plan, _ = f.post(ctx, f.private+"/entries", object{"title": "The plan for this week", "follows": asked, "data": object{"mostShares": 20}})
 	return f.seal(ctx)
 }
 
-// end reveals the forecast, says how it fared, and seals another.
+// end reveals the plan, and seals another.
 func (f *forecaster) end(ctx context.Context) error {
-	for _, seq := range []int64{f.question, f.forecast} {
+	if err := f.endForecasts(ctx); err != nil {
+		return err
+	}
+	for _, seq := range []int64{f.plan - 1, f.plan} {
 		if _, err := f.ledger().Reveal(ctx, f.Gateway, seq); err != nil {
 			return err
 		}
 	}
-	price := f.Chain.Price("AAPL")
-	title := fmt.Sprintf("Outcome: AAPL is at %.2f, outside the range", price)
-	if f.floor <= price && price <= f.price {
-		title = strings.Replace(title, "outside", "within", 1)
-	}
-	f.post(ctx, f.public+"/entries", object{"title": title, "follows": f.forecast, "data": object{"symbol": "AAPL", "price": cents(price)}})
 	f.post(ctx, f.public+"/v1/messages", object{"model": modelName, "max_tokens": 200, "stream": true, "system": "You are a sceptical reviewer.",
-		"messages": []object{{"role": "user", "content": "Review my last forecast. " + title + "."}}})
-	f.post(ctx, f.private+"/entries", object{"title": "Forecast: a range for NVDA, not yet revealed",
-		"data": object{"symbol": "NVDA", "low": cents(f.Chain.Price("NVDA")), "high": cents(f.Chain.Price("NVDA") * 1.1), "probability": 0.6}})
+		"messages": []object{{"role": "user", "content": "Review my last forecast."}}})
+	f.post(ctx, f.private+"/entries", object{"title": "The plan for next week, not yet revealed", "data": object{"mostShares": 25}})
 	return f.seal(ctx)
 }
 

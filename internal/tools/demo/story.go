@@ -49,6 +49,9 @@ func (d *Demo) happen(hour, hoursLeft int) {
 		c.SetGap("AAPL", 250)
 	case 2:
 		c.SetGap("AAPL", 0)
+		for _, a := range c.Assets { // The first prices of the morning's forecasts.
+			c.SetPrice(a.Symbol, c.Price(a.Symbol))
+		}
 	case 3:
 		c.SetPrice("AAPL", c.Price("AAPL")*0.9)
 	case 4: // Past its weight, so some is sold.
@@ -96,6 +99,9 @@ func (d *Demo) makeHistory(ctx context.Context, start time.Time) error {
 		return err
 	}
 	for hour, at := 0, start; at.Before(end); hour, at = hour+1, at.Add(time.Hour) {
+		if err := other.forecast(ctx, hour); err != nil {
+			return err
+		}
 		d.happen(hour, int(end.Sub(at).Hours()))
 		d.Chain.AdvanceTo(at)
 		if err := d.Look(ctx); err != nil {

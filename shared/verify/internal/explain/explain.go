@@ -43,6 +43,7 @@ var steps = [judge.StepCount]struct{ id, title string }{
 	judge.State:        {"state", "The balances and limits were true"},
 	judge.Events:       {"events", "Every action of the contract was read"},
 	judge.Statement:    {"statement", "The return can be worked out from the chain"},
+	judge.Score:        {"score", "Each forecast's prices were read from its feed"},
 	judge.Seals:        {"seals", "The published seals are the chain's"},
 	judge.Heads:        {"heads", "Each record saw the contract as it was"},
 	judge.Trades:       {"trades", "Each trade is the one in its record"},
@@ -112,7 +113,7 @@ func Detail(cause judge.Cause) string {
 		return "The RPC is on " + name + "."
 	}
 	// Each of these knows the causes of one topic, and gives "" for the others.
-	return aboutRecords(cause) + aboutSeal(cause) + aboutDecision(cause) + aboutHistory(cause) + aboutStatement(cause)
+	return aboutRecords(cause) + aboutSeal(cause) + aboutDecision(cause) + aboutHistory(cause) + aboutStatement(cause) + aboutScore(cause)
 }
 
 func itoa(n int64) string  { return strconv.FormatInt(n, 10) }

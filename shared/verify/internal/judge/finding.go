@@ -74,6 +74,7 @@ const (
 	Balances
 	Feeds
 	State
+	Score
 
 	StepCount
 )
