@@ -59,6 +59,9 @@ func TestCommandAndBrowserAgreeOnTheDemo(t *testing.T) {
 			t.Errorf("the command writes\n%s\nand the browser\n%s", written, inBrowser)
 		}
 	}
+	if score := both("score", d.SiteURL+archive.DeskPath(d.Gateway), false); score["verdict"] != "verified" || score["hidden"] != 1.0 {
+		t.Errorf("the score: %v", score)
+	}
 	for _, desk := range []base.Address{d.Rebalance, d.Thesis, d.Paper} {
 		both("audit", d.SiteURL+archive.DeskPath(desk), false)
 		audit := both("audit", d.SiteURL+archive.DeskPath(desk), true)

@@ -34,7 +34,7 @@ func (c *Chain) answerAll(calls []evm.Call) (replies []evm.Reply) {
 // answer is what a call gives at the newest block, or nil if it reverts.
 func (c *Chain) answer(call evm.Call) []byte {
 	args := evm.Reply{OK: true, Data: call.Data[4:]}
-	i := slices.IndexFunc(assets, func(a evm.Asset) bool {
+	i := slices.IndexFunc(feeds, func(a evm.Asset) bool {
 		return call.To == a.Pool || call.To == a.Feed || args.Address(0) == a.Token || args.Address(1) == a.Token
 	})
 	switch function := functions[[4]byte(call.Data)]; function {
@@ -61,7 +61,7 @@ func (c *Chain) answer(call evm.Call) []byte {
 	case "tokens()":
 		return words(32, 4, assets[0].Token, assets[1].Token, assets[2].Token, assets[3].Token)
 	case "listing(address)":
-		if i < 0 {
+		if i < 0 || i >= len(assets) {
 			return words(0, 0, 0, 0)
 		}
 		return words(assets[i].Pool, assets[i].Feed, assets[i].FeeTier, 1)

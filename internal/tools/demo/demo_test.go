@@ -113,9 +113,15 @@ func TestTheWholeHistory(t *testing.T) {
 		}
 	}
 
-	t.Run("one forecast is revealed after its seal, and one is withheld", func(t *testing.T) {
-		if report := audit(t, d, d.SiteURL+"data/"+d.Gateway.String()); report.Verdict != verify.Verified || report.Records != 9 || report.SealedThrough != 9 {
-			t.Errorf("%s", report.JSON())
+	t.Run("a plan is revealed after its seal, and the forecasts have every ending", func(t *testing.T) {
+		o := verify.Options{Transport: transport.Native{}, Files: transport.Native{}, RPC: []string{d.Chain.URL}}
+		report := must[*verify.ScoreReport](t)(verify.Score(t.Context(), d.SiteURL+"data/"+d.Gateway.String(), o))
+		last := report.Audit.Records
+		if s := report.Score; s == nil || report.Audit.SealedThrough != last || s.Right == 0 || s.Wrong == 0 || s.Hidden != 1 || s.Open == 0 {
+			t.Fatalf("%s", report.JSON())
+		}
+		if deep := audit(t, d, d.SiteURL+"data/"+d.Gateway.String()); deep.Verdict != verify.Verified {
+			t.Errorf("%s", deep.JSON())
 		}
 		book := ledger.New(d.DB.Pool)
 		revealed, err := book.Record(t.Context(), d.Gateway, 6)
@@ -126,7 +132,7 @@ func TestTheWholeHistory(t *testing.T) {
 		if _, err := book.Body(t.Context(), d.Gateway, file.SHA256); err != nil || !file.Salted {
 			t.Errorf("%s: %v", revealed.Bytes, err)
 		}
-		if withheld, err := book.Withheld(t.Context(), d.Gateway, base.Time(end.UnixMilli())+base.Day); err != nil || !slices.Equal(withheld, []int64{9}) {
+		if withheld, err := book.Withheld(t.Context(), d.Gateway, base.Time(end.UnixMilli())+base.Day); err != nil || !slices.Equal(withheld, []int64{last - 2, last}) {
 			t.Errorf("withheld: %v, %v", withheld, err)
 		}
 	})
