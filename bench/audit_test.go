@@ -32,17 +32,22 @@ func BenchmarkBrowserOnAgentRecords(b *testing.B) {
 	auditInBrowser(b, newHistory(b, sized(year/2), func(base.Address) []canon.Value { return d.records }), " from the demo")
 }
 
-func auditInBrowser(b *testing.B, h history, source string) {
+// auditPage serves page/ and the code that it loads, and a desk's files under /desk/.
+func auditPage(b *testing.B, desk http.Handler) http.Handler {
 	files := http.NewServeMux()
 	files.Handle("/", http.FileServer(http.Dir("page")))
 	files.Handle("/verifier/", http.FileServerFS(site.FS()))
 	files.Handle("/npm/", http.StripPrefix("/npm", http.FileServer(http.Dir(filepath.Join(doctest.Root(b), "node_modules")))))
-	files.HandleFunc("/desk/", func(w http.ResponseWriter, r *http.Request) {
+	files.Handle("/desk/", desk)
+	return files
+}
+
+func auditInBrowser(b *testing.B, h history, source string) {
+	host := httptest.NewServer(auditPage(b, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Every round downloads every file, as a first visit does.
 		w.Header().Set("Cache-Control", "no-store")
 		http.StripPrefix("/desk", http.FileServer(http.Dir(h.folder))).ServeHTTP(w, r)
-	})
-	host := httptest.NewServer(files)
+	})))
 	b.Cleanup(host.Close)
 
 	// Each measure has a new page, and so starts with nothing warmed up.
@@ -55,12 +60,12 @@ func auditInBrowser(b *testing.B, h history, source string) {
 	}
 	threads := min(max(runtime.NumCPU(), 2), 4)
 	rates := medians(3,
-		rate("sealbook(%d, %q, 1)", h.records, h.chain.URL),
+		rate("sealbook(%d, %q, { recordsOnly: true, threads: 1 })", h.records, h.chain.URL),
 		rate("withViem(%d)", h.records/4),
 		rate("withHashWasm(%d)", h.records),
-		rate("sealbook(%d, %q, %d)", h.records, h.chain.URL, threads),
+		rate("sealbook(%d, %q, { recordsOnly: true, threads: %d })", h.records, h.chain.URL, threads),
 	)
-	compare(fmt.Sprintf("Audit in Chromium, one thread, %s%s", h, source), rates[0], "`JSON.parse`, `canonicalize`, viem", rates[1], 5)
+	compare(fmt.Sprintf("Audit of the records only in Chromium, one thread, %s%s", h, source), rates[0], "`JSON.parse`, `canonicalize`, viem", rates[1], 5)
 	compare("The same", rates[0], "The same with `hash-wasm`", rates[2], 1.3)
 	report(fmt.Sprintf("The same on %d Web Workers", threads), perSecond(rates[3]))
 }
@@ -88,7 +93,7 @@ func BenchmarkFolder(b *testing.B) {
 	}))
 	runtime.GC()
 	times := medians(7, func() float64 { return h.audit(b).seconds }, func() float64 { return seconds(func() { hashAll(lines) }) })
-	compare(fmt.Sprintf("`sealbook audit` of a folder, %s", h), float64(h.records)/times[0], "Keccak alone, on the same cores", float64(h.records)/times[1], 0.5)
+	compare(fmt.Sprintf("`sealbook audit --records-only` of a folder, %s", h), float64(h.records)/times[0], "Keccak alone, on the same cores", float64(h.records)/times[1], 0.5)
 }
 
 func hashAll(lines [][]byte) {

@@ -5,9 +5,7 @@ package bench
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
 	"sync"
 	"syscall"
 	"testing"
@@ -22,12 +20,8 @@ import (
 	"github.com/sealbook/sealbook/shared/canon"
 )
 
-// Lighthouse's figures for a mid-range phone on slow 4G.
-const (
-	roundTrip     = 150 * time.Millisecond
-	bitsPerSecond = 1_600_000
-	slowdown      = 4
-)
+// slowdown is Lighthouse's figure for a mid-range phone's processor.
+const slowdown = 4
 
 func BenchmarkCheckIt(b *testing.B) {
 	browser, d := chromium(b), startDemo(b)
@@ -96,7 +90,7 @@ func checkIt(b *testing.B, browser context.Context, what, url string) {
 // coldTab has no file and no compiled code from any other. DevTools' own throttles
 // are not used because they leave out the worker that does the checking.
 func coldTab(b *testing.B, browser context.Context, throttled bool) context.Context {
-	proxy := httptest.NewServer(new(slowLink))
+	proxy := httptest.NewServer(slow4G.proxy())
 	b.Cleanup(proxy.Close)
 	tab, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext(func(c *target.CreateBrowserContextParams) {
 		if throttled {
@@ -139,35 +133,4 @@ func slowDown(b *testing.B, browser context.Context) {
 			}
 		}
 	})
-}
-
-// A slowLink is a proxy to loopback that adds a round trip to each request, and whose bandwidth all answers share.
-type slowLink struct {
-	mu   sync.Mutex
-	free time.Time
-}
-
-func (l *slowLink) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodConnect || r.URL.Hostname() != "127.0.0.1" {
-		panic(http.ErrAbortHandler)
-	}
-	time.Sleep(roundTrip)
-	proxy := httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, FlushInterval: -1}
-	proxy.ServeHTTP(slowWriter{w, l}, r)
-}
-
-type slowWriter struct {
-	http.ResponseWriter
-	link *slowLink
-}
-
-func (w slowWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-func (w slowWriter) Write(data []byte) (int, error) {
-	w.link.mu.Lock()
-	w.link.free = time.Now().Add(max(time.Until(w.link.free), 0) + time.Duration(8*len(data))*time.Second/bitsPerSecond)
-	arrives := w.link.free
-	w.link.mu.Unlock()
-	time.Sleep(time.Until(arrives))
-	return w.ResponseWriter.Write(data)
 }

@@ -42,8 +42,12 @@ func drafts(desk base.Address) []canon.Value {
 	return all
 }
 
-// newHistory links and seals so many records, going round the given ones.
+// newHistory links so many records, going round the given ones, and seals each day's.
 func newHistory(b *testing.B, records int, bodies func(base.Address) []canon.Value) history {
+	return newHistorySealed(b, records, day, bodies)
+}
+
+func newHistorySealed(b *testing.B, records int, sealEvery int64, bodies func(base.Address) []canon.Value) history {
 	h := history{chain: devnettest.Start(b, devnet.Options{Start: devnettest.Tuesday, Still: true}), records: records}
 	operator := devnet.Key("operator")
 	h.desk = h.chain.DeployDesk(contracts.Setup{Owner: devnet.AddressOf(devnet.Key("owner")), Operator: devnet.AddressOf(operator)})
@@ -61,7 +65,7 @@ func newHistory(b *testing.B, records int, bodies func(base.Address) []canon.Val
 			h.write(b, archive.RecordsPath(archive.FileOf(seq)), recordLines)
 			recordLines = recordLines[:0]
 		}
-		if seq%day != 0 && !final {
+		if seq%sealEvery != 0 && !final {
 			continue
 		}
 		receipt, err := h.chain.Send(operator, h.desk, contracts.Pack("checkpoint", last, big.NewInt(h.chain.Now().Unix()+60)))

@@ -56,10 +56,15 @@ func peakMB(pid int) int {
 	return kibibytes * 1024 / 1e6
 }
 
-// audit fails unless the command vouches for every record.
+// audit is of the folder's records only, which is what its peers read.
 func (h history) audit(b *testing.B) cost {
+	return h.auditAt(b, h.folder, "--rpc", h.chain.URL, "--records-only")
+}
+
+// auditAt fails unless the command vouches for every record.
+func (h history) auditAt(b *testing.B, target string, flags ...string) cost {
 	var out bytes.Buffer
-	c := sealbook(b, nil, &out, "audit", h.folder, "--rpc", h.chain.URL, "--json")
+	c := sealbook(b, nil, &out, append([]string{"audit", target, "--json"}, flags...)...)
 	var result struct{ SealedThrough int }
 	if err := json.Unmarshal(out.Bytes(), &result); err != nil || result.SealedThrough != h.records {
 		b.Fatalf("the audit fell short: %s", &out)

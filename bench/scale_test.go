@@ -19,7 +19,7 @@ func BenchmarkScale(b *testing.B) {
 		histories[i] = newHistory(b, sized(size), drafts)
 	}
 	at := " at " + grouped(histories[0].records) + " → " + grouped(histories[1].records) + " records"
-	inProportion("Audit"+at, auditCosts(b, histories))
+	inProportion("Audit of the records only"+at, auditCosts(b, histories))
 
 	var dbs [2]*pg.DB
 	var imports, exports [2]cost

@@ -9,12 +9,12 @@ const FILES_AHEAD = 3;
 /**
  * @param {number} records
  * @param {string} rpc
- * @param {number} threads
+ * @param {object} options
  */
-export async function sealbook(records, rpc, threads) {
+export async function sealbook(records, rpc, options) {
   const verifier = await (await import("/verifier/sealbook.js")).load();
   return rate(records, async () => {
-    const report = await verifier.audit("/desk/", { rpc: [rpc], threads });
+    const report = await verifier.audit("/desk/", { rpc: [rpc], ...options });
     if (report.verdict !== "verified" || report.sealedThrough !== records) throw new Error(report.summary);
   });
 }

@@ -23,15 +23,35 @@ const DOWNLOAD_MS = 300_000;
 
 const inBrowser = "location" in globalThis;
 
+// A browser opens this many connections to an HTTP/1.1 host, and as many again for requests without credentials.
+const CONNECTIONS = 6;
+const underWay = { usual: 0, anonymous: 0 };
+// A request that waits for a connection has not stalled while those ahead of it are moving.
+let lastDownloaded = 0;
+
 /**
  * @param {string} url http, https, or in Node a file
  * @param {number} limit in bytes, after decompression
  * @param {ReadOptions & { cache?: RequestCache }} options
  */
-export function get(url, limit, options) {
-  /** @type {RequestInit} */
-  const init = inBrowser ? { cache: options.cache ?? "no-cache" } : {};
-  return read(url, init, limit, STALL_MS, DOWNLOAD_MS, options);
+export async function get(url, limit, options) {
+  if (!inBrowser) return read(url, {}, limit, STALL_MS, DOWNLOAD_MS, options);
+  /** @param {keyof underWay} pool */
+  const download = async (pool) => {
+    /** @type {RequestInit} */
+    const init = { cache: options.cache ?? "no-cache", credentials: pool === "usual" ? "same-origin" : "omit" };
+    underWay[pool]++;
+    const answer = await read(url, init, limit, STALL_MS, DOWNLOAD_MS, options);
+    underWay[pool]--;
+    return answer;
+  };
+  // An audit reads thousands of small files, and its time goes on waiting for a connection.
+  if (underWay.usual >= CONNECTIONS && underWay.anonymous < underWay.usual) {
+    const answer = await download("anonymous");
+    // A site behind a login refuses such a request, or sends a web page.
+    if (answer.status === 200 && answer.chunks[0]?.[0] !== "<".charCodeAt(0)) return answer;
+  }
+  return download("usual");
 }
 
 /**
@@ -63,6 +83,7 @@ async function read(url, init, limit, stallMs, totalMs, { signal, onBytes }) {
   const stop = () => controller.abort();
   let heard = start;
   const watch = () => {
+    if (answer.status === 0 && !init.method) heard = Math.max(heard, lastDownloaded);
     const left = Math.min(heard + stallMs, start + totalMs) - performance.now();
     if (left > 0) timer = setTimeout(watch, left);
     else stop();
@@ -73,6 +94,7 @@ async function read(url, init, limit, stallMs, totalMs, { signal, onBytes }) {
     signal?.throwIfAborted();
     const response = await open(new URL(url), { ...init, signal: controller.signal });
     answer.status = response.status;
+    heard = performance.now();
     const reader = response.body?.getReader();
     for (let part = await reader?.read(); part && !part.done; part = await reader?.read()) {
       answer.size += part.value.length;
@@ -82,6 +104,7 @@ async function read(url, init, limit, stallMs, totalMs, { signal, onBytes }) {
       }
       answer.chunks.push(part.value);
       heard = performance.now();
+      if (!init.method) lastDownloaded = heard;
       onBytes?.(answer.size, answer.chunks[0][0]);
     }
   } catch (error) {
