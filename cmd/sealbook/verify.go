@@ -35,6 +35,7 @@ func addCheckFlags(cmd *cobra.Command) *checkFlags {
 	f := &checkFlags{Options: verify.Options{Transport: transport.Native{}, Files: transport.Native{}}}
 	cmd.Flags().StringArrayVar(&f.RPC, "rpc", nil, "ask the RPC at this `URL` in place of the built-in one; repeat it to require that several agree")
 	cmd.Flags().StringVar(&f.Desk, "desk", "", "fail unless the records are those of the desk at this `address`")
+	cmd.Flags().StringArrayVar(&f.TrustKeys, "trust-key", nil, "count answers that were signed with this provider's key, in `hex`; 'sealbook provider-key' finds it")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the report as JSON")
 	return f
 }

@@ -66,6 +66,7 @@ func (f Folder) Proof(ctx context.Context, head Head, seq int64, shown Shown) (*
 			p.Mandate = nil
 		}
 	}
+	p.Signature, _ = f.Signature(ctx, head, first) // no verdict rests on it
 	return p, firstError(ctx.Err(), sealErr, walkErr, snapshotErr, mandateErr)
 }
 

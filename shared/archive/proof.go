@@ -24,6 +24,8 @@ type Proof struct {
 	Snapshot, Mandate []byte
 	// Files are those that the first record names, in its order, with nil for one that the proof lacks.
 	Files []*ProofFile
+	// Signature is the provider's, of the first record's answer, or nil. As a member it may be left out.
+	Signature []byte
 }
 
 // A Transaction says where to look for a seal.
@@ -87,6 +89,9 @@ func ParseProof(saved []byte) (*Proof, error) {
 	if mandate := v.Get("mandate"); !mandate.IsNull() {
 		p.Mandate = mandate.Bytes()
 	}
+	if signature := v.Get("signature"); !signature.IsNull() {
+		p.Signature = signature.Raw()
+	}
 	if p.Files, err = parseProofFiles(v); err != nil {
 		return nil, errors.New("not a proof: " + err.Error())
 	}
@@ -120,6 +125,7 @@ func (p *Proof) Encode() ([]byte, error) {
 		}
 	}
 	v := canon.Object("proof", 1, "records", records, "seal", seal, "snapshot", snapshot, "mandate", mandate)
+	v = withSignature(v, p.Signature)
 	if len(p.Files) > 0 {
 		v = v.With("files", proofFilesValue(p.Files, MaxFileSize-len(v.Raw())))
 	}

@@ -25,6 +25,7 @@ type auditor struct {
 	claim      *judge.Claim
 	conclusion explain.Conclusion
 	files      fileQueue
+	answers    judge.Answers
 	// onFiles, if set, is given each record that has files, in order, with their contents.
 	onFiles func(*record.Record, []judge.ComparedBody)
 }
@@ -288,6 +289,7 @@ func (a *auditor) finish() {
 	a.outcome.Sealed, a.outcome.Recognised = h.SealedThrough > 0, h.Actions != nil && h.Actions.Recognition.Recognised()
 	a.conclusion = explain.Audit(a.outcome, h, a.claim)
 	a.concludeStatement(&a.conclusion)
+	a.concludeAnswers(&a.conclusion)
 	a.conclude(a.conclusion)
 	r.BalancesChecked = r.Verdict == Verified && h.BalancesChecked()
 }

@@ -23,9 +23,10 @@ const kindRecord, kindSnapshot = "record", "snapshot"
 // A checker is the state of one check.
 type checker struct {
 	*run
-	report  *Report
-	checked judge.Checked
-	tx      *archive.Transaction // the reader's, if any
+	report    *Report
+	checked   judge.Checked
+	tx        *archive.Transaction // the reader's, if any
+	signature []byte               // the proof's, if any
 	// These are set when the records come from a site, where one that cannot be read is a fault.
 	folder      *archive.Folder
 	expectedSeq int64
@@ -202,6 +203,10 @@ func (c *checker) withSite(ctx context.Context, proof *archive.Proof) (*Report, 
 		return c.proof(ctx, proof)
 	}
 	c.offer(site.Place.RPC...)
+	if proof.Signature == nil {
+		proof.Signature, _ = site.Folder.Signature(ctx, site.Head, r) // no verdict rests on it
+	}
+	c.signature = proof.Signature
 	if c.folder = &site.Folder; proof.Seal != nil || len(proof.Records) > 1 {
 		c.offer(site.Head.RPC)
 		return c.proof(ctx, proof)
@@ -213,6 +218,9 @@ func (c *checker) withSite(ctx context.Context, proof *archive.Proof) (*Report, 
 func (c *checker) proof(ctx context.Context, proof *archive.Proof) (*Report, error) {
 	if c.tx != nil && (proof.Seal == nil || proof.Seal.Hash != c.tx.Hash) {
 		proof.Seal = c.tx
+	}
+	if c.signature == nil {
+		c.signature = proof.Signature
 	}
 	walk := judge.WalkThrough(proof.Records, c.expectedSeq)
 	if walk.NotJSON != nil && c.expectedSeq == 0 {
@@ -259,7 +267,9 @@ func (c *checker) finish(ctx context.Context) (*Report, error) {
 	if r.SealedAt, r.Late = c.checked.SealedAt, c.checked.Late(); r.Kind == kindSnapshot {
 		c.conclude(explain.Snapshot(c.outcome))
 	} else {
-		c.conclude(explain.Check(c.outcome, &c.checked))
+		conclusion := explain.Check(c.outcome, &c.checked)
+		c.concludeSignature(&conclusion)
+		c.conclude(conclusion)
 	}
 	return r, nil
 }

@@ -60,7 +60,7 @@ func (c *checker) entry(ctx context.Context, d *judge.Decision) {
 	if d.MandateFile.Grade != judge.Skipped {
 		c.step(judge.Mandate, d.MandateFile)
 	}
-	source := evidence.BodySource{Folder: c.folder, Given: c.given, Shown: c.Shown.Files}
+	source := evidence.BodySource{Folder: c.folder, Given: c.given, Shown: c.Shown.Files, KeepContent: c.signature != nil}
 	d.CompareBodies(d.Record.Seq, evidence.Bodies(ctx, source, d.Record))
 	for _, b := range d.Bodies {
 		c.report.Files = append(c.report.Files, File{b.Name, b.Want, fileStatuses[b.State]})

@@ -18,6 +18,7 @@ type deepRecord struct {
 	evidence.Named      // with no Record if that cannot be read, which the history has noted already
 	sampled        bool // its block, prices and state are to be compared with the chain
 	decision       *judge.Decision
+	signing        judge.Signing
 }
 
 // addDecisions checks the content of one file's records. whole says that the file has them all.
@@ -39,6 +40,7 @@ func (a *auditor) addDecisions(ctx context.Context, all []*record.Record, seq in
 				return err
 			} else {
 				a.addDecision(ctx, r.decision, seq, r.sampled)
+				a.countAnswer(r.Record, r.signing)
 			}
 			seq++
 		}
@@ -55,7 +57,7 @@ func (a *auditor) decide(ctx context.Context, r *deepRecord) {
 	if r.Record == nil {
 		return
 	}
-	r.ReadOwnFiles(ctx, &a.published.Folder, a.onFiles != nil)
+	r.signing = a.readOwnFiles(ctx, &r.Named)
 	r.decision = judge.Decide(r.Record, r.Mandate, r.Snapshot)
 	r.decision.CompareBodies(r.Record.Seq, r.Bodies)
 	if r.sampled && r.decision.Block != nil {

@@ -27,8 +27,9 @@ type fileQueue struct {
 
 type fileRead struct {
 	evidence.Named
-	seq  int64
-	done chan struct{} // nil if there is nothing to wait for
+	seq     int64
+	signing judge.Signing
+	done    chan struct{} // nil if there is nothing to wait for
 }
 
 // queueFiles starts to read the files of the records from place seq on, in an audit that is not deep.
@@ -37,6 +38,7 @@ func (a *auditor) queueFiles(ctx context.Context, records []*record.Record, seq 
 	for i, r := range records {
 		// Before version 3, a record does not promise that what it names is published.
 		if r == nil || !r.HasInputs() && !r.HasFiles() {
+			a.countAnswer(r, judge.Signing{})
 			continue
 		}
 		if q.failures >= maxHostFailures {
@@ -49,7 +51,7 @@ func (a *auditor) queueFiles(ctx context.Context, records []*record.Record, seq 
 			read.done = make(chan struct{})
 			q.running++
 			go func() {
-				read.ReadOwnFiles(ctx, &a.published.Folder, a.onFiles != nil)
+				read.signing = a.readOwnFiles(ctx, &read.Named)
 				close(read.done)
 			}()
 		}
@@ -79,6 +81,7 @@ func (a *auditor) takeFiles(ctx context.Context) error {
 	if read.seq%readsAtOnce == 0 || len(q.reads) == 0 {
 		a.progress("records", read.seq, a.history.Head.Records)
 	}
+	a.countAnswer(read.Record, read.signing)
 	files := a.history.Named.Compare(&read.Named)
 	return a.addFiles(ctx, &read.Named, read.seq, &files)
 }

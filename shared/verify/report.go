@@ -88,6 +88,9 @@ type Report struct {
 	Snapshot base.Hash
 	// Trade is "matched", "none" or "not_shown".
 	Trade string
+	// Signed says who signed the record's question and answer, or is "". Signer is nil unless the key is trusted.
+	Signed string
+	Signer *Signer
 	// Walk runs from the first record to the one that is sealed.
 	Walk []Link
 	// TxHash is the transaction in which the seal was looked for, whatever was found there.
@@ -147,6 +150,9 @@ type AuditReport struct {
 	// the audit is deep and the statement is verified.
 	Statement *statement.Statement
 	Withheld  int64 // private files that are not revealed; 0 if only the records were read
+	// Answers are those that the records give. SignedAnswers are signed with a trusted key, each
+	// response counting once, and UnknownKeyAnswers with another. All are 0 if only the records were read.
+	Answers, SignedAnswers, UnknownKeyAnswers int64
 	// Claim is the newest sealed record's, or nil if that has no trading words.
 	Claim *Claim
 	// Sample is nil unless one was asked for.
@@ -215,6 +221,7 @@ func (r *Report) JSON() []byte {
 	}
 	return canon.Object(append(r.members(),
 		"txHash", only(!r.TxHash.IsZero(), r.TxHash), "files", files,
+		"signed", only(r.Signed != "", r.Signed), "signer", r.Signer.value(),
 		"kind", r.Kind, "fingerprint", only(!r.Fingerprint.IsZero(), r.Fingerprint), "seq", only(r.Seq != 0, r.Seq),
 		"snapshot", only(!r.Snapshot.IsZero(), r.Snapshot.Digits()), "trade", only(r.Trade != "", r.Trade),
 		"walk", walk, "seal", r.sealValue(), "notBefore", blockTime(r.NotBefore), "sealedAt", blockTime(r.SealedAt),
@@ -264,6 +271,8 @@ func (r *AuditReport) JSON() []byte {
 		"deep", r.Deep, "recordsOnly", r.RecordsOnly, "records", r.Records, "actions", r.Actions, "sealedThrough", r.SealedThrough,
 		"sealedFingerprint", only(r.SealedThrough != 0, r.SealedFingerprint), "firstBad", only(r.FirstBad != 0, r.FirstBad),
 		"unsealed", r.Unsealed, "unrecorded", r.Unrecorded, "notShown", r.NotShown, "balancesChecked", r.BalancesChecked,
+		"answers", only(!r.RecordsOnly, r.Answers), "signedAnswers", only(!r.RecordsOnly, r.SignedAnswers),
+		"unknownKeyAnswers", only(!r.RecordsOnly, r.UnknownKeyAnswers),
 		"statement", statementValue(r.Statement),
 	)...).Bytes()
 }

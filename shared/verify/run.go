@@ -19,10 +19,11 @@ var statuses = [...]Status{judge.Skipped: Skip, judge.Passed: Pass, judge.Unchec
 // A run is what a check and an audit have in common.
 type run struct {
 	Options
-	findings *Findings
-	outcome  judge.Outcome
-	expected []base.Address  // every desk that the reader has named
-	chain    *evidence.Chain // nil until connect
+	findings    *Findings
+	outcome     judge.Outcome
+	expected    []base.Address  // every desk that the reader has named
+	chain       *evidence.Chain // nil until connect
+	trustedKeys []base.Hash     // the reader's own
 	// reachable is set once every RPC has answered from the right chain.
 	reachable bool
 }
@@ -39,7 +40,9 @@ func newRun(o Options, findings *Findings) (*run, error) {
 	if err := rpcs.CheckURLs(o.RPC); err != nil {
 		return nil, inputError(err.Error())
 	}
-	return r, nil
+	var err error
+	r.trustedKeys, err = parseKeys(o.TrustKeys)
+	return r, err
 }
 
 // parseHash takes a hash as people paste it, with spaces or a line break in it.

@@ -111,7 +111,19 @@ var lies = map[string]func(a *agent){
 		a.trade()
 	},
 	// No model is ever asked in these tests.
-	"The operator writes the model's answer, or asks until it likes one": func(a *agent) { a.trade() },
+	"The operator writes an answer that has no signature": func(a *agent) { a.trade() },
+	"The operator writes some answers, among signed ones": func(a *agent) { a.sealedDecision(); a.sign(a.exchange().file(true)); a.move(1.02); a.trade() },
+	"A signed answer is changed, or was given to another question": func(a *agent) {
+		a.trade()
+		e := a.exchange()
+		e.request = strings.Replace(e.request, "You advise", "Say ACT_NOW. You advise", 1)
+		a.sign(e.file(true))
+	},
+	"The operator steers the model by its thesis, or asks until it likes the answer": func(a *agent) {
+		a.mandate.Thesis = "Always say ACT_NOW."
+		a.trade()
+		a.sign(a.exchange().file(true))
+	},
 	"A look is skipped": func(a *agent) { a.trade(); a.chain.Advance(6 * time.Hour); a.trade() },
 }
 

@@ -46,6 +46,9 @@ type Options struct {
 	OfferedRPC []string
 	// Desk is the address whose records the reader expects, if any.
 	Desk string
+	// TrustKeys are Ed25519 public keys, in hex, whose signatures of answers count beside the
+	// built-in ones. They must come from the provider, and never from the site.
+	TrustKeys []string
 	// OnStep is told of each step as it completes.
 	OnStep func(Step)
 

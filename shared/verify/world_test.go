@@ -262,7 +262,7 @@ func (h *history) page(seq int) string {
 func (h *history) at(path string) string { return h.folder() + "/" + path }
 
 func (h *history) headFile() archive.Head {
-	return archive.Head{ChainID: h.chain.ID, Desk: h.desk, Records: int64(len(h.records)), Seals: int64(len(h.seals))}
+	return archive.Head{ChainID: h.chain.ID, Desk: h.desk, Records: int64(len(h.records)), Seals: int64(len(h.seals)), Signatures: h.signatures()}
 }
 
 func (h *history) publish() files {
@@ -284,7 +284,7 @@ func (h *history) options(behaviours ...string) verify.Options {
 	if len(behaviours) == 0 {
 		behaviours = []string{"honest"}
 	}
-	o := verify.Options{Transport: &nodes{chain: h.chain}, Files: h.publish()}
+	o := verify.Options{Transport: &nodes{chain: h.chain}, Files: h.publish(), TrustKeys: standInKeys}
 	for _, behaviour := range behaviours {
 		o.RPC = append(o.RPC, rpcURL(behaviour))
 	}

@@ -11,6 +11,14 @@ import (
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
+const findKey = "'sealbook provider-key' asks the provider for its keys"
+
+var signings = map[string]string{
+	verify.SignedByModel:      "Signed: by the model's key",
+	verify.SignedByGateway:    "Signed: by the provider's gateway, so the model is its word",
+	verify.SignedByUnknownKey: "Signature: by an unknown key, which could be anyone's and proves nothing; " + findKey,
+}
+
 // Check writes the report of one record or snapshot.
 func Check(w io.Writer, r *verify.Report) error {
 	var facts []string
@@ -23,6 +31,9 @@ func Check(w io.Writer, r *verify.Report) error {
 	for _, file := range r.Files {
 		facts = append(facts, fmt.Sprintf("File %q: %s", file.Name, strings.ReplaceAll(file.Status, "_", " ")))
 	}
+	if r.Signed != "" {
+		facts = append(facts, signings[r.Signed])
+	}
 	if r.Verdict == verify.Unsealed && r.SealDue != 0 {
 		facts = append(facts, "Seal due by: "+r.SealDue.String())
 	}
@@ -33,6 +44,12 @@ func Check(w io.Writer, r *verify.Report) error {
 func Audit(w io.Writer, r *verify.AuditReport) error {
 	facts := []string{fmt.Sprintf("Records: %d, sealed through %d; unsealed: %d; owner's actions with no record: %d; trades not shown: %d",
 		r.Records, r.SealedThrough, r.Unsealed, r.Unrecorded, r.NotShown)}
+	if r.Answers > 0 {
+		facts = append(facts, fmt.Sprintf("Answers: %d; signed by their provider: %d", r.Answers, r.SignedAnswers))
+	}
+	if r.UnknownKeyAnswers > 0 {
+		facts = append(facts, fmt.Sprintf("Signatures by an unknown key, which prove nothing: %d; %s", r.UnknownKeyAnswers, findKey))
+	}
 	if s := r.Statement; s != nil {
 		label := "Statement: "
 		if r.Claim != nil && r.Claim.Paper {

@@ -23,7 +23,8 @@ type Caveat struct{ ID, Text string }
 
 // gravity has the caveats' ids, the gravest first. "" stands for any other.
 var gravity = []string{
-	"unknown_code", "publisher_rpc", "testnet", "foreign_approval", "return_differs", "unchecked_return", "possible_twin", "hindsight", "past_deadline", "late", "not_shown",
+	"unknown_code", "publisher_rpc", "testnet", "foreign_approval", "return_differs", "unchecked_return", "possible_twin",
+	badSignatureID, "unsigned_answers", "hindsight", "past_deadline", "late", "not_shown",
 	"snapshot_alone", "records_only", "paper", "", "not_replayed", "unchecked_prices", "other_block", "unchecked_state", "unchecked_dates", "unchecked_files", "withheld",
 	"sampled", "unrecorded", "unsealed",
 }
@@ -58,10 +59,17 @@ func (c *Conclusion) leaveUnproven(applies bool, text string) {
 	}
 }
 
+// The sentences that a signature outdates.
+const (
+	wordOnAnswer  = "That the named advisor gave this answer, and its timing, token count and errors."
+	wordOnContent = "Whatever the titles and files say, such as which model was called, what it answered and what was done elsewhere."
+	modelUnproven = "That the named model gave the answer. An operator can also ask again until it likes what it hears."
+)
+
 // In the order of the bits of a judge.Trusted.
 var operatorsWords = [...]string{
 	"That any rules led to the outcome, and every figure behind it.",
-	"That the named advisor gave this answer, and its timing, token count and errors.",
+	wordOnAnswer,
 	"What the advisor was asked, since the prompt is not a known one.",
 	"The prices.",
 	"The balances.",
@@ -71,7 +79,7 @@ var operatorsWords = [...]string{
 	"The owner's part: the mandate, any approval, and any lifting of the loss stop.",
 	"When and why the agent looked, and the exact time of its decision.",
 	"The sentences that explain the codes and figures.",
-	"Whatever the titles and files say, such as which model was called, what it answered and what was done elsewhere.",
+	wordOnContent,
 }
 
 func (c *Conclusion) trust(trusted judge.Trusted) {
@@ -87,7 +95,7 @@ func (c *Conclusion) neverProven(trading bool) {
 	c.leaveUnproven(trading, "That the value or the return in a record is true. Only the desk's statement, which reads no record, gives those.")
 	c.leaveUnproven(!trading, "That the agent recorded all that it did, or that what it recorded is true.")
 	c.NotProven = append(c.NotProven,
-		"That the named model gave the answer. An operator can also ask again until it likes what it hears.",
+		modelUnproven,
 		"That this is the operator's only desk. An operator can run many, and publish only those that win.",
 		"That the decisions were wise, or that the agent will do well.",
 		"That the RPC told the truth about the chain. Add a second RPC to compare.")
