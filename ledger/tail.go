@@ -11,6 +11,7 @@ import (
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 )
 
@@ -28,6 +29,9 @@ type tail struct {
 	// The last seal.
 	seals int64
 	head  base.Hash
+	// The last seal that no reorganisation is likely to take back.
+	settled     int64
+	settledHead base.Hash
 
 	heads   map[int64]base.Hash      // the contract's head after so many actions, short of the last
 	records map[int64]*record.Record // those just added, and earlier ones that a draft claims to be
@@ -45,14 +49,18 @@ func newTail(chainID uint64, desk base.Address) *tail {
 
 func (t *tail) queueReads(batch *pgx.Batch, drafts []draft) {
 	batch.Queue(`
-		SELECT coalesce(chain_id, 0), coalesce(r.seq, 0), r.fingerprint, coalesce(r.version, 0), coalesce(s.chain_seq, 0), s.head FROM desks
+		SELECT coalesce(chain_id, 0), coalesce(r.seq, 0), r.fingerprint, coalesce(r.version, 0), coalesce(s.chain_seq, 0), s.head,
+			coalesce(settled.chain_seq, 0), settled.head FROM desks
 		LEFT JOIN (SELECT seq, fingerprint, version FROM records WHERE desk = $1 ORDER BY seq DESC LIMIT 1) r ON true
-		LEFT JOIN (SELECT chain_seq, head FROM seals WHERE desk = $1 ORDER BY chain_seq DESC LIMIT 1) s ON true
-		WHERE desk = $1`, t.desk[:]).Query(func(rows pgx.Rows) error {
+		LEFT JOIN (SELECT chain_seq, head, block_time FROM seals WHERE desk = $1 ORDER BY chain_seq DESC LIMIT 1) s ON true
+		LEFT JOIN LATERAL (SELECT chain_seq, head FROM seals WHERE desk = $1 AND block_time <= greatest(s.block_time - $2, 0)
+			ORDER BY chain_seq DESC LIMIT 1) settled ON true
+		WHERE desk = $1`, t.desk[:], int64(evm.FinalAfter)).Query(func(rows pgx.Rows) error {
 		if !rows.Next() {
 			return rows.Err()
 		}
-		return rows.Scan(&t.chain, &t.seq, fixed(t.fingerprint[:]), &t.version, &t.seals, fixed(t.head[:]))
+		return rows.Scan(&t.chain, &t.seq, fixed(t.fingerprint[:]), &t.version, &t.seals, fixed(t.head[:]),
+			&t.settled, fixed(t.settledHead[:]))
 	})
 	for _, d := range drafts {
 		t.queueRunRead(batch, d.Run)
@@ -82,7 +90,7 @@ func (t *tail) readEarlier(ctx context.Context, q querier, drafts []draft) error
 			})
 		}
 		n, _ := d.body.Get("chain").Get("seqBefore").Int()
-		if _, asked := t.heads[n]; !asked && n > 0 && n < t.seals {
+		if _, asked := t.heads[n]; !asked && n > 0 && n < t.seals && n != t.settled {
 			t.heads[n] = base.Hash{}
 			batch.Queue(selectHead, t.desk[:], n).QueryRow(func(row pgx.Row) error {
 				var head base.Hash
@@ -168,20 +176,23 @@ func (t *tail) build(d draft, earlier *record.Record) (*record.Record, error) {
 // claims to be, so that a line appended twice is filled in alike.
 func (t *tail) fill(d draft, earlier *record.Record) canon.Value {
 	body := d.body
+	version, _ := body.Get("schemaVersion").Int()
+	traits := record.TraitsOf(version)
 	prevHash, seqBefore, headBefore := t.fingerprint, t.seals, t.head
 	if earlier != nil {
 		prevHash, seqBefore, headBefore = earlier.PrevHash, earlier.SeqBefore, earlier.HeadBefore
+	} else if traits.Files {
+		// Such a record quotes no block, so an action that was taken back would keep its history from being verified for good.
+		seqBefore, headBefore = t.settled, t.settledHead
 	}
 	var pairs []any
 	if body.Get("seq").IsNull() {
 		pairs = append(pairs, "seq", t.seq+1)
 	}
-	version, _ := body.Get("schemaVersion").Int()
-	enveloped := record.TraitsOf(version).Envelope
-	if enveloped && body.Get("prevHash").IsNull() {
+	if traits.Envelope && body.Get("prevHash").IsNull() {
 		pairs = append(pairs, "prevHash", prevHash)
 	}
-	if enveloped && body.Get("chain").IsNull() {
+	if traits.Envelope && body.Get("chain").IsNull() {
 		pairs = append(pairs, "chain", canon.Object("seqBefore", seqBefore, "headBefore", headBefore))
 	}
 	if last := t.runs[d.Run]; last > 0 && earlier == nil && body.Get("follows").IsNull() {
@@ -204,8 +215,11 @@ func (t *tail) fill(d draft, earlier *record.Record) canon.Value {
 func (t *tail) fits(r, earlier *record.Record) error {
 	// Of actions past the last seal that it holds, the ledger knows nothing.
 	head := t.heads[r.SeqBefore]
-	if r.SeqBefore == t.seals {
+	switch r.SeqBefore {
+	case t.seals:
 		head = t.head
+	case t.settled:
+		head = t.settledHead
 	}
 	last := record.Tail{ChainID: int64(t.chainID), Desk: t.desk, Seq: t.seq, Version: t.version, Fingerprint: t.fingerprint}
 	faults := last.Check(r) | r.CheckHead(head, r.SeqBefore <= t.seals)

@@ -40,9 +40,14 @@ func (c *Client) tellWaiting(ctx context.Context, waited base.Time) {
 	}
 }
 
-// isBuiltIn reports whether url is the public RPC of a known chain.
+// isBuiltIn reports whether url is the public RPC of a built-in chain.
 func isBuiltIn(url string) bool {
-	return strings.TrimSuffix(url, "/") == KnownChain(RobinhoodChainID).RPC
+	for _, id := range [...]uint64{RobinhoodChainID, TestnetChainID, ArbitrumChainID} {
+		if strings.TrimSuffix(url, "/") == BuiltInChain(id).RPC {
+			return true
+		}
+	}
+	return false
 }
 
 // outageLimit is how long the client waits for an RPC that answers nothing.

@@ -21,6 +21,9 @@ const (
 	Finalized Block = "finalized"
 )
 
+// FinalAfter is the age at which a block is taken to be past any reorganisation.
+const FinalAfter = 20 * base.Minute
+
 // At names the block with this number.
 func At(number uint64) Block { return Block("0x" + strconv.FormatUint(number, 16)) }
 

@@ -19,9 +19,6 @@ import (
 	"github.com/sealbook/sealbook/shared/record"
 )
 
-// After this long a block is taken to be final, and is checked no more.
-const finalAfter = 20 * base.Minute
-
 // ErrBehind is for a Desk that shows fewer actions than the database has seen.
 var ErrBehind = fmt.Errorf("the RPC does not show the Desk's latest action; a replica lags, or the chain is reorganising: %w", env.ErrNotNow)
 
@@ -136,7 +133,7 @@ func (r *Reader) firstToRead(ctx context.Context, address base.Address, state St
 			_, err := r.Pool.Exec(ctx, `
 				UPDATE events SET standing = 'final' WHERE desk = $1 AND standing = 'fresh' AND chain_seq <= $2 AND block_time < $3
 				AND EXISTS (SELECT FROM events WHERE desk = $1 AND chain_seq = $2 AND block_hash = $4)`,
-				address[:], last.Seq, int64(state.Block.Time-finalAfter), last.BlockHash[:])
+				address[:], last.Seq, int64(state.Block.Time-evm.FinalAfter), last.BlockHash[:])
 			return next, err
 		}
 	}

@@ -18,8 +18,6 @@ const (
 	maxDrift = 5000
 	// maxPaperDrift bounds the sum over a history's paper and shadow trades, whose gains would add up.
 	maxPaperDrift = 10_000
-	// reorgDepth is how long ago a trade may have been made, for a reorganisation to have taken it back.
-	reorgDepth = 20 * base.Minute
 )
 
 // A recentOrder is a trade as its record quoted it.
@@ -49,7 +47,7 @@ func (h *History) FindDisplaced(d *Decision) {
 	if d.Rerun == nil || d.Block == nil {
 		return
 	}
-	for len(deep.orders) > 0 && deep.orders[0].at < d.Block.Time-reorgDepth {
+	for len(deep.orders) > 0 && deep.orders[0].at < d.Block.Time-evm.FinalAfter {
 		deep.orders = deep.orders[1:]
 	}
 	if d.isReplaced() && h.CountsLaterAction(d) {
