@@ -110,18 +110,13 @@ func (c *pendingCall) end(p *reply) *refusal {
 	if p.cause != "" {
 		c.Log.Warn("a call did not complete", "call", c.id.Digits(), "cause", p.cause)
 	}
-	heard := RecordedCall{
-		Upstream: c.to.Upstream, Method: c.client.Method, Path: c.to.path, Credential: c.keySent(c.client, c.to),
-		Request: c.request, Response: p.body, Status: p.status, Complete: p.ending == complete, HeldCredential: held,
+	if !held {
+		c.draft.awaited = c.awaited(p)
 	}
 	recorded := c.record(c.id, c.draft, func(appended ledger.Appended, ours bool) {
 		c.release()
 		if ours && c.recorded != nil {
 			c.recorded(appended.Seq)
-		}
-		if ours && c.OnCall != nil {
-			heard.Seq, heard.Fingerprint = appended.Seq, appended.Fingerprint
-			c.working.Go(func() { c.OnCall(heard) })
 		}
 	})
 	if !recorded {

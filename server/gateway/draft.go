@@ -24,6 +24,7 @@ type draft struct {
 	kind, title          string
 	call, follows, trade canon.Value
 	files                []canon.Value
+	awaited              *ledger.Awaited // may be nil
 	bodies               []ledger.Body
 	run                  base.Hash
 	check                check // may be nil
@@ -95,7 +96,7 @@ func (g *Gateway) append(d *draft, key string) (ledger.Appended, error) {
 		return ledger.Appended{}, ctx.Err()
 	}
 	date := g.now()
-	entry := ledger.Entry{Record: g.encode(d, date), Bodies: d.bodies, Key: key, Run: d.run}
+	entry := ledger.Entry{Record: g.encode(d, date), Bodies: d.bodies, Awaited: d.awaited, Key: key, Run: d.run}
 	if d.check != nil {
 		entry.Check = func(ctx context.Context, locked *ledger.Ledger) error { return d.check(ctx, locked, date) }
 	}

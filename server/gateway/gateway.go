@@ -16,6 +16,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common/lru"
 
+	"github.com/sealbook/sealbook/internal/signer"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
 )
@@ -39,9 +40,10 @@ const maxBody = archive.MaxBodySize
 // A Gateway records one desk's calls and entries.
 type Gateway struct {
 	Options
-	calls     *ledger.Calls
-	forecasts ledger.Forecasts
-	transport *http.Transport
+	calls      *ledger.Calls
+	forecasts  ledger.Forecasts
+	transport  *http.Transport
+	signatures *signer.Collector
 
 	// turn is held by the one goroutine that is appending. The desk's lock
 	// would do, but each that waited for it would take up a connection.
@@ -84,6 +86,7 @@ func Open(ctx context.Context, o Options) (*Gateway, error) {
 	g.transport.DisableCompression, g.transport.MaxIdleConnsPerHost = true, g.transport.MaxIdleConns
 	g.transport.WriteBufferSize, g.transport.ReadBufferSize = 16<<10, 16<<10 // a usual call takes one system call each way
 	g.forecasts.Desk = o.Desk
+	g.signatures = g.newCollector()
 	if err := g.checkDesk(ctx); err != nil {
 		return nil, err
 	}
@@ -125,6 +128,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) (err error) 
 		ErrorLog:          slog.NewLogLogger(g.Log.Handler(), slog.LevelWarn),
 	}
 	g.working.Go(g.watchAbandoned)
+	g.working.Go(func() { g.signatures.Run(g.stopping) })
 	g.working.Go(g.watchForecasts)
 	ended := make(chan error, 1)
 	go func() { ended <- server.Serve(listener) }()
@@ -138,6 +142,7 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) (err error) 
 	g.stop()
 	_ = server.Close()
 	g.working.Wait()
+	g.signatures.Finish(context.WithoutCancel(ctx), signaturesGrace)
 	g.calls.Close()
 	g.transport.CloseIdleConnections()
 	return err

@@ -55,9 +55,6 @@ type Options struct {
 
 	// Refuse is asked before each new call or entry, and must be quick. Its error is the client's, with status 503.
 	Refuse func() error
-	// OnCall hears each call once its record is committed, in a goroutine that [Gateway.Serve] waits for.
-	// It does not hear of a call that a crash cut short.
-	OnCall func(RecordedCall)
 	// SealNow asks for a seal without the usual wait. It must not block.
 	SealNow func()
 
@@ -68,25 +65,10 @@ type Options struct {
 	Log     *slog.Logger
 }
 
-// A RecordedCall is a call whose record is committed. Its bytes must not be changed.
-type RecordedCall struct {
-	Seq         int64
-	Fingerprint base.Hash
-
-	Upstream     Upstream
-	Method, Path string // Path is what follows the upstream's URL, with no slash before it
-	Credential   string // the API key that the upstream got
-
-	Request, Response []byte
-	Status            int  // 0 if no response came
-	Complete          bool // whether the whole response came
-	HeldCredential    bool // whether a file is withheld for good
-}
-
 // Settings are a gateway's flags, as they were typed.
 type Settings struct {
-	Upstreams      []string
-	Bodies, Listen string
+	Upstreams, Signers []string
+	Bodies, Listen     string
 }
 
 // Options checks the settings, and adds the secrets from the environment. It also gives the address to listen on.
@@ -94,6 +76,9 @@ func (s Settings) Options(getenv func(string) string, log *slog.Logger) (o Optio
 	o = Options{Bodies: Bodies(s.Bodies), Token: strings.TrimSpace(getenv(EnvToken)), Log: log}
 	if o.Upstreams, err = parseUpstreams(s.Upstreams); err != nil {
 		return o, nil, fmt.Errorf("--upstream: %w", err)
+	}
+	if err := markSigners(o.Upstreams, s.Signers); err != nil {
+		return o, nil, fmt.Errorf("--signer: %w", err)
 	}
 	if !slices.Contains([]Bodies{Public, Answers, Private}, o.Bodies) {
 		return o, nil, errors.New("choose --bodies public, which publishes every prompt and answer for good; " +
@@ -116,7 +101,7 @@ func (s Settings) Options(getenv func(string) string, log *slog.Logger) (o Optio
 		}
 		key := strings.TrimSpace(getenv(u.keyVariable()))
 		switch {
-		case o.Token == "" && key != "":
+		case o.Token == "" && key != "" && !u.Signs:
 			log.Warn(u.keyVariable() + " is not used without " + EnvToken + ": each client's own key is passed on")
 		case o.Token != "" && key == "":
 			log.Warn(u.keyVariable() + " is not set, so " + host + " gets no API key")

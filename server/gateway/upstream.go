@@ -16,6 +16,8 @@ type Upstream struct {
 	Name string // "" for the plain upstream
 	URL  *url.URL
 	Key  string // what it gets in place of the gateway's token
+	// Signs says that it signs its answers. Key then also serves to fetch signatures after a restart, even with no token.
+	Signs bool
 }
 
 // Prefix is the gateway's path that stands for the upstream's URL.
