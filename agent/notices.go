@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -30,13 +29,8 @@ const (
 )
 
 func (a *Agent) newOutbox(c Config) *outbox.Outbox {
-	o := &outbox.Outbox{DB: a.db, Channels: map[string]outbox.Channel{}, Kinds: c.Notices, Log: a.log, Review: a.review}
-	if c.Notices == nil {
-		o.Kinds = notify.Kinds
-	}
-	if c.Webhook != "" {
-		o.Channels["webhook"] = notify.Webhook(c.Webhook)
-	}
+	o := outbox.New(a.db, c.Notices, c.Webhook, a.log)
+	o.Review = a.review
 	return o
 }
 
@@ -229,20 +223,6 @@ func (a *Agent) review(ctx context.Context, n *notify.Notice) (err error) {
 	return err
 }
 
-// pageOf is the URL of a record's page or, for seq 0, of the desk's. It is "" where there is no page.
 func (a *Agent) pageOf(ctx context.Context, desk base.Address, seq int64) (string, error) {
-	if a.siteURL == "" {
-		return "", nil
-	}
-	d, err := a.ledger.Desk(ctx, desk)
-	if errors.Is(err, ledger.ErrNotFound) {
-		return "", nil
-	} else if err != nil || !d.Published || d.Records == 0 {
-		return "", err
-	}
-	site := strings.TrimSuffix(strings.TrimSuffix(a.siteURL, "index.html"), "/")
-	if seq == 0 {
-		return fmt.Sprintf("%s/agent.html?desk=%s", site, desk), nil
-	}
-	return fmt.Sprintf("%s/decision.html?desk=%s&seq=%d", site, desk, seq), nil
+	return deskstate.PageURL(ctx, a.ledger, a.siteURL, desk, seq)
 }

@@ -33,7 +33,7 @@ func (x *Session) Deposit(ctx context.Context, s *deskstate.State, usdg, wei *bi
 	}
 	if wei != nil {
 		if s.Operator.IsZero() {
-			return errors.New("the Desk has no operator to pay gas for; `sealbook desk operator` names one")
+			return errNoOperator
 		}
 		p.steps = append(p.steps, giveGas(s.Operator, wei))
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/sealbook/sealbook/shared/evm"
 )
 
+var errNoOperator = errors.New("the Desk has no operator to pay gas for; `sealbook desk operator` names one")
+
 // CheckRefund refuses an address at which the operator's ETH would be lost, or would stay where it is.
 func (x *Session) CheckRefund(ctx context.Context, operator, to base.Address) error {
 	code, err := x.RPC.Do(ctx, evm.CodeRequest(to, evm.Latest)).Bytes()
@@ -64,6 +66,9 @@ func (x *Session) Refund(ctx context.Context, operator *ecdsa.PrivateKey, to bas
 
 // Fund sends ETH from any account to an operator that deploys its own Desk.
 func (x *Session) Fund(ctx context.Context, from, operator base.Address, wei *big.Int) error {
+	if operator.IsZero() {
+		return errNoOperator
+	}
 	if from == operator {
 		return errors.New("this is the operator's own key: give the key of an account that has ETH")
 	}

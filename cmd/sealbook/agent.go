@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -124,15 +122,8 @@ func runAgent(cmd *cobra.Command, cfg *config.Config, db *pg.DB, listen string, 
 	}
 	defer context.AfterFunc(cmd.Context(), func() { log.Info("stopping", "note", stoppingNote) })()
 	group, ctx := errgroup.WithContext(cmd.Context())
-	if cfg.Metrics != "" {
-		listener, err := net.Listen("tcp", cfg.Metrics)
-		if err != nil {
-			return fmt.Errorf("serving metrics: %w", err)
-		}
-		server := &http.Server{Handler: a.Metrics(), ReadHeaderTimeout: 10 * time.Second}
-		context.AfterFunc(ctx, func() { _ = server.Close() })
-		go func() { _ = server.Serve(listener) }() // it ends with Close
-		fmt.Fprintf(cmd.OutOrStdout(), "metrics: %smetrics\n", serve.URL(listener))
+	if err := serveMetrics(ctx, cmd, cfg, a.Metrics()); err != nil {
+		return err
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "site: %s\n", serve.URL(site))
 	group.Go(func() error { return serve.Run(ctx, site, db.Pool, serve.Options{Token: token, Log: log}) })

@@ -34,6 +34,7 @@ one, each command stores the Desk's new state in it, for the pages.`,
 	cmd.AddCommand(
 		deskDeployCommand(), deskStatusCommand(), deskDepositCommand(), deskWithdrawCommand(), deskLimitsCommand(),
 		deskPauseCommand(), deskOperatorCommand(), deskAllowCommand(), deskCheckpointCommand(), deskSellCommand(), deskCloseCommand(),
+		deskRefundCommand(),
 		ownerCommand(&cobra.Command{Use: "resume", Short: "Let the operator trade again after a pause", Args: cobra.NoArgs},
 			func(o *ownedDesk, _ []string) error { return o.Resume(o.cmd.Context(), o.state) }),
 		ownerCommand(&cobra.Command{Use: "revoke", Short: "Dismiss the operator, which can then neither trade nor seal", Args: cobra.NoArgs},
@@ -75,6 +76,15 @@ func deskDepositCommand() *cobra.Command {
 			return err
 		},
 	}, func(o *ownedDesk, _ []string) error { return o.Deposit(o.cmd.Context(), o.state, usdg, wei) })
+	asOwner := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if o, err := connectDesk(cmd, false); err != nil {
+			return err
+		} else if usdg == nil && o.entry != nil && o.entry.DeploysItself() {
+			return o.fund(wei)
+		}
+		return asOwner(cmd, args)
+	}
 	amountFlag(cmd, &wei, 18, "gas", "also send so much `ETH` to the operator")
 	return cmd
 }

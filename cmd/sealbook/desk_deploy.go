@@ -58,6 +58,9 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 		return fmt.Errorf("%q has a Desk already, at %s; to deploy another, empty its `address` in %s", o.entry.Name, o.address, o.config.Path)
 	}
 	f.sealOnly = f.sealOnly || o.entry.OwnAgent
+	if o.entry != nil && o.entry.OwnAgent && !o.entry.Deployed {
+		o.warnOfNewHistory()
+	}
 	tx := f.tx
 	if tx.IsZero() {
 		if tx, err = f.deploy(o); tx.IsZero() {
@@ -79,10 +82,18 @@ func (f *deployFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	if o.entry.OwnAgent && !o.entry.Deployed {
-		fmt.Fprintf(o.Log, "Any records made so far stay under %s, unsealed. Start the gateway again to record under the Desk.\n", o.address)
+		fmt.Fprintf(o.Log, "Send no ETH to the Desk. Start the gateway again to record under it.\n")
 	}
 	fmt.Fprintf(o.Log, "%s now names it. Next, `sealbook doctor` says what to send where.\n", base.PlainLine(o.config.Path))
 	return nil
+}
+
+// warnOfNewHistory comes before the plan, while the owner can still say no.
+func (o *ownedDesk) warnOfNewHistory() {
+	fmt.Fprintln(o.Log, "This Desk starts a new history. Any records made so far stay in the old one, under another address.")
+	if o.entry.DeploysItself() {
+		fmt.Fprintf(o.Log, "Those that are unsealed stay so. To keep one history, send ETH to the operator %s instead: it creates its own Desk.\n", o.entry.Deployer)
+	}
 }
 
 // writeAddress puts a new Desk's address in the config, if the desk is there.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/seal"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
@@ -59,40 +59,49 @@ func openDesk(cmd *cobra.Command) (*ownedDesk, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.entry != nil && !o.entry.Deployed {
+	if o.entry != nil && !o.entry.Deployed && !o.entry.DeploysItself() {
 		return nil, fmt.Errorf("%q has no Desk yet: `sealbook desk deploy` makes one", o.entry.Name)
 	}
 	o.state, err = deskstate.Read(cmd.Context(), o.RPC, o.address)
+	if errors.Is(err, deskstate.ErrNoCode) && o.entry != nil && o.entry.DeploysItself() {
+		err = fmt.Errorf("%w\n%s", seal.ErrNotDeployed, seal.FirstFunding(cmd.Context(), o.config.Chain, o.entry))
+	}
 	return o, err
 }
 
 // connectDesk finds the desk and its chain. It reads the config only if it has
 // to, so that a lost or broken file never stands between an owner and the money.
 func connectDesk(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
+	o, err := connectAnyChain(cmd, deskOptional)
+	if err == nil && !o.onConfigsChain() {
+		err = fmt.Errorf("the RPC at %s is on chain %d, and the config on chain %d", o.RPC.Name(), o.ChainID, o.config.Chain.ID)
+	}
+	return o, err
+}
+
+func (o *ownedDesk) onConfigsChain() bool { return o.config == nil || o.ChainID == o.config.Chain.ID }
+
+func connectAnyChain(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
 	o := &ownedDesk{cmd: cmd}
 	name, _ := cmd.Flags().GetString("desk")
 	flagRPC, _ := cmd.Flags().GetString("rpc")
-	url := cmp.Or(flagRPC, strings.TrimSpace(os.Getenv(config.EnvRPC)))
 	o.address, _ = base.ParseAddress(name)
 
 	_, errFile := os.Stat(configPath(cmd))
 	namesNoEntry := !o.address.IsZero() || name == "" && deskOptional
 	// An RPC from the environment is usually there to replace a config's, so it stands alone only where there is none.
-	namesRPC := flagRPC != "" || url != "" && errFile != nil
+	namesRPC := flagRPC != "" || strings.TrimSpace(os.Getenv(config.EnvRPC)) != "" && errFile != nil
 	if !namesNoEntry || !namesRPC || cmd.Flags().Changed("config") {
 		if err := o.readConfig(name, deskOptional); err != nil {
 			return nil, err
 		}
-		url = cmp.Or(url, o.config.Chain.RPC)
 	}
-	if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
-		return nil, exit(exitUsage, errors.New("the RPC must be a URL that starts with https:// or http://"))
+	url, err := o.config.ChooseRPC(flagRPC, 0)
+	if err != nil {
+		return nil, exit(exitUsage, err)
 	}
 	o.Session = owner.Session{Account: transact.Account{RPC: transport.RPC(url)}, Confirm: confirmer(cmd), Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr()}
-	var err error
-	if o.ChainID, err = o.RPC.ChainID(cmd.Context()); err == nil && o.config != nil && o.ChainID != o.config.Chain.ID {
-		err = fmt.Errorf("the RPC at %s is on chain %d, and the config on chain %d", o.RPC.Name(), o.ChainID, o.config.Chain.ID)
-	}
+	o.ChainID, err = o.RPC.ChainID(cmd.Context())
 	return o, err
 }
 
@@ -113,15 +122,7 @@ func (o *ownedDesk) ownerKey() keys.Source {
 	return keys.Owner("").WithFile(file)
 }
 
-func (o *ownedDesk) operatorKey() keys.Source {
-	switch {
-	case o.entry != nil:
-		return o.entry.Operator
-	case o.config != nil:
-		return o.config.Operator
-	}
-	return keys.Operator("")
-}
+func (o *ownedDesk) operatorKey() keys.Source { return o.config.ChooseOperator(o.address, "") }
 
 // operatorAddress is the address that was typed, or else that of the operator's key.
 func (o *ownedDesk) operatorAddress(typed string) (base.Address, error) {

@@ -24,7 +24,7 @@ type gatewayFlags struct {
 func gatewayCommand() *cobra.Command {
 	var f gatewayFlags
 	cmd := &cobra.Command{
-		Use:     "gateway --upstream URL --bodies public|answers|private",
+		Use:     "gateway --upstream URL --bodies public|answers|private [-- COMMAND]",
 		GroupID: groupLedger,
 		Short:   "Record any agent's calls to its model, and seal them",
 		Long: `Stand between an agent and its model's provider, and make each call one record. It
@@ -40,11 +40,16 @@ On loopback, the client's own API key is passed on. Anywhere else, set ` + gatew
 clients give that as their API key, and the provider gets ` + gateway.EnvUpstreamKey + `,
 or ` + gateway.EnvUpstreamKey + `_NAME for a named one.
 
-It seals with the operator's key, from $SEALBOOK_OPERATOR_KEY or a keystore file. With
-no key or no Desk it still records, and nothing is sealed.`,
-		Example: "  sealbook gateway --upstream https://api.openai.com/v1 --bodies private",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+It seals with the operator's key, from $SEALBOOK_OPERATOR_KEY or a keystore file. While
+the operator lacks gas it records, and prints the address to fund. It seals again as it stops,
+and exits 1 if it cannot.
+
+With -- COMMAND it runs that with SEALBOOK_URL set, and with OPENAI_BASE_URL for the plain
+upstream or ANTHROPIC_BASE_URL for Anthropic's. It then seals, and exits with the command's
+status. On a terminal it first waits for the ETH, and serves the site until Ctrl-C.`,
+		Example: "  sealbook gateway --upstream https://api.openai.com/v1 --bodies private -- python3 agent.py",
+		Args:    onlyAfterDashes,
+		RunE:    f.run,
 	}
 	f.sealer.add(cmd)
 	addChainIDFlag(cmd)

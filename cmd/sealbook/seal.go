@@ -2,24 +2,17 @@ package main
 
 import (
 	"cmp"
-	"crypto/ecdsa"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/internal/seal"
-	"github.com/sealbook/sealbook/internal/transport"
-	"github.com/sealbook/sealbook/ledger"
-	"github.com/sealbook/sealbook/shared/archive"
-	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/ledger/pg"
 )
 
 func init() { register(sealCommand, syncCommand) }
@@ -34,7 +27,8 @@ func sealCommand() *cobra.Command {
 		Short:   "Put the newest record's fingerprint on the chain",
 		Long: `Seal sends a checkpoint with the newest record's fingerprint, which commits to every
 record before it, and prints that record's seq and the transaction. If the record
-is sealed already, it prints the same and sends nothing.
+is sealed already, it prints the same and sends nothing. For a desk from
+'init --own-agent', it first creates the Desk if there is none yet.
 
 The operator's key comes from --keystore, or else from $SEALBOOK_OPERATOR_KEY or
 the config. Nothing is sent while the Desk has an action of the operator that
@@ -47,18 +41,16 @@ this database has no record of.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return flags.with(cmd, true, func(sealer *seal.Sealer) error {
-				switch {
-				case every > 0:
-					sealer.WatchEvery(cmd.Context(), every)
-					return nil
-				case watch:
-					sealer.Watch(cmd.Context())
-					return nil
-				}
-				seal, err := sealer.Seal(cmd.Context())
+			if watch {
+				return flags.watch(cmd, cmp.Or(every, seal.Daily))
+			}
+			return flags.withSealer(cmd, true, func(sealer *seal.Sealer) error {
+				sealed, err := sealer.Seal(cmd.Context())
 				if err == nil {
-					fmt.Fprintln(cmd.OutOrStdout(), seal.RecordSeq, seal.TxHash)
+					fmt.Fprintln(cmd.OutOrStdout(), sealed.RecordSeq, sealed.TxHash)
+				}
+				if lowGas, ok := errors.AsType[*seal.LowGasError](err); ok {
+					cmd.PrintErrln(lowGas.Funding)
 				}
 				return err
 			})
@@ -82,7 +74,7 @@ It needs no key and sends nothing new. It stores every action, and exits 1 if on
 is neither a record's nor the owner's own.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return flags.with(cmd, false, func(sealer *seal.Sealer) error {
+			return flags.withSealer(cmd, false, func(sealer *seal.Sealer) error {
 				standing, err := sealer.Sync(cmd.Context())
 				if err != nil {
 					return err
@@ -107,73 +99,72 @@ func (f *sealerFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.rpc, "rpc", "", "the chain's RPC `URL` (default $"+config.EnvRPC+", the config's, or the built-in one)")
 }
 
-// resolve takes from the config file, if there is one, what the flags leave out.
-func (f *sealerFlags) resolve(cmd *cobra.Command, desk base.Address) (rpc string, operator keys.Source, err error) {
-	rpc, operator = cmp.Or(f.rpc, os.Getenv(config.EnvRPC)), keys.Operator("").WithFile(f.keystore)
-	if rpc != "" && !archive.IsURL(rpc) {
-		return "", operator, exit(exitUsage, errors.New("the RPC must be an http or https URL"))
+// target reads the flags, and the config if there is one. It loads no key.
+func (f *sealerFlags) target(cmd *cobra.Command) (t seal.Target, err error) {
+	t = seal.Target{RPC: f.rpc, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	if t.Desk, err = ledgerDesk(cmd); err != nil {
+		return t, err
 	}
-	cfg, err := loadConfig(cmd)
+	t.Config, err = loadConfig(cmd)
 	if errors.Is(err, fs.ErrNotExist) && configPath(cmd) == config.DefaultPath {
-		return rpc, operator, nil
+		t.Config, err = config.WithoutFile()
+	}
+	if err == nil {
+		_, err = t.Config.ChooseRPC(f.rpc, 0)
 	}
 	if err != nil {
-		return "", operator, err
+		return t, exit(exitUsage, err)
 	}
-	configured := cfg.Operator
-	if named, err := cfg.Desk(desk.String()); err == nil {
-		if !named.Deployed {
-			return "", operator, fmt.Errorf("desk %q has no contract to seal with: 'sealbook desk deploy' makes one", named.Name)
-		}
-		configured = named.Operator
-	}
-	if f.keystore == "" || sameFile(f.keystore, configured.Keystore) {
-		operator = configured.WithFile(f.keystore)
-	}
-	return cmp.Or(rpc, cfg.Chain.RPC), operator, nil
+	return t, nil
 }
 
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+func (f *sealerFlags) loadKey(t *seal.Target) (err error) {
+	if t.Key, err = t.Config.ChooseOperator(t.Desk, f.keystore).Load(); err != nil {
+		return exit(exitUsage, err)
+	}
+	return nil
 }
 
-func (f *sealerFlags) with(cmd *cobra.Command, signs bool, work func(*seal.Sealer) error) error {
+func (f *sealerFlags) withTarget(cmd *cobra.Command, signs bool, work func(seal.Target, *pg.DB) error) error {
 	outliveReaders()
-	desk, err := ledgerDesk(cmd)
+	t, err := f.target(cmd)
+	if err == nil && signs {
+		err = f.loadKey(&t)
+	}
 	if err != nil {
 		return err
-	}
-	rpc, operator, err := f.resolve(cmd, desk)
-	if err != nil {
-		return err
-	}
-	var key *ecdsa.PrivateKey
-	if signs {
-		if key, err = operator.Load(); err != nil {
-			return exit(exitUsage, err)
-		}
 	}
 	db, err := openDB(cmd)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if rpc == "" {
-		last, err := ledger.New(db.Pool).Last(cmd.Context(), desk)
-		if err != nil && !errors.Is(err, ledger.ErrNotFound) {
+	if err = work(t, db); errors.Is(err, seal.ErrNoRPC) {
+		return exit(exitUsage, err)
+	}
+	return err
+}
+
+func (f *sealerFlags) withSealer(cmd *cobra.Command, signs bool, work func(*seal.Sealer) error) error {
+	return f.withTarget(cmd, signs, func(t seal.Target, db *pg.DB) error {
+		sealer, err := t.Open(cmd.Context(), db.Pool)
+		if err != nil {
 			return err
 		}
-		if err != nil || evm.KnownChain(uint64(last.ChainID)) == nil {
-			return exit(exitUsage, errors.New("no RPC is known for this desk: give --rpc URL, or set "+config.EnvRPC))
+		return work(sealer)
+	})
+}
+
+func (f *sealerFlags) watch(cmd *cobra.Command, every time.Duration) error {
+	return f.withTarget(cmd, true, func(t seal.Target, db *pg.DB) error {
+		// A wrong chain or RPC is told at once, and not tried for ever.
+		if _, err := t.Open(cmd.Context(), db.Pool); err != nil {
+			return err
 		}
-		rpc = evm.KnownChain(uint64(last.ChainID)).RPC
-	}
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	sealer, err := seal.New(cmd.Context(), db.Pool, transport.RPC(rpc), desk, key, log)
-	if err != nil {
+		service, err := seal.NewService(cmd.Context(), db.Pool, t, every, cmd.OutOrStdout())
+		if err == nil {
+			service.Run(cmd.Context())
+		}
 		return err
-	}
-	return work(sealer)
+	})
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/keys"
-	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/record"
 )
@@ -77,8 +76,13 @@ type Desk struct {
 // DeploysItself reports whether the Desk is its operator's to create, which it may have done already.
 func (d *Desk) DeploysItself() bool { return !d.Deployed && !d.Deployer.IsZero() }
 
-// SiteFolder is SiteURL as the start of a link, ending in a slash, or "" if there is none.
-func (c *Config) SiteFolder() string { return notify.SiteFolder(c.SiteURL) }
+// SiteFolder gives the URL of a site's home page as the start of a link, ending in a slash. "" stays "".
+func SiteFolder(home string) string {
+	if home == "" {
+		return ""
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(home, "index.html"), "/") + "/"
+}
 
 // Desk finds a desk by its name or address. An empty name means the only one.
 func (c *Config) Desk(name string) (*Desk, error) {

@@ -2,9 +2,11 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/big"
 	"os"
@@ -33,72 +35,144 @@ type Start struct {
 	Deposit *big.Int
 	Thesis  string   // empty for the rebalance strategy
 	Symbols []string // empty for the chain's first four
-	Chain   *Chain   // nil for the Robinhood preset
+	// Chain is one that is copied from another file. Without it, ChainName is a preset's name or any chain's id, or "" for Robinhood Chain.
+	Chain     *Chain
+	ChainName string
 
 	// Copy, if not nil, gives the strategy, assets and limits, and with Paper the cash and caps too.
 	Copy *record.Mandate
 	// OwnAgent makes a desk for another program's records, which has no mandate.
 	OwnAgent bool
+	// Owner is the owner of such a desk's Desk, which its operator deploys. Zero stands for [NoOwner].
+	Owner base.Address
 }
 
-// Init writes a commented file for one desk and, unless one is beside it
-// already, the operator's key. It replaces nothing.
+// Init writes a commented file for one desk and, unless one is beside it already, the
+// operator's key. It keeps the key and the data out of git. It replaces nothing.
 func Init(path string, start Start) (*Config, error) {
 	if _, err := os.Lstat(path); err == nil {
 		return nil, fmt.Errorf("%s exists already: edit it, or name another file with --config", path)
 	}
 	dir := filepath.Dir(path)
-	key := keys.Operator(filepath.Join(dir, keystoreName))
-	_, err := os.Stat(key.Keystore)
-	newKey := errors.Is(err, fs.ErrNotExist)
-	passphraseFile := ""
-	if _, err := os.Stat(filepath.Join(dir, passphraseName)); err == nil || newKey && os.Getenv(key.PassphraseEnv) == "" {
-		passphraseFile, key.PassphraseFile = passphraseName, filepath.Join(dir, passphraseName)
-	}
-	text, err := start.render(passphraseFile)
-	if err != nil {
+	key, isNew := start.key(dir)
+	// A trial with a made-up operator, since no key is to be left behind by a mistake.
+	if _, _, err := start.file(path, key, NewAddress()); err != nil {
 		return nil, err
-	}
-	c, err := read(path, text)
-	if err != nil {
-		return nil, fmt.Errorf("nothing was written, since the file would be refused:\n%w", err)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	if newKey {
+	if err := ignoreInGit(dir); err != nil {
+		return nil, fmt.Errorf("keeping the key out of git: %w", err)
+	}
+	if isNew {
 		if _, err := key.Create(); err != nil {
 			return nil, fmt.Errorf("making the operator's key: %w", err)
 		}
 	}
+	operator, err := key.Address()
+	if err != nil {
+		return nil, fmt.Errorf("reading the operator's key: %w", err)
+	}
+	c, text, err := start.file(path, key, operator)
+	if err != nil {
+		return nil, err
+	}
 	return c, os.WriteFile(path, text, 0o600)
 }
 
-func (s Start) render(passphraseFile string) ([]byte, error) {
-	chain := Robinhood()
+// key says where the operator's key is or will be, and whether it must be made.
+func (s Start) key(dir string) (key keys.Source, isNew bool) {
+	key = keys.Operator(filepath.Join(dir, keystoreName))
+	_, err := os.Stat(key.Keystore)
+	isNew = errors.Is(err, fs.ErrNotExist)
+	if s.OwnAgent && key.InEnv() {
+		// The Desk follows from that key, so no other may take its place when the variable is unset.
+		return keys.Operator(""), false
+	}
+	if _, err := os.Stat(filepath.Join(dir, passphraseName)); err == nil || isNew && os.Getenv(key.PassphraseEnv) == "" {
+		key.PassphraseFile = filepath.Join(dir, passphraseName)
+	}
+	return key, isNew
+}
+
+// ignoreInGit adds to the folder's .gitignore the lines that it lacks.
+func ignoreInGit(dir string) error {
+	file, err := os.OpenFile(filepath.Join(dir, ".gitignore"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	saved, err := io.ReadAll(file)
+	lines := strings.Split(strings.ReplaceAll(string(saved), "\r", ""), "\n")
+	missing := slices.DeleteFunc([]string{"*.keystore.json", "*.passphrase", defaultData + "/"}, func(line string) bool { return slices.Contains(lines, line) })
+	if err == nil && len(missing) > 0 {
+		text := "# The operator's key, and the ledger with its withheld files.\n" + strings.Join(missing, "\n") + "\n"
+		if len(saved) > 0 {
+			text = "\n" + text
+		}
+		_, err = file.WriteString(text)
+	}
+	return errors.Join(err, file.Close())
+}
+
+// file gives the config and its text.
+func (s Start) file(path string, key keys.Source, operator base.Address) (*Config, []byte, error) {
+	text, err := s.render(key, operator)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := read(path, text)
+	if err != nil {
+		return nil, nil, fmt.Errorf("nothing was written, since the file would be refused:\n%w", err)
+	}
+	return c, text, nil
+}
+
+// chain also gives the name of the chain's preset, or "" if the file must describe it.
+func (s Start) chain() (chain Chain, preset string, err error) {
 	if s.Chain != nil {
 		chain = *s.Chain
+	} else if chain, err = namedChain(cmp.Or(s.ChainName, Presets[0])); err != nil {
+		return chain, "", err
+	} else {
+		preset = presetName(chain.ID)
+	}
+	if !s.OwnAgent && !chain.HasMarket() {
+		return chain, "", fmt.Errorf("chain %d has no market that Sealbook's agent knows, so it is only for --own-agent", chain.ID)
 	}
 	if os.Getenv(EnvRPC) != "" {
 		chain.RPC = "" // the environment's URL may hold a key, and stays there
 	}
-	d := Desk{Name: s.Name, Address: NewAddress(), OwnAgent: s.OwnAgent, Deposit: s.Deposit}
-	d.PerActionCap, d.DailyCap = ProposeCaps(s.Deposit)
-	fill := s.propose
-	if s.Copy != nil {
-		fill = s.copyMandate
+	return chain, preset, nil
+}
+
+func (s Start) render(key keys.Source, operator base.Address) ([]byte, error) {
+	chain, preset, err := s.chain()
+	if err != nil {
+		return nil, err
 	}
-	if err := fill(&d, chain); err != nil {
+	d := Desk{Name: s.Name, Address: NewAddress(), OwnAgent: s.OwnAgent, Deposit: s.Deposit}
+	switch {
+	case s.OwnAgent:
+		d.Deployer, d.Owner = operator, cmp.Or(s.Owner, NoOwner)
+	case s.Copy != nil:
+		d.PerActionCap, d.DailyCap = ProposeCaps(s.Deposit)
+		err = s.copyMandate(&d, chain)
+	default:
+		d.PerActionCap, d.DailyCap = ProposeCaps(s.Deposit)
+		err = s.propose(&d, chain)
+	}
+	if err != nil {
 		return nil, err
 	}
 	var text bytes.Buffer
-	err := templates().Execute(&text, struct {
+	err = templates().Execute(&text, struct {
 		Desk
-		Default                  record.Limits
-		Chain                    Chain
-		Custom                   bool
-		Keystore, PassphraseFile string
-	}{d, record.DefaultLimits(), chain, s.Chain != nil, keystoreName, passphraseFile})
+		Default record.Limits
+		Chain   Chain
+		Preset  string
+		Key     keys.Source
+	}{d, record.DefaultLimits(), chain, preset, key})
 	return text.Bytes(), err
 }
 
@@ -170,7 +244,7 @@ func templates() *template.Template {
 		return text
 	}
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"quote": quote, "key": key, "usdg": usdg, "percent": percent, "symbols": symbols,
+		"quote": quote, "key": key, "usdg": usdg, "percent": percent, "symbols": symbols, "base": filepath.Base,
 		// A limit that has its default value is shown as a comment.
 		"commentIfSame": func(value, usual any) string {
 			if fmt.Sprint(value) == fmt.Sprint(usual) {

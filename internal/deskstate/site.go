@@ -7,6 +7,7 @@ import (
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/ledger"
+	"github.com/sealbook/sealbook/shared/base"
 )
 
 // PublishSettings stores what the config says of the site, for each of its desks that the ledger
@@ -18,7 +19,7 @@ func PublishSettings(ctx context.Context, book *ledger.Ledger, c *config.Config)
 			continue
 		}
 		if err == nil {
-			err = book.SetSite(ctx, d.Address, d.Name, c.SiteFolder())
+			err = book.SetSite(ctx, d.Address, d.Name, config.SiteFolder(c.SiteURL))
 		}
 		if err == nil && stored.PublicRPC == "" && c.Chain.IsRehearsal() {
 			err = book.SetPublicRPC(ctx, d.Address, c.Chain.RPC)
@@ -28,4 +29,21 @@ func PublishSettings(ctx context.Context, book *ledger.Ledger, c *config.Config)
 		}
 	}
 	return nil
+}
+
+// PageURL is the URL of a record's page or, for seq 0, of the desk's. It is "" where there is no page.
+func PageURL(ctx context.Context, book *ledger.Ledger, siteURL string, desk base.Address, seq int64) (string, error) {
+	if siteURL == "" {
+		return "", nil
+	}
+	d, err := book.Desk(ctx, desk)
+	if errors.Is(err, ledger.ErrNotFound) {
+		return "", nil
+	} else if err != nil || !d.Published || d.Records == 0 {
+		return "", err
+	}
+	if seq == 0 {
+		return fmt.Sprintf("%sagent.html?desk=%s", config.SiteFolder(siteURL), desk), nil
+	}
+	return fmt.Sprintf("%sdecision.html?desk=%s&seq=%d", config.SiteFolder(siteURL), desk, seq), nil
 }

@@ -52,6 +52,9 @@ type Holding struct {
 // ErrOtherCode is the refusal of a contract that is not a released Desk.
 var ErrOtherCode = errors.New("not a Desk that this version of Sealbook knows")
 
+// ErrNoCode is for an address that holds no contract.
+var ErrNoCode = errors.New("there is no contract")
+
 const vaultSymbol = "vault"
 
 // Read reads a Desk at the newest block. It refuses any other contract.
@@ -65,7 +68,7 @@ func Read(ctx context.Context, rpc *evm.Client, address base.Address) (*State, e
 	case err != nil:
 		return nil, err
 	case len(code) == 0:
-		return nil, fmt.Errorf("there is no contract at %s on the chain of %s: check the address and the RPC", address, rpc.Name())
+		return nil, fmt.Errorf("%w at %s on the chain of %s: check the address and the RPC", ErrNoCode, address, rpc.Name())
 	case !evm.IsDeskCode(code):
 		return nil, fmt.Errorf("the contract at %s is %w", address, ErrOtherCode)
 	}

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"math/big"
 	"net/http"
+	"sync"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,6 +25,7 @@ type Metrics struct {
 	looks         *prometheus.CounterVec
 	modelFailures *prometheus.CounterVec
 	gas           *prometheus.GaugeVec
+	refusing      sync.Map // of each desk, whether this process refuses to record for it
 }
 
 // New starts each desk's counters at zero, so that their first rise can be seen.
@@ -74,3 +76,6 @@ func (m *Metrics) Gas(operator base.Address, wei *big.Int) {
 	eth, _ := new(big.Rat).SetFrac(wei, big.NewInt(1e18)).Float64()
 	m.gas.WithLabelValues(operator.String()).Set(eth)
 }
+
+// Refusing notes whether this process refuses to record for a desk, which counts as its being stopped.
+func (m *Metrics) Refusing(desk base.Address, refusing bool) { m.refusing.Store(desk, refusing) }

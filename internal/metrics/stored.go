@@ -67,6 +67,9 @@ func (s stored) collect(ctx context.Context, desk base.Address, out chan<- prome
 	} else if !errors.Is(err, ledger.ErrNotFound) {
 		return err
 	}
+	if refusing, _ := s.refusing.Load(desk); refusing == true {
+		stops = 1
+	}
 	for desc, value := range map[*prometheus.Desc]float64{lastLook: looked, unsealedAge: age, stopped: stops, pending: open} {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, desk.String())
 	}

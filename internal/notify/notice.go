@@ -67,11 +67,3 @@ func Shorten(text string, limit int) string {
 	}
 	return text
 }
-
-// SiteFolder gives the URL of a site's home page as the start of a link, ending in a slash. "" stays "".
-func SiteFolder(home string) string {
-	if home == "" {
-		return ""
-	}
-	return strings.TrimSuffix(strings.TrimSuffix(home, "index.html"), "/") + "/"
-}

@@ -51,6 +51,18 @@ type Outbox struct {
 	Review func(ctx context.Context, n *notify.Notice) error
 }
 
+// New gives an Outbox for the chosen kinds, or for all if they are nil. A webhook that is not "" is its first channel.
+func New(db *pgxpool.Pool, kinds []string, webhook string, log *slog.Logger) *Outbox {
+	o := &Outbox{DB: db, Channels: map[string]Channel{}, Kinds: kinds, Log: log}
+	if kinds == nil {
+		o.Kinds = notify.Kinds
+	}
+	if webhook != "" {
+		o.Channels["webhook"] = notify.Webhook(webhook)
+	}
+	return o
+}
+
 // Wants reports whether a notice of this kind would go anywhere.
 func (o *Outbox) Wants(kind string) bool {
 	return len(o.Channels) > 0 && slices.Contains(o.Kinds, kind)

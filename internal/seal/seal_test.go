@@ -2,17 +2,19 @@ package seal
 
 import (
 	"context"
+	"io"
+	"log/slog"
 	"math/big"
 	"math/rand/v2"
 	"testing"
 	"time"
 
 	"github.com/sealbook/sealbook/contracts"
+	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
-	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 )
@@ -26,10 +28,13 @@ func TestEachRecordIsSealedWithinTheInterval(t *testing.T) {
 	})
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	sealer, err := New(ctx, pool, transport.RPC(chain.URL), desk, key, nil)
+	target := Target{Config: &config.Config{}, Desk: desk, ChainID: chain.ID, RPC: chain.URL, Key: key, Log: slog.New(slog.DiscardHandler)}
+	service, err := NewService(ctx, pool, target, interval, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
+
+	sealer := service.sealer
 
 	// Records arrive while the sealer sleeps, for an hour. Their own dates are months old.
 	book, dice, start := ledger.New(pool), rand.New(rand.NewPCG(1, 0)), chain.Now()
@@ -47,7 +52,7 @@ func TestEachRecordIsSealedWithinTheInterval(t *testing.T) {
 		chain.Advance(pause)
 		return ctx.Err()
 	}
-	sealer.WatchEvery(ctx, interval)
+	service.Run(ctx)
 
 	seals, err := book.Seals(t.Context(), desk, 1, 1000)
 	if err != nil || len(arrived) < 10 || len(seals) > 8 {

@@ -159,6 +159,11 @@ func (s *Sender) Events(ctx context.Context, desk base.Address, after, through u
 	return s.events.Between(ctx, desk, after, through)
 }
 
+// Lacking names an action of the operator that Sync has stored and whose record is not here, or is "".
+func (s *Sender) Lacking(ctx context.Context, desk base.Address) (string, error) {
+	return s.events.Lacking(ctx, desk)
+}
+
 // Resume lifts the stops that the owner may lift, and reports whether there was
 // one. It gives an error for a stop that must stay.
 func (s *Sender) Resume(ctx context.Context, desk base.Address) (lifted bool, err error) {

@@ -12,6 +12,8 @@ import (
 const (
 	TradeGas = 650_000
 	SealGas  = 100_000
+	// DeployGas is for a Desk with no assets.
+	DeployGas = 4_000_000
 )
 
 // SwapMargin is added to a trade's gas limit, because a swap in a later block

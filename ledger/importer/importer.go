@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -139,7 +140,7 @@ func (l *line) parse(text []byte) (ledger.Entry, error) {
 	}
 	// A version 0 record may have a member of its own called record.
 	if v.Has("schemaVersion") || !v.Has("record") {
-		return ledger.Entry{Record: v.Raw()}, nil
+		return ledger.Entry{Record: v.Raw()}, checkDate(v)
 	}
 	for _, name := range v.Keys() {
 		if name != "record" && name != "result" && name != "private" && name != "key" {
@@ -150,5 +151,14 @@ func (l *line) parse(text []byte) (ledger.Entry, error) {
 	if !key.IsNull() && key.Str() == "" {
 		return ledger.Entry{}, &canon.Error{Cause: "key must be a string that is not empty"}
 	}
-	return ledger.Entry{Record: v.Get("record").Raw(), Result: v.Get("result").Raw(), Private: v.Get("private").Raw(), Key: key.Str()}, nil
+	return ledger.Entry{Record: v.Get("record").Raw(), Result: v.Get("result").Raw(), Private: v.Get("private").Raw(), Key: key.Str()}, checkDate(v.Get("record"))
+}
+
+// checkDate refuses a record that could not be sealed now, and would hold up the seal of every later one.
+func checkDate(body canon.Value) error {
+	now := base.Time(time.Now().UnixMilli())
+	if date := record.DateOf(body); date > now+record.MaxLead {
+		return fmt.Errorf("the record is dated %s, in the future, since this machine's clock says %s: one of the two clocks is wrong", date, now)
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,6 +27,8 @@ type Sealer struct {
 	*env.Env
 	Events *events.Reader
 	Queue  *txqueue.Queue
+
+	nudgedAt atomic.Int64 // when freshBlock last sent a transaction
 }
 
 // IfDue seals the newest record if it is unsealed and the last seal is at least
@@ -82,9 +85,6 @@ func (s *Sealer) seal(ctx context.Context, address base.Address, interval base.T
 			// The seal must come after every action that the record quotes.
 			return nil, events.ErrBehind
 		}
-		if newest.Date > max(s.Now(), state.Block.Time)+base.Hour {
-			return nil, fmt.Errorf("record %d is dated %s, in the future; sealed before its time, it would fail every check", newest.Seq, newest.Date)
-		}
 		return &txqueue.Plan{Purpose: txqueue.Seal, Hash: newest.Fingerprint, RecordSeq: newest.Seq}, nil
 	})
 }
@@ -127,6 +127,11 @@ func (s *Sealer) checkpoint(ctx context.Context, address base.Address, block evm
 		}
 		if err := s.Queue.ReadGas(ctx, plan.Purpose); err != nil {
 			return fmt.Errorf("record %d cannot be sealed: %w", plan.RecordSeq, err)
+		}
+		if plan.Purpose == txqueue.Seal {
+			if err := s.checkDates(ctx, address, plan.RecordSeq, block); err != nil {
+				return err
+			}
 		}
 		// From the clock, since the block may be stale; from the block if the clock is slow.
 		plan.Deadline = base.Time(max(s.Now(), block.Time).Unix())*base.Second + env.Lifetime

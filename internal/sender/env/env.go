@@ -58,6 +58,20 @@ func (e *Env) Views(ctx context.Context, block uint64, calls ...evm.Call) ([]evm
 	return replies, nil
 }
 
+// NextBlock waits as long as a busy chain takes for a block after this one, and gives the newest.
+func (e *Env) NextBlock(ctx context.Context, after evm.Header) (evm.Header, error) {
+	const seconds = 14 // Ethereum makes one every 12
+	for range seconds {
+		if err := e.Sleep(ctx, time.Second); err != nil {
+			return after, err
+		}
+		if block, err := e.RPC.Header(ctx, evm.Latest); err != nil || block.Number > after.Number {
+			return block, err
+		}
+	}
+	return after, nil
+}
+
 // OrNil takes the ledger's answer, and gives nil for a record that it does not hold.
 func OrNil(rec *record.Record, err error) (*record.Record, error) {
 	if errors.Is(err, ledger.ErrNotFound) {

@@ -63,6 +63,23 @@ func (r *Reader) Unaccounted(ctx context.Context, desk base.Address) (Stop, erro
 	return "", nil
 }
 
+// Lacking gives the first action of the operator whose hash is no record's here, in words, or "".
+// It reads only the events that are stored.
+func (r *Reader) Lacking(ctx context.Context, desk base.Address) (string, error) {
+	faults, err := read(ctx, r.Pool, desk, `fault = 'unrecorded'`)
+	if err != nil {
+		return "", err
+	}
+	for _, e := range faults {
+		if rec, err := env.OrNil(r.Ledger.Find(ctx, desk, e.DecisionHash)); err != nil {
+			return "", err
+		} else if rec == nil {
+			return e.name(), nil
+		}
+	}
+	return "", nil
+}
+
 // Forked gives the stop for an action that has taken the place of one that the records quote.
 func (r *Reader) Forked(ctx context.Context, desk base.Address) (Stop, error) {
 	faults, err := read(ctx, r.Pool, desk, `fault = 'forked'`)

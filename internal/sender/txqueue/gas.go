@@ -12,6 +12,10 @@ import (
 // CheckGas gives [transact.ErrLowGas] if a node would refuse the key's next action
 // for lack of ETH. It makes no call.
 func (q *Queue) CheckGas(ctx context.Context, purpose Purpose, balance *big.Int, baseFee uint64) error {
+	return q.checkGas(ctx, purpose, balance, baseFee, new(big.Int))
+}
+
+func (q *Queue) checkGas(ctx context.Context, purpose Purpose, balance *big.Int, baseFee uint64, l1Fee *big.Int) error {
 	q.gasLow.Store(transact.IsLow(balance, baseFee))
 	limit, fee := uint64(transact.SealGas), transact.GuessFee(baseFee)
 	if purpose == Move {
@@ -32,10 +36,10 @@ func (q *Queue) CheckGas(ctx context.Context, purpose Purpose, balance *big.Int,
 			fee = fee.Outbid(last.attempts, false)
 		}
 	}
-	return transact.CheckBalance(q.Signer, q.ChainID, balance, fee.Required(limit))
+	return transact.CheckBalance(q.Signer, q.ChainID, balance, new(big.Int).Add(fee.Required(limit), l1Fee))
 }
 
-// ReadGas is [Queue.CheckGas] at the newest block.
+// ReadGas is [Queue.CheckGas] at the newest block, and counts the chain's L1 fee if it has one.
 func (q *Queue) ReadGas(ctx context.Context, purpose Purpose) error {
 	results, err := q.RPC.Batch(ctx, evm.HeaderRequest(evm.Latest), evm.Request{Method: "eth_getBalance", Params: []any{q.Signer, evm.Latest}})
 	if err != nil {
@@ -46,7 +50,11 @@ func (q *Queue) ReadGas(ctx context.Context, purpose Purpose) error {
 	if err := cmp.Or(errBlock, errBalance); err != nil {
 		return err
 	}
-	return q.CheckGas(ctx, purpose, balance, block.BaseFee)
+	l1Fee, err := transact.L1Fee(ctx, q.RPC, q.ChainID, transact.SealSize)
+	if err != nil {
+		return err
+	}
+	return q.checkGas(ctx, purpose, balance, block.BaseFee, l1Fee)
 }
 
 // GasWasLow reports whether the balance last checked was so low that the desks

@@ -31,6 +31,11 @@ func (q *Queue) send(ctx context.Context, a *action, block evm.Header, nonce uin
 	if a.signer != q.Signer {
 		return false, fmt.Errorf("it is to be signed by %s, whose key is not here", a.signer)
 	}
+	if err := q.checkNonce(ctx, nonce); errors.Is(err, errReserved) {
+		return q.holdBack(ctx, a, block, w, err.Error())
+	} else if err != nil {
+		return false, err
+	}
 	gas, err := transact.Estimate(ctx, q.RPC, a.message(), evm.At(block.Number))
 	switch revert, reverted := errors.AsType[transact.Revert](err); {
 	case reverted && len(a.attempts) == 0:

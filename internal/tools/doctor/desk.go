@@ -16,7 +16,7 @@ import (
 
 // Gas, at about twice what the local chain uses, since fees move and a rollup also charges for data.
 const (
-	gasToDeploy = 4_000_000
+	gasToDeploy = transact.DeployGas
 	gasToList   = 250_000
 	gasToTrade  = transact.TradeGas
 	gasToSeal   = transact.SealGas
@@ -38,7 +38,10 @@ func (e *exam) command(d *config.Desk, words string) string {
 
 func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
 	e.checkStopped(ctx, d)
-	if !d.Deployed {
+	if d.OwnAgent && (d.Deployed || d.DeploysItself()) && !e.checkHistory(ctx, d) {
+		return
+	}
+	if !d.Deployed && !d.DeploysItself() {
 		e.checkPaperAddress(ctx, d)
 		e.checkUndeployed(d)
 		if d.OwnAgent {
@@ -51,8 +54,12 @@ func (e *exam) checkDesk(ctx context.Context, d *config.Desk) {
 		e.fail("contract", d.Name+": "+err.Error(), "correct the desk's `address`, or empty it and run `sealbook desk deploy`")
 		return
 	}
-	e.ok("contract", "%s: %s is a Desk, owned by %s", d.Name, s.Address, s.Owner)
-	e.checkActions(ctx, d, s)
+	if d.OwnAgent {
+		e.ok("contract", "%s: the Desk exists, and is owned by %s", d.Name, s.Owner)
+	} else {
+		e.ok("contract", "%s: %s is a Desk, owned by %s", d.Name, s.Address, s.Owner)
+		e.checkActions(ctx, d, s)
+	}
 	if signs := e.checkOperator(d, s); signs && d.OwnAgent {
 		e.checkSealingGas(ctx, d, s.Operator)
 	} else if signs {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math/big"
+	"slices"
 	"time"
 
 	"github.com/sealbook/sealbook/internal/config"
@@ -45,8 +46,13 @@ type exam struct {
 func (d Doctor) Run(ctx context.Context) error {
 	d.SealEvery = cmp.Or(d.SealEvery, gateway.DefaultSealEvery)
 	e := &exam{Doctor: d, rpc: transport.RPC(d.Config.Chain.RPC)}
-	onChain := e.checkRPC(ctx) && e.checkContracts(ctx)
-	if onChain {
+	onChain := e.checkRPC(ctx)
+	// Another agent's desk only seals, and needs no market.
+	sealsOnly := len(d.Desks) > 0 && !slices.ContainsFunc(d.Desks, func(desk config.Desk) bool { return !desk.OwnAgent })
+	if onChain && !sealsOnly && d.Config.Chain.HasMarket() {
+		onChain = e.checkContracts(ctx)
+	}
+	if onChain && !sealsOnly && d.Config.Chain.HasMarket() {
 		e.checkAssets(ctx)
 	}
 	e.checkDatabase(ctx)

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/seal"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -49,4 +52,45 @@ func (e *exam) checkSealingGas(ctx context.Context, d *config.Desk, operator bas
 	default:
 		e.ok("gas", "%s", found)
 	}
+}
+
+// checkHistory finds what would make the gateway refuse to record or fail to seal. It reports whether to look at the Desk itself.
+func (e *exam) checkHistory(ctx context.Context, d *config.Desk) bool {
+	if e.db == nil {
+		return d.Deployed
+	}
+	// With no key, it sends nothing.
+	sealer, err := seal.Target{Config: e.Config, Desk: d.Address}.Open(ctx, e.db.Pool)
+	var standing seal.Standing
+	if err == nil {
+		standing, err = sealer.Inspect(ctx)
+	}
+	switch refusal, refused := errors.AsType[*seal.Refusal](err); {
+	case refused:
+		e.fail("history", d.Name+": "+refusal.Cause, refusal.Advice)
+		return false
+	case errors.Is(err, seal.ErrNotDeployed):
+		e.checkDeployer(ctx, d)
+		return false
+	case err != nil:
+		e.fail("history", d.Name+": the Desk's actions could not be read: "+err.Error(), "check the desk's `address`, or "+anotherRPC)
+	case standing.Fault != "":
+		e.fail("history", d.Name+": nothing can be sealed", standing.Fault)
+	default:
+		e.ok("history", "%s: the database has the record of each of the operator's seals", d.Name)
+	}
+	return true
+}
+
+// checkDeployer is for a Desk that its operator has yet to create.
+func (e *exam) checkDeployer(ctx context.Context, d *config.Desk) {
+	const remedy = "name the key that `sealbook init` made under [operator], since no other can create the Desk"
+	if key, err := d.Operator.Load(); err != nil {
+		e.fail("key", d.Name+": "+err.Error(), remedy)
+	} else if keys.AddressOf(key) != d.Deployer {
+		e.fail("key", fmt.Sprintf("%s: the operator's key is not that of %s", d.Name, d.Deployer), remedy)
+	}
+	e.warn("contract", d.Name+": there is no Desk yet; the gateway creates it, and seals what it has recorded, once the operator has ETH",
+		seal.FirstFunding(ctx, e.Config.Chain, d).String())
+	e.reportSealing(d)
 }

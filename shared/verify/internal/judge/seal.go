@@ -14,7 +14,7 @@ import (
 
 const (
 	// A record's clock may run this far ahead of the chain's.
-	clockSlack = base.Hour
+	clockSlack = record.MaxLead
 )
 
 // The causes that are about a seal.
