@@ -66,6 +66,7 @@ func (f *gatewayFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	o.Desk, o.ChainID, o.SiteURL = t.Desk, t.ChainID, config.SiteFolder(t.Config.SiteURL)
+	o.Feeds = t.Config.Chain.Feeds()
 	if len(args) > 0 {
 		o.Run = rand.Text()
 		if r.command, err = child.New(args, o, config.SecretVariables(t.Config)); err != nil {

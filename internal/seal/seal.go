@@ -29,6 +29,8 @@ type Sealer struct {
 	ledger *ledger.Ledger
 	key    *ecdsa.PrivateKey
 
+	forecasts ledger.Forecasts
+
 	// deployer is the operator that is to create the Desk, with this owner. It is zero for a Desk that is said to exist.
 	deployer, owner base.Address
 	deployed        atomic.Bool // whether that Desk has been seen
@@ -63,7 +65,7 @@ func recordedChain(ctx context.Context, pool *pgxpool.Pool, desk base.Address) (
 
 func newSealer(pool *pgxpool.Pool, rpc *evm.Client, chainID uint64, desk base.Address, key *ecdsa.PrivateKey, log *slog.Logger) *Sealer {
 	settings := sender.Config{Pool: pool, RPC: rpc, ChainID: chainID, Key: key, Log: log}
-	return &Sealer{desk: desk, sender: sender.New(settings), ledger: ledger.New(pool), key: key}
+	return &Sealer{desk: desk, sender: sender.New(settings), ledger: ledger.New(pool), key: key, forecasts: ledger.Forecasts{Desk: desk}}
 }
 
 // Sync reads the Desk's events into the ledger's seals, and stores its state and balances for the pages.
@@ -117,7 +119,21 @@ func (s *Sealer) Seal(ctx context.Context) (seal ledger.Seal, err error) {
 			s.sender.Log.Warn("the pages may not show the Desk's present state", "desk", s.desk, "error", syncErr)
 		}
 	}
-	return seal, err
+	if err != nil {
+		return seal, err
+	}
+	if block, err := s.sender.RPC.Header(ctx, evm.Latest); err == nil {
+		s.revealEnded(ctx, block.Time)
+	}
+	return seal, nil
+}
+
+// revealEnded publishes the private forecasts that have ended by both clocks, so that a fast one reveals nothing early.
+func (s *Sealer) revealEnded(ctx context.Context, chainTime base.Time) {
+	now := s.sender.Now()
+	if _, err := s.forecasts.RevealEnded(ctx, s.ledger, min(now, chainTime)); err != nil && ctx.Err() == nil {
+		s.sender.Log.Warn("a forecast that has ended is still withheld", "error", err)
+	}
 }
 
 // whileScanning repeats work until a long search for the Desk's events has come to its end.

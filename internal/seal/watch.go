@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -17,7 +16,7 @@ const (
 	inspectEvery = base.Minute
 	afterFailure = 5 * time.Second
 	// How long the first questions of an inspection may take: before the gateway starts, and later.
-	startLimit = 5 * time.Second
+	startLimit   = 5 * time.Second
 	inspectLimit = 3 * time.Minute
 )
 
@@ -30,7 +29,7 @@ type watcher struct {
 	clock       clockCheck
 	inspectedAt base.Time // zero when the next round must inspect
 	standing    Standing
-	undeployed  bool // whether the operator has yet to create the Desk
+	undeployed  bool  // whether the operator has yet to create the Desk
 	lacksGas    bool  // whether the last round ended for want of it
 	gasIsLow    *bool // nil until that is clear
 
@@ -77,8 +76,9 @@ func (s *Service) round(ctx context.Context) error {
 			return err
 		}
 	}
+	defer s.sealer.revealEnded(ctx, s.clock.seen.Time)
 	// A failure to bring the pages up to date does not hold up a seal.
-	return cmp.Or(s.sealIfDue(ctx), s.sealer.revealEnded(ctx), inspectErr)
+	return cmp.Or(s.sealIfDue(ctx), inspectErr)
 }
 
 func (s *Service) inspectIfDue(ctx context.Context) (inspected bool, err error) {

@@ -226,7 +226,7 @@ func TestWhatTheCommandRefuses(t *testing.T) {
 	}
 }
 
-func TestWithNoDeskItRecordsAndSaysSo(t *testing.T) {
+func TestItRecordsWithNoDeskAndNoRPC(t *testing.T) {
 	t.Parallel()
 	o := newOwner(t)
 	dir := t.TempDir()
@@ -237,7 +237,7 @@ func TestWithNoDeskItRecordsAndSaysSo(t *testing.T) {
 	p := o.gateway("http://127.0.0.1:1", "--bodies", "public")
 	got := do(request(p.url+"/entries", `{"title":"Hello"}`))
 	p.kill()
-	if desk := must(o.ledger().Desk(t.Context(), o.desk)); got.status != http.StatusOK || *desk.HasContract || !strings.Contains(p.log.String(), "nothing is sealed") {
+	if desk := must(o.ledger().Desk(t.Context(), o.desk)); got.status != http.StatusOK || desk.Records != 1 || desk.Name != "main" {
 		t.Errorf("%+v\n%s", got, &p.log)
 	}
 }
