@@ -160,10 +160,13 @@ type AuditReport struct {
 }
 
 // FilesCheckedApart is for a caller that audits the records only because it checks their files
-// itself. It takes out of the summary and the caveats that those were not read.
-func (r *AuditReport) FilesCheckedApart() {
+// itself. It takes out of the summary and the caveats that those were not read, and counts those withheld.
+func (r *AuditReport) FilesCheckedApart(withheld int64) {
 	r.Summary = strings.TrimSuffix(r.Summary, explain.FilesUnread)
 	r.Caveats = slices.DeleteFunc(r.Caveats, func(c Caveat) bool { return c.ID == explain.RecordsOnlyID })
+	if r.Withheld = withheld; withheld > 0 && r.Verdict == Verified {
+		r.Caveats = append(r.Caveats, Caveat{"withheld", explain.WithheldFiles(withheld)})
+	}
 }
 
 // A Claim is what the operator's record says of the desk's money. No verdict vouches for it.

@@ -32,6 +32,7 @@ const (
 	Gateway           // a bare HTTP 504
 	ServerError       // HTTP 500, with a JSON-RPC error for each call
 	Throttle          // HTTP 200, with a JSON-RPC error for each call
+	Forbidden         // HTTP 403, with a web page
 	Swallow           // from Before: a transaction is answered with its hash and never sent on
 )
 
@@ -41,6 +42,7 @@ type Faults struct {
 	LogBlocks    uint64 // the widest range of eth_getLogs
 	LogResults   int    // the most logs in one answer
 	Behind       uint64 // a replica that has not seen the newest so many blocks
+	LogsThrough  uint64 // eth_getLogs alone comes from a replica that has seen no later block
 	TooManyEvery int    // every so many requests get 429
 	Nitro        bool   // each block starts with a type 0x6a transaction, blocks and receipts have extra fields, and logs have no time
 
@@ -178,6 +180,8 @@ func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, fault Fault, calls 
 		http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":429,"message":"Too Many Requests"}}`, http.StatusTooManyRequests)
 	case TooLarge:
 		w.WriteHeader(http.StatusRequestEntityTooLarge)
+	case Forbidden:
+		http.Error(w, "<html>Attention Required!</html>", http.StatusForbidden)
 	case Gateway:
 		http.Error(w, "<html>Gateway Timeout</html>", http.StatusGatewayTimeout)
 	case ServerError:

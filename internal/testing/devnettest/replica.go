@@ -2,6 +2,7 @@ package devnettest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -147,9 +148,9 @@ func (r replica) logs(filter object) answer {
 		if r.LogBlocks > 0 && to >= from+r.LogBlocks {
 			return refuse(-32602, "query spans %d blocks, but only %d are allowed", to-from+1, r.LogBlocks)
 		}
-		if r.Behind > 0 {
+		if r.Behind > 0 || r.LogsThrough > 0 {
 			// It says nothing of what it has not seen.
-			if to = min(to, r.head()); from > to {
+			if to = min(to, cmp.Or(r.LogsThrough, r.head())); from > to {
 				return answer{Result: json.RawMessage("[]")}
 			}
 			filter["fromBlock"], filter["toBlock"] = encode(hexutil.Uint64(from)), encode(hexutil.Uint64(to))

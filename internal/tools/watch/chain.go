@@ -37,6 +37,12 @@ func (r *round) readChain(ctx context.Context) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The cache would keep for good what an RPC that lags has left out of its logs.
+	direct, err := rpcs.Choose(r.Transport, r.next.ChainID, r.RPC, r.offeredRPC())
+	if err != nil {
+		return nil, err
+	}
+	readings[0].client = direct.Clients[0]
 	return &readings[0], nil
 }
 
@@ -58,7 +64,7 @@ func readContract(ctx context.Context, set *rpcs.Set, client *evm.Client, addres
 	code, noCode := answers[0].Bytes()
 	operator, noOperator := answers[1].Reply()
 	paused, noPaused := answers[2].Reply()
-	got.client, got.contract = client, desk.Identify(address, code, set.Known)
+	got.contract = desk.Identify(address, code, set.Known)
 	got.operator, got.paused = operator.Address(0), paused.OK && !paused.Word(0).IsZero()
 	return got, errors.Join(noCode, noOperator, noPaused)
 }

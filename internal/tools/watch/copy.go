@@ -18,6 +18,7 @@ import (
 	"github.com/sealbook/sealbook/ledger/ondisk"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/record"
 )
 
 // What a watch keeps for itself, under ownDir in the copy's folder.
@@ -34,11 +35,17 @@ type state struct {
 	Head archive.Head // zero until the first records are kept
 	// Files tells damage on this machine from a rewrite on the site. It has each records and seals file.
 	Files map[string]digest
+	// Adopted says that the folder was found without a state, and its records have yet to be proved.
+	Adopted bool
 	// Confirmed says that the kept seals lines have been compared with the chain.
 	Confirmed bool
 	// Checked is the newest record that checkRecords has come to, and Open those before it that did not pass.
 	Checked int64
 	Open    []int64
+	// Private has a tally for each records file through Checked.
+	Private map[int64]tally
+	// Lapsed are the records of which the site has stopped serving a file that the copy has.
+	Lapsed []int64
 	// SignaturesSought is how many signatures the site counted when the copy last looked for all that it lacks.
 	SignaturesSought int64 `json:",omitempty"`
 	Notices          noticeState
@@ -61,7 +68,8 @@ type localCopy struct {
 }
 
 func openCopy(dir string) (*localCopy, error) {
-	c := &localCopy{dir: dir, state: state{Files: map[string]digest{}, Notices: noticeState{Raised: map[string]string{}}}}
+	c := &localCopy{dir: dir}
+	c.Files, c.Private, c.Notices.Raised = map[string]digest{}, map[int64]tally{}, map[string]string{}
 	saved, err := os.ReadFile(c.own(stateFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = c.adopt()
@@ -84,43 +92,6 @@ func openCopy(dir string) (*localCopy, error) {
 		}
 	}
 	return c, nil
-}
-
-// adopt takes the records of a folder that has no state as they are, such as a copy that was moved without its hidden files.
-func (c *localCopy) adopt() error {
-	desks, err := ondisk.Desks(filepath.Join(c.dir, "data"))
-	if err != nil {
-		return err
-	}
-	if len(desks) == 0 {
-		if _, err := os.Stat(filepath.Join(c.dir, "index.html")); err == nil {
-			return fmt.Errorf("%s holds another site, whose pages a copy would replace: give a new or empty folder", c.dir)
-		}
-		return nil
-	} else if len(desks) > 1 {
-		return fmt.Errorf("%s holds %d desks, and a copy is of one: give a new or empty folder", c.dir, len(desks))
-	}
-	c.Desk = desks[0]
-	head, err := ondisk.Folder(c.path("")).Head(context.Background())
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.path(""), err)
-	}
-	for name, count := range linesOf(head) {
-		lines, err := archive.ReadLines(context.Background(), ondisk.Folder("").Files, filepath.ToSlash(c.path(name)), count)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.path(""), err)
-		}
-		data := joinLines(lines)
-		// A copy that was saved with other line ends must match its digest too.
-		if there, _ := os.ReadFile(c.path(name)); !bytes.HasPrefix(there, data) {
-			if err := writeFile(c.path(name), data); err != nil {
-				return err
-			}
-		}
-		c.Files[name] = digestOf(data)
-	}
-	c.Head = head
-	return nil
 }
 
 // linesOf gives each records and seals file that a head counts, with its number of lines.
@@ -166,6 +137,15 @@ func (c *localCopy) records(k int64) ([][]byte, error) {
 	}
 	data, err := c.read(archive.RecordsPath(k))
 	return bytes.Split(bytes.TrimSuffix(data, []byte("\n")), []byte("\n")), err
+}
+
+// record gives a kept record.
+func (c *localCopy) record(seq int64) (*record.Record, error) {
+	lines, err := c.records(archive.FileOf(seq))
+	if err != nil {
+		return nil, err
+	}
+	return record.Parse(lines[(seq-1)%archive.LinesPerFile])
 }
 
 func (c *localCopy) saveState() error {

@@ -19,6 +19,9 @@ func (r *round) siteLines(ctx context.Context, name string, count int) ([][]byte
 // mendCopy replaces each file that has been damaged on this machine, if the site
 // still has what was kept. It reports whether the copy is whole.
 func (r *round) mendCopy(ctx context.Context) (whole bool, err error) {
+	if whole, err := r.proveAdopted(ctx); !whole {
+		return false, err
+	}
 	for name, count := range linesOf(r.copy.Head) {
 		if _, err := r.copy.read(name); err == nil {
 			continue
@@ -26,20 +29,23 @@ func (r *round) mendCopy(ctx context.Context) (whole bool, err error) {
 			return false, err
 		}
 		lines, err := r.siteLines(ctx, name, count)
-		data := joinLines(lines)
 		// A seals file holds only hints, which may change.
-		if isSeals := name[0] == archive.SealsPath(0)[0]; err != nil || !isSeals && digestOf(data) != r.copy.Files[name] {
-			r.Verdict = ""
-			r.worsen(verify.Inconclusive, "The kept file %s is damaged on this machine, and the site does not give back what it held. Restore it from a backup, or watch into a new folder.", r.copy.path(name))
+		if isSeals := name[0] == archive.SealsPath(0)[0]; err != nil || !isSeals && digestOf(joinLines(lines)) != r.copy.Files[name] {
+			r.sayDamaged(name)
 			return false, nil
 		}
-		if err := writeFile(r.copy.path(name), data); err != nil {
+		if err := r.copy.keep(name, lines); err != nil {
 			return false, err
 		}
-		r.copy.Files[name] = digestOf(data)
-		r.Warnings = append(r.Warnings, "The kept file "+r.copy.path(name)+" was damaged on this machine, and has been fetched again.")
+		r.warn("The kept file %s was damaged on this machine, and has been fetched again.", r.copy.path(name))
 	}
 	return true, nil
+}
+
+func (r *round) sayDamaged(name string) {
+	r.Verdict = ""
+	r.worsen(verify.Inconclusive, "The kept file %s is damaged on this machine, and the site does not give back what it held."+
+		" Restore it from a backup, or watch into a new folder.", r.copy.path(name))
 }
 
 // download compares the newest records file that both sides have, and an older one at

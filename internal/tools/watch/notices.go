@@ -3,7 +3,6 @@ package watch
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -12,8 +11,6 @@ import (
 	"github.com/sealbook/sealbook/ledger/ondisk"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/desk"
-	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -25,6 +22,7 @@ const (
 	eventSilence      = "silence"
 	eventOperator     = "new_operator"
 	eventPaused       = "paused"
+	eventTakenBack    = "taken_back"
 	eventWithdrawal   = "large_withdrawal"
 )
 
@@ -40,6 +38,7 @@ const (
 type noticeState struct {
 	Operator base.Address
 	Block    uint64 // through which the desk's changes have been read; 0 before the first reading
+	Logs     *logCursor
 	// When the watch first saw each thing. An operator cannot put these off, as they can a record's date.
 	Unpublished, Unsealed, Newest, Unchecked, Paused sighting
 	Raised                                           map[string]string // the id of the last notice of each event
@@ -69,6 +68,11 @@ func (r *round) notify(ctx context.Context) error {
 		return nil
 	}
 	r.noticeVerdict()
+	if seq := r.takenBack; seq != 0 {
+		r.raise(eventTakenBack, seq, seq, "its site no longer serves a file of record %d that it had published. The copy has it.", seq)
+	} else if len(r.copy.Lapsed) == 0 {
+		delete(s.Raised, eventTakenBack)
+	}
 	if r.chain != nil {
 		r.noticeChanges(ctx)
 		r.noticeDelays(ctx)
@@ -81,7 +85,7 @@ func (r *round) notify(ctx context.Context) error {
 	}
 	for ; len(s.Unsent) > 0; s.Unsent = s.Unsent[1:] {
 		if err := r.Send(ctx, s.Unsent[0]); err != nil {
-			r.Warnings = append(r.Warnings, "A notice could not be sent, and waits for the next round: "+err.Error()+".")
+			r.warn("A notice could not be sent, and waits for the next round: %v.", err)
 			break
 		}
 	}
@@ -124,55 +128,6 @@ func (r *round) noticeVerdict() {
 	s.Unchecked = sighting{}
 }
 
-// noticeChanges is about what the owner has done since the last round. The first round only takes note of how things stand.
-func (r *round) noticeChanges(ctx context.Context) {
-	s, c := &r.copy.Notices, r.chain
-	if c.block.Number < s.Block {
-		return // an RPC that lags would show old news as new
-	}
-	var changes []desk.Change
-	if s.Block != 0 {
-		logs, err := c.logs(ctx, s.Block+1)
-		if changes = c.contract.Changes(logs); err != nil {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("Withdrawals after block %d could not be looked for: %v.", s.Block, err))
-		}
-		// After an outage the same blocks are read again. A narrow RPC would never catch up.
-		if err != nil && !errors.Is(err, errTooNarrow) {
-			return
-		}
-	}
-	// A change that was undone within the round shows only in the logs.
-	operators, pausedAt, withdrawn := []base.Address{}, uint64(0), false
-	for _, change := range changes {
-		switch change.Kind {
-		case desk.OperatorSet:
-			operators = append(operators, change.Account)
-		case desk.Paused:
-			pausedAt = change.BlockNumber
-		case desk.Withdrawn:
-			withdrawn = true
-		default:
-		}
-	}
-	for i, operator := range append(operators, c.operator) {
-		if cause := fmt.Sprint(s.Block, i, operator); s.Block != 0 && operator != s.Operator && operator.IsZero() {
-			r.raise(eventOperator, cause, 0, "the owner has dismissed the operator %s, so no agent can trade.", s.Operator)
-		} else if s.Block != 0 && operator != s.Operator {
-			r.raise(eventOperator, cause, 0, "it has a new operator, %s, in place of %s.", operator, s.Operator)
-		}
-		s.Operator = operator
-	}
-	if c.paused {
-		r.raise(eventPaused, s.Paused.since(max(int64(pausedAt), s.Paused.Seq, 1), c.block.Time, r.Now), 0, "it is paused, so its agent cannot trade.")
-	} else if s.Paused = (sighting{}); pausedAt != 0 {
-		r.raise(eventPaused, pausedAt, 0, "it was paused in block %d, and has been resumed.", pausedAt)
-	}
-	if withdrawn {
-		r.noticeWithdrawals(ctx)
-	}
-	s.Block = c.block.Number
-}
-
 // noticeDelays goes by the chain's clock, on which the seals are dated too.
 func (r *round) noticeDelays(ctx context.Context) {
 	s, now, head := &r.copy.Notices, r.chain.block.Time, r.copy.Head
@@ -209,11 +164,7 @@ func (r *round) lastSealBlock(ctx context.Context) uint64 {
 
 // dateOf gives the date that a kept record claims, or 0.
 func (r *round) dateOf(seq int64) base.Time {
-	lines, err := r.copy.records(archive.FileOf(seq))
-	if err != nil {
-		return 0
-	}
-	rec, err := record.Parse(lines[(seq-1)%archive.LinesPerFile])
+	rec, err := r.copy.record(seq)
 	if err != nil {
 		return 0
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/shared/verify"
 )
@@ -121,5 +122,26 @@ func TestWithdrawalsThatAddUpToATenthInADay(t *testing.T) {
 	withdraw(40)
 	if text := r.wantSent("large_withdrawal"); !strings.Contains(text, "100.00 USDG of about 940.00 USDG") {
 		t.Error(text)
+	}
+}
+
+func TestChangesAreNoticedOnceThoughTheLogsLag(t *testing.T) {
+	r := started(t, 2)
+	r.chain.Mint(r.chain.USDG, r.desk, devnet.Dollars(1000))
+	for _, between := range []time.Duration{0, time.Hour} {
+		r.round(verify.Verified, "")
+		r.rpc.Set(devnettest.Faults{LogsThrough: r.chain.Height()})
+		r.chain.Advance(between)
+		r.send(owner, "withdraw", r.chain.USDG, devnet.Dollars(300))
+		r.send(owner, "pause")
+		r.round(verify.Verified, "")
+		r.round(verify.Verified, "")
+		r.wantSent("paused")
+		r.rpc.Set(devnettest.Faults{})
+		r.chain.Advance(between)
+		r.round(verify.Verified, "")
+		r.round(verify.Verified, "")
+		r.wantSent("large_withdrawal")
+		r.send(owner, "resume")
 	}
 }

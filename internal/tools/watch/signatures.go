@@ -16,7 +16,7 @@ import (
 // takeSignature copies the provider's signature of a record's answer, if the site has one that
 // holds and the copy has none. One that has been kept stays, whatever the site does afterwards.
 func (r *round) takeSignature(ctx context.Context, rec *record.Record) (taken bool, err error) {
-	if r.site.Head.Signatures == 0 || r.copy.lacksPrivateFile(rec) {
+	if r.site.Head.Signatures == 0 || r.copy.tallyOf(rec).Withheld > 0 {
 		return false, nil
 	}
 	path := r.copy.path(archive.SignaturePath(rec.Fingerprint))
@@ -63,7 +63,7 @@ func (r *round) lookForSignatures(ctx context.Context) error {
 			taken, err := r.takeSignature(ctx, rec)
 			switch {
 			case isSiteError(err):
-				r.Warnings = append(r.Warnings, "A signature could not be fetched, and is asked for again in the next round: "+err.Error())
+				r.warn("A signature could not be fetched, and is asked for again in the next round: %v", err)
 				return nil
 			case err != nil:
 				return err

@@ -80,6 +80,10 @@ func (r *Round) worsen(verdict verify.Verdict, format string, args ...any) {
 	}
 }
 
+func (r *Round) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
 // A round is the state of one call of [Watch.Round].
 type round struct {
 	*Watch
@@ -88,6 +92,8 @@ type round struct {
 	next  update
 	chain *reading // nil unless the RPCs answered and agreed
 	cache *rpccache.Cache
+	// takenBack is a record of which the site no longer serves a file, or 0.
+	takenBack int64
 }
 
 // Round fetches and checks what is new, and sends the notices that are due. Its
@@ -111,9 +117,9 @@ func (w *Watch) Round(ctx context.Context) (Round, error) {
 	if r.cache != nil {
 		err = r.cache.Save(writeFile)
 	}
-	if !w.copy.Head.Desk.IsZero() {
+	if !w.copy.Head.Desk.IsZero() && !w.copy.Adopted {
 		if _, bad := export.Mirror(ctx, w.Dir); bad != nil {
-			r.Warnings = append(r.Warnings, "The copy's pages could not be written: "+bad.Error())
+			r.warn("The copy's pages could not be written: %v", bad)
 		}
 	}
 	return r.Round, errors.Join(err, ctx.Err())
@@ -148,7 +154,9 @@ func (r *round) run(ctx context.Context) error {
 	default:
 		r.copy.Confirmed = unchanged || r.chain != nil && r.eventsRead()
 	}
-	r.worsen(r.Audit.Verdict, "%s", r.Audit.Summary)
+	if r.Audit.Verdict == verify.Inconclusive {
+		r.worsen(verify.Inconclusive, "%s", r.Audit.Summary)
+	}
 	// Only the chain can show that an action which was published has been reorganised away.
 	if r.next.Seals >= r.copy.Head.Seals || r.Audit.Verdict != verify.Inconclusive {
 		if err := r.copy.commit(r.next); err != nil {
@@ -158,6 +166,8 @@ func (r *round) run(ctx context.Context) error {
 	if err := r.checkRecords(ctx); err != nil {
 		return err
 	}
+	r.Audit.FilesCheckedApart(r.copy.withheldFiles())
+	r.worsen(r.Audit.Verdict, "%s", r.Audit.Summary)
 	return r.lookForSignatures(ctx)
 }
 
@@ -224,9 +234,6 @@ func (r *round) auditOnce(ctx context.Context) (err error) {
 		o.Transport = nil
 	}
 	r.Audit, err = verify.Audit(ctx, archive.DeskPath(r.copy.Desk), o)
-	if err == nil {
-		r.Audit.FilesCheckedApart()
-	}
 	return err
 }
 

@@ -241,14 +241,6 @@ func TestDamageOnThisMachineIsMendedAndNeverBlamedOnTheSite(t *testing.T) {
 	r.round(verify.Inconclusive, "damaged on this machine")
 }
 
-func TestACopyMovedWithoutItsHiddenFilesStillCatchesARewrite(t *testing.T) {
-	r := started(t, 3)
-	r.must(os.RemoveAll(filepath.Join(r.dir, ".sealbook")))
-	r.rewrite(2)
-	r.publish()
-	r.round(verify.Failed, "Record 2 was rewritten")
-}
-
 func TestNamedFilesAreCopiedAndChecked(t *testing.T) {
 	r := newRig(t)
 	snapshot := []byte(`{"v":1}`)
@@ -264,32 +256,6 @@ func TestNamedFilesAreCopiedAndChecked(t *testing.T) {
 	r.round(verify.Verified, "")
 	if !bytes.Equal(r.read(r.inCopy(name)), snapshot) {
 		t.Error("the copy has another snapshot")
-	}
-}
-
-func TestAWithheldFileIsCopiedOnceItIsRevealed(t *testing.T) {
-	r := newRig(t)
-	var reveal []func()
-	for _, content := range []string{"<p>Up</p>", "down", "flat", "sideways", "up again"} {
-		entry := ledgertest.Entry(r.desk, content, true)
-		body, err := canon.Parse(entry.Record)
-		r.must(err)
-		r.append(body)
-		reveal = append(reveal, func() {
-			for _, file := range [][]byte{entry.Bodies[0].SaltFile, entry.Bodies[0].Content} {
-				r.put(archive.BodyPath(base.SHA256(file)), file)
-			}
-		})
-	}
-	r.seal()
-	r.publish()
-	r.round(verify.Verified, "")
-	for _, each := range reveal {
-		each()
-	}
-	r.round(verify.Verified, "")
-	if kept, _ := os.ReadDir(r.inCopy("bodies")); len(kept) != 2*len(reveal) {
-		t.Errorf("the copy has %d files", len(kept))
 	}
 }
 

@@ -12,10 +12,10 @@ import (
 const largeShare = 10
 
 // noticeWithdrawals adds up the last day's withdrawals with the new ones, so that many small ones count as one.
-func (r *round) noticeWithdrawals(ctx context.Context) {
-	after := r.copy.Notices.Block
+// The new ones are after one block, and the last of them is in another.
+func (r *round) noticeWithdrawals(ctx context.Context, after, last uint64) {
 	s, err := statement.Read(ctx, r.copy.Desk.String(), statement.Options{Transport: r.Transport, RPC: r.RPC, OfferedRPC: r.offeredRPC(), ChainID: r.next.ChainID})
-	if err != nil || s.Verdict != statement.Verified {
+	if err != nil || s.Verdict != statement.Verified || s.Block < last {
 		r.raise(eventWithdrawal, after, 0, "the owner has withdrawn from it after block %d. The amount's value could not be worked out.", after)
 		return
 	}

@@ -54,6 +54,11 @@ func eachOf(n int64, noun string) string {
 	return "Each of the " + count(n, noun)
 }
 
+// WithheldFiles is an audit's caveat for so many.
+func WithheldFiles(n int64) string {
+	return "The records have " + count(n, "withheld file") + withheldMeans
+}
+
 func (c *Conclusion) namedFiles(h *judge.History) {
 	f := h.Named
 	if f == nil {
@@ -65,7 +70,7 @@ func (c *Conclusion) namedFiles(h *judge.History) {
 	snapshots, unread := h.Passed[judge.Snapshot], h.Unchecked[judge.Mandate]
 	c.prove(snapshots > 0, eachOf(snapshots, "snapshot")+" is the one that its record names, unchanged.")
 	c.prove(f.Matched > 0, eachOf(f.Matched, "published file")+" is the one that its record names, unchanged.")
-	c.caveat(f.Withheld > 0, "withheld", "The records have "+count(f.Withheld, "withheld file")+withheldMeans)
+	c.caveat(f.Withheld > 0, "withheld", WithheldFiles(f.Withheld))
 	// A deep audit says so as not_replayed.
 	c.caveat(unread > 0 && h.Deep == nil, "unchecked_files", "The mandate is not published for "+count(unread, "record")+".")
 }
