@@ -10,6 +10,7 @@ import (
 	"syscall/js"
 
 	"github.com/sealbook/sealbook/shared/archive"
+	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
@@ -72,6 +73,8 @@ func work(ctx context.Context, job js.Value, h host) ([]byte, error) {
 		return reported(verify.Score(ctx, url, options(job, h)))
 	case "statement":
 		return reported(statement.Read(ctx, url, statementOptions(job, h)))
+	case "otherDesks":
+		return reported(statement.ReadOthers(ctx, url, statementOptions(job, h)))
 	case "statementCsv":
 		return statement.CSV(ctx, data, statementOptions(job, h))
 	case "scan":
@@ -126,10 +129,16 @@ func options(job js.Value, h host) verify.Options {
 
 func statementOptions(job js.Value, h host) statement.Options {
 	common := options(job, h)
-	return statement.Options{
-		Transport: h, Files: h, RPC: common.RPC, OfferedRPC: common.OfferedRPC, Desk: common.Desk, ChainID: uint64(job.Get("chainId").Float()),
+	o := statement.Options{
+		Transport: h, Files: h, RPC: common.RPC, OfferedRPC: common.OfferedRPC, Desk: common.Desk,
+		ChainID: uint64(job.Get("chainId").Float()), TrustFeeds: texts(job.Get("trustFeed")), CSVFor: text(job.Get("for")),
 		OnProgress: func(p statement.Progress) { common.OnProgress(verify.Progress(p)) },
 	}
+	for i, at := 0, job.Get("at"); i < at.Length(); i++ {
+		time, block := at.Index(i).Get("time").Float(), at.Index(i).Get("block").Float()
+		o.At = append(o.At, statement.Moment{Time: base.Time(time), Block: uint64(block)})
+	}
+	return o
 }
 
 func shown(job js.Value) archive.Shown {

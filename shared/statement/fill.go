@@ -30,11 +30,15 @@ func (s *Statement) fill(e *evidence.Evidence, f *judge.Figures, knownChain bool
 	}
 	s.Value, s.Deposited, s.Withdrawn, s.AverageValue = judge.USDG(f.Value), judge.USDG(f.Deposited), judge.USDG(f.Withdrawn), judge.USDG(f.Average)
 	// From the rounded figures, so that they add up.
+	s.FillSurplus = judge.USDG(f.FillSurplus)
 	s.Gain = new(big.Int).Add(s.Value, s.Withdrawn)
-	s.Gain.Sub(s.Gain, s.Deposited)
+	s.Gain.Sub(s.Gain, s.Deposited).Sub(s.Gain, s.FillSurplus)
 	s.State = state(e, s.Value)
 	if f.Since != 0 {
-		s.ReturnBps, s.BenchmarkReturnBps, s.MaxDrawdownBps, s.FillGainBps = &f.ReturnBps, f.BenchmarkBps, &f.MaxDrawdownBps, &f.FillGainBps
+		s.ReturnBps, s.OwnReturnBps, s.FollowerReturnBps = &f.ReturnBps, &f.OwnBps, &f.FollowerBps
+		s.FillGainBps = new(min(f.OwnBps-f.FollowerBps, judge.MaxBps))
+		s.BenchmarkReturnBps, s.MaxDrawdownBps = f.BenchmarkBps, &f.MaxDrawdownBps
+		s.FundedDays = new(int64(f.Funded / base.Day))
 	}
 	assets := e.History.Assets
 	for _, h := range f.Holdings {

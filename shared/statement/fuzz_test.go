@@ -53,7 +53,7 @@ func FuzzStatement(f *testing.F) {
 		if !json.Valid(s.JSON()) || s.Summary == "" || (s.Verdict == statement.Verified) != (s.Value != nil) {
 			t.Fatalf("%s", s.JSON())
 		}
-		if s.ReturnBps != nil && (*s.ReturnBps < -10_000 || *s.MaxDrawdownBps < -*s.ReturnBps || *s.MaxDrawdownBps > 10_000 || s.ReturnAt(s.Since) == nil) {
+		if s.ReturnBps != nil && (*s.ReturnBps < -10_000 || *s.MaxDrawdownBps < -*s.ReturnBps || *s.MaxDrawdownBps > 10_000 || s.At(statement.Moment{Time: s.Since}).Value.Sign() < 0) {
 			t.Fatalf("%s", s.JSON())
 		}
 		_, _ = statement.CSV(t.Context(), append(s.JSON()[:at%uint(len(s.JSON()))], with...), o)

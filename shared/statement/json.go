@@ -9,12 +9,18 @@ import (
 
 // JSON is the statement in canonical JSON, the same bytes on every platform.
 func (s *Statement) JSON() []byte {
-	var caveats, sources, holdings, entries []canon.Value
+	var caveats, feeds, holdings, entries, earlier []canon.Value
 	for _, caveat := range s.Caveats {
 		caveats = append(caveats, canon.Object("id", caveat.ID, "text", caveat.Text))
 	}
-	for _, rpc := range s.RPCs {
-		sources = append(sources, canon.Object("url", rpc.URL, "chosenBy", rpc.ChosenBy))
+	for _, f := range s.UntrustedFeeds {
+		feeds = append(feeds, canon.Object("token", f.Token, "symbol", f.Symbol, "feed", f.Feed))
+	}
+	for _, e := range s.Earlier {
+		earlier = append(earlier, canon.Object(
+			"time", e.Time.String(), "valueUsdg", usdg(e.Value),
+			"returnBps", e.ReturnBps, "ownReturnBps", e.OwnReturnBps, "benchmarkReturnBps", number(e.BenchmarkReturnBps),
+		))
 	}
 	for _, h := range s.Holdings {
 		holdings = append(holdings, canon.Object(append(h.members(), "kind", h.Kind, "priceUsdg", decimal(h.Price, base.PriceDecimals),
@@ -30,19 +36,29 @@ func (s *Statement) JSON() []byte {
 	return canon.Object(
 		"verdict", string(s.Verdict), "summary", s.Summary, "caveats", caveats,
 		"chainId", only(s.ChainID != 0, s.ChainID), "desk", address(s.Desk), "block", only(s.Time != 0, s.Block), "time", second(s.Time),
-		"rpcs", sources, "explorer", only(s.Explorer != "", s.Explorer), "owner", address(s.Owner), "operator", address(s.Operator),
+		"rpcs", rpcValues(s.RPCs), "unaskedRpc", only(s.UnaskedRPC != "", s.UnaskedRPC),
+		"explorer", only(s.Explorer != "", s.Explorer), "owner", address(s.Owner), "operator", address(s.Operator),
 		"state", only(s.State != "", s.State), "prices", only(s.Prices != "", s.Prices), "pricesAt", second(s.PricesAt), "since", second(s.Since),
 		"valueUsdg", usdg(s.Value), "depositedUsdg", usdg(s.Deposited), "withdrawnUsdg", usdg(s.Withdrawn),
-		"gainUsdg", usdg(s.Gain), "averageValueUsdg", usdg(s.AverageValue),
-		"returnBps", bps(s.ReturnBps), "benchmarkReturnBps", bps(s.BenchmarkReturnBps),
-		"maxDrawdownBps", bps(s.MaxDrawdownBps), "fillGainBps", bps(s.FillGainBps),
+		"gainUsdg", usdg(s.Gain), "fillSurplusUsdg", usdg(s.FillSurplus), "averageValueUsdg", usdg(s.AverageValue),
+		"returnBps", number(s.ReturnBps), "benchmarkReturnBps", number(s.BenchmarkReturnBps),
+		"maxDrawdownBps", number(s.MaxDrawdownBps), "fillGainBps", number(s.FillGainBps),
+		"ownReturnBps", number(s.OwnReturnBps), "followerReturnBps", number(s.FollowerReturnBps), "follower", Follower,
+		"fundedDays", number(s.FundedDays), "untrustedFeeds", feeds, "earlier", earlier, "others", s.Others.value(),
 		"holdings", holdings, "days", periodValues(s.Days, "date"), "months", periodValues(s.Months, "month"), "entries", entries,
 	).Bytes()
 }
 
+func rpcValues(rpcs []RPC) (all []canon.Value) {
+	for _, rpc := range rpcs {
+		all = append(all, canon.Object("url", rpc.URL, "chosenBy", rpc.ChosenBy))
+	}
+	return all
+}
+
 func periodValues(periods []Period, name string) (all []canon.Value) {
 	for _, p := range periods {
-		all = append(all, canon.Object(name, p.Name, "time", second(p.Time), "valueUsdg", usdg(p.Value), "returnBps", p.ReturnBps, "benchmarkReturnBps", bps(p.BenchmarkReturnBps)))
+		all = append(all, canon.Object(name, p.Name, "time", second(p.Time), "valueUsdg", usdg(p.Value), "returnBps", p.ReturnBps, "benchmarkReturnBps", number(p.BenchmarkReturnBps)))
 	}
 	return all
 }
@@ -79,7 +95,7 @@ func decimal(units *big.Int, decimals int) any {
 	return base.FormatDecimal(units, decimals)
 }
 
-func bps(n *int64) any {
+func number(n *int64) any {
 	if n == nil {
 		return nil
 	}

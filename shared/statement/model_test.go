@@ -20,6 +20,7 @@ func TestAgainstAModel(t *testing.T) {
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			b, random := w.open(t), rand.New(rand.NewPCG(seed, 11))
+			b.trusted = []string{w.Asset("OWN").Feed.String()}
 			b.payIntoVault(devnet.Dollars(1000))
 			for range 30 {
 				b.play(random, symbols[random.IntN(len(symbols))])
@@ -28,7 +29,7 @@ func TestAgainstAModel(t *testing.T) {
 				b.shift(symbol, 1)
 			}
 			s := b.wantTruth()
-			if last := s.Entries[len(s.Entries)-1]; *s.MaxDrawdownBps < -*s.ReturnBps || last.Time > s.Time || *s.ReturnAt(s.Time) != *s.ReturnBps {
+			if last := s.Entries[len(s.Entries)-1]; *s.MaxDrawdownBps < -*s.ReturnBps || last.Time > s.Time || returnAt(s, s.Time) != *s.ReturnBps {
 				t.Errorf("the figures do not fit together: %s", s.JSON())
 			}
 		})
@@ -37,8 +38,12 @@ func TestAgainstAModel(t *testing.T) {
 
 // play makes one random move.
 func (b *book) play(random *rand.Rand, symbol string) {
+	// A desk that stays funded leaves the model only the periods to multiply.
+	if units(b.held(b.USDG), 6) < 20 {
+		b.deposit(500)
+	}
 	token, listed := b.token(symbol), slices.Contains(b.counted, symbol)
-	part := func(of *big.Int) *big.Int { return of.Mul(of, big.NewInt(1+random.Int64N(4))).Rsh(of, 2) }
+	part := func(of *big.Int) *big.Int { return of.Mul(of, big.NewInt(1+random.Int64N(3))).Rsh(of, 2) }
 	hasCash, hasToken := units(b.held(b.USDG), 6) > 20, units(b.held(token), 18) > 0.05
 	switch move := random.IntN(14); {
 	case move == 0:
@@ -67,21 +72,12 @@ func (b *book) play(random *rand.Rand, symbol string) {
 		b.payIntoVault(devnet.Dollars(10))
 	case move == 11 && hasCash:
 		b.list("NVDA", 10_000)
-		b.fillInOwnPool(part(b.held(b.USDG)))
+		b.send(owner, b.move("buy", b.token("NVDA"), part(b.held(b.USDG))))
 		b.list("NVDA", 500)
 	default:
 		// The feed first says what it had missed.
 		b.shift(symbol, 1)
 		b.shift(symbol, 0.85+0.3*random.Float64())
 		b.Advance(time.Duration(random.IntN(72)) * time.Hour)
-	}
-}
-
-// fillInOwnPool buys NVDA in the owner's pool, where a gain is a deposit and a loss is a loss.
-func (b *book) fillInOwnPool(usdg *big.Int) {
-	before := *b
-	b.flow(func() { b.send(owner, b.move("buy", b.token("NVDA"), usdg)) })
-	if b.paidIn < before.paidIn {
-		*b = before
 	}
 }

@@ -2,6 +2,7 @@ package statement_test
 
 import (
 	"math/big"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/statement"
 )
 
 func TestHonestDesks(t *testing.T) {
@@ -29,18 +31,19 @@ func TestHonestDesks(t *testing.T) {
 		b.withdraw(b.USDG, devnet.Dollars(540))
 		b.shift("NVDA", 2) // 1,540 from 1,000
 		s := b.wantTruth()
-		want(t, "caveats, with a gain of 3.6% of the average", caveats(s), "small_base")
+		want(t, "caveats, with a gain of 3.6% of the average", caveats(s), "small_base", "owner_moves")
 		want(t, "entries", kinds(s), "deposit", "deposit", "withdrawal")
 		want(t, "words", []string{s.State, s.Prices, s.Holdings[1].Symbol, s.Entries[2].By}, "live", "known", "NVDA", "owner")
 		want(t, "money", []int64{s.Value.Int64(), s.Deposited.Int64(), s.Withdrawn.Int64(), s.Gain.Int64()}, 1540e6, 2000e6, 540e6, 80e6)
-		want(t, "bps", []int64{*s.ReturnBps, *s.BenchmarkReturnBps, *s.MaxDrawdownBps, *s.FillGainBps, s.Holdings[1].WeightBps}, 1858, 500, 3000, 0, 7013)
+		want(t, "bps", []int64{*s.ReturnBps, *s.BenchmarkReturnBps, *s.MaxDrawdownBps, *s.FundedDays, s.Holdings[1].WeightBps}, 1858, 500, 3001, 9, 7013)
+		wantNear(t, "the follower, who pays the fee on half its money and on a little more", *s.FollowerReturnBps, 1854)
 		if average := units(s.AverageValue, 6); average < 2199 || average > 2200 {
 			t.Errorf("the average is %f, after nine days at 2,200", average)
 		}
 		first, last := s.Days[0], s.Days[len(s.Days)-1]
 		want[any](t, "days", []any{len(s.Days), first.Name, first.Time.String(), last.Name, last.ReturnBps}, 7, "2026-09-22", "2026-09-22T20:00:00.000Z", "2026-09-30", int64(1000))
 		want(t, "months", []int64{s.Months[0].ReturnBps, *s.Months[0].BenchmarkReturnBps, s.Months[1].ReturnBps, *s.Months[1].BenchmarkReturnBps}, 1000, 500, 780, 0)
-		want(t, "earlier returns", []int64{*s.ReturnAt(s.Since - 1), *s.ReturnAt(last.Time), *s.ReturnAt(s.Entries[2].Time), *s.ReturnAt(s.Time + base.Day)}, 0, 1000, -2300, 1858)
+		want(t, "earlier returns", []int64{returnAt(s, s.Since-1), returnAt(s, last.Time), returnAt(s, s.Entries[2].Time), returnAt(s, s.Time+base.Day)}, 0, 1000, -2300, 1858)
 	})
 	t.Run("each state", func(t *testing.T) {
 		b := w.open(t)
@@ -55,11 +58,14 @@ func TestHonestDesks(t *testing.T) {
 		b.Advance(100 * 24 * time.Hour)
 		s := b.wantTruth()
 		want(t, "caveats of a desk that closed long ago", caveats(s))
+		if !strings.Contains(s.Summary, "stood empty, or nearly so, for 100 days") || *s.FundedDays != 0 {
+			t.Errorf("after %d funded days: %s", *s.FundedDays, s.Summary)
+		}
 		want(t, "senders", []string{s.Entries[1].By, s.Entries[2].By}, "operator", "owner")
 		empty := w.bookAt(t, w.create(contracts.Deploy(w.setup(devnet.AddressOf(owner), "SPY")))).read(wire{})
 		sealing := w.bookAt(t, w.create(contracts.Deploy(contracts.Setup{Owner: devnet.AddressOf(owner)}))).read(wire{})
 		want(t, "states", append(states, s.State, empty.State, sealing.State), "no_operator", "paused", "closed", "live", "seal_only")
-		want(t, "returns of desks that never held anything", []*int64{empty.ReturnBps, sealing.ReturnBps, empty.ReturnAt(empty.Time)}, nil, nil, nil)
+		want(t, "returns of desks that never held anything", []*int64{empty.ReturnBps, sealing.ReturnBps, empty.FollowerReturnBps}, nil, nil, nil)
 	})
 	t.Run("money sent before the deployment", func(t *testing.T) {
 		next := crypto.CreateAddress(crypto.PubkeyToAddress(stranger.PublicKey), 0)
@@ -125,6 +131,22 @@ func TestHonestDesks(t *testing.T) {
 		}
 		b.wantTruth()
 	})
+	t.Run("a claim from just before a withdrawal", func(t *testing.T) {
+		b := w.open(t)
+		read := b.Height()
+		b.withdraw(b.USDG, devnet.Dollars(900))
+		s := b.wantTruth()
+		var values []int64
+		for _, m := range []statement.Moment{
+			{Time: s.Entries[1].Time - 1},
+			{Time: s.Entries[1].Time + 30*base.Second, Block: read},
+			{Time: s.Entries[1].Time + 30*base.Second},
+			{Time: s.Entries[1].Time + base.Hour, Block: read}, // an old block under a new date
+		} {
+			values = append(values, s.At(m).Value.Int64())
+		}
+		want(t, "values", values, 1000e6, 1000e6, 100e6, 100e6)
+	})
 	t.Run("dust", func(t *testing.T) {
 		b := w.open(t)
 		b.buy(operator, "NVDA", 500)
@@ -186,22 +208,22 @@ func TestOwnersWhoBendTheReturn(t *testing.T) {
 		b.shift("NVDA", 1)
 		s := b.wantTruth()
 		wantNear(t, "the return", *s.ReturnBps, -2003)
-		wantNear(t, "the return as it was known meanwhile", *s.ReturnAt(saturday), -4)
+		wantNear(t, "the return as it was known meanwhile", returnAt(s, saturday), -4)
 	})
 	t.Run("trade in a pool of their own", func(t *testing.T) {
 		b := w.open(t)
 		b.OpenPool("NVDA", 10_000, b.Price("NVDA")/10, 1e6)
 		b.list("NVDA", 10_000)
-		b.flow(func() { b.buy(operator, "NVDA", 100) })
+		b.buy(operator, "NVDA", 100)
 		s := b.wantTruth()
-		want(t, "the return and the fills' gain", []int64{*s.ReturnBps, *s.FillGainBps}, 0, 0)
-		if gift := units(s.Entries[1].Deposit, 6); gift < 880 || gift > 900 {
-			t.Errorf("the fill counts as a deposit of %f", gift)
+		wantNear(t, "the return, which is the built-in pool's fee on half the money", *s.ReturnBps, -2.6)
+		if gift := units(s.FillSurplus, 6); gift < 880 || gift > 900 || s.Gain.Sign() > 0 || s.Entries[1].ReturnBps > 0 {
+			t.Errorf("the gain is %d, and leaves out %f", s.Gain, gift)
 		}
 		// The way back is a loss.
 		b.send(owner, b.move("sell", b.token("NVDA"), b.held(b.token("NVDA"))))
-		if s = b.wantTruth(); *s.ReturnBps > -4500 {
-			t.Errorf("the return is %d", *s.ReturnBps)
+		if s = b.wantTruth(); *s.MaxDrawdownBps < 4500 {
+			t.Errorf("the worst fall is %d", *s.MaxDrawdownBps)
 		}
 	})
 	t.Run("push the built-in pool", func(t *testing.T) {
@@ -210,8 +232,10 @@ func TestOwnersWhoBendTheReturn(t *testing.T) {
 		b.buy(owner, "NVDA", 500)
 		b.SetGap("NVDA", 0)
 		s := b.wantTruth()
-		want(t, "caveats", caveats(s), "fill_gains")
-		wantNear(t, "the fills' gain", *s.FillGainBps, 5000*(0.9995/0.95-1))
+		want(t, "caveats", caveats(s), "fill_gains", "owner_moves")
+		wantNear(t, "the return", *s.ReturnBps, -2.6)
+		want(t, "the month's", []int64{s.Months[0].ReturnBps}, *s.FollowerReturnBps)
+		wantNear(t, "the fills' gain", *s.FillGainBps, 5000*(0.9995/0.95-1)+2.6)
 	})
 	t.Run("gain on a little, and lose on a lot", func(t *testing.T) {
 		b := w.open(t)
@@ -221,7 +245,7 @@ func TestOwnersWhoBendTheReturn(t *testing.T) {
 		b.deposit(50_000)
 		b.buy(owner, "NVDA", 50_000)
 		b.shift("NVDA", 0.8)
-		want(t, "caveats", caveats(b.wantTruth()), "small_base")
+		want(t, "caveats", caveats(b.wantTruth()), "small_base", "owner_moves")
 	})
 	t.Run("gain on under 1 USDG", func(t *testing.T) {
 		b := w.open(t)
@@ -229,14 +253,22 @@ func TestOwnersWhoBendTheReturn(t *testing.T) {
 		b.send(owner, b.move("buy", b.token("NVDA"), b.held(b.USDG)))
 		b.shift("NVDA", 1.5)
 		b.deposit(1000)
-		want(t, "the return", []int64{*b.wantTruth().ReturnBps}, 0)
+		s := b.read(wire{})
+		want(t, "the return and the gain", []int64{*s.ReturnBps, s.Gain.Int64()}, 0, 0)
 	})
 	t.Run("list a token with a feed of their own", func(t *testing.T) {
 		b := w.open(t)
 		b.list("OWN", 500)
-		b.buy(owner, "OWN", 500)
+		want(t, "caveats, while it has never been held", caveats(b.wantTruth()))
+		b.buy(operator, "OWN", 500)
 		b.shift("OWN", 1.1)
-		s := b.wantTruth()
+		feed := b.Asset("OWN").Feed
+		b.trusted = []string{b.Asset("SPY").Feed.String()}
+		s := b.read(wire{})
+		wantInconclusive(t, s, "--trust-feed "+feed.String())
+		want(t, "feeds", s.UntrustedFeeds, statement.Feed{Token: b.token("OWN"), Feed: feed, Symbol: "OWN"})
+		b.trusted = []string{strings.ToUpper(feed.String())}
+		s = b.wantTruth()
 		want(t, "caveats and prices", append(caveats(s), s.Prices), "owner_prices", "owner")
 	})
 	t.Run("approve a spender in the constructor", func(t *testing.T) {

@@ -16,7 +16,6 @@ import (
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
-	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/desk"
@@ -184,15 +183,6 @@ func TestThroughFaultyRPCs(t *testing.T) {
 		}
 		want(t, "phases", phases, "logs", "prices", "times")
 	})
-	t.Run("whatever is published", func(t *testing.T) {
-		folder := "/site/" + archive.DeskPath(b.address)
-		o, host := b.options(wire{}), &site{head: archive.Head{ChainID: b.ID, Desk: b.address, Records: 1e6, Seals: 3}}
-		o.Files = host
-		same(t, must(statement.Read(t.Context(), folder, o)))
-		want(t, "files read", host.asked, folder+"/head.json")
-		host.head.Desk = base.Address{7}
-		wantInconclusive(t, must(statement.Read(t.Context(), folder, o)), "but its head.json is of")
-	})
 	t.Run("the CSV", func(t *testing.T) {
 		rows := strings.Split(string(must(statement.CSV(t.Context(), honest.JSON(), b.options(wire{})))), "\r\n")
 		buy := honest.Entries[1]
@@ -206,6 +196,30 @@ func TestThroughFaultyRPCs(t *testing.T) {
 			}
 		}
 	})
+	t.Run("the CSV for a tax tool", func(t *testing.T) {
+		buy := honest.Entries[1]
+		bought := base.FormatDecimal(buy.Received.Units, 18)
+		for tool, wanted := range map[string][]string{
+			statement.Koinly: {
+				"Date,Sent Amount,Sent Currency,Received Amount,Received Currency,Fee Amount,Fee Currency,Net Worth Amount,Net Worth Currency,Label,Description,TxHash",
+				"2026-09-22 15:01:00 UTC,300,USDG," + bought + ",NVDA,,,300,USD,,buy," + buy.TxHash.String(),
+			},
+			statement.CoinTracker: {
+				"Date,Received Quantity,Received Currency,Sent Quantity,Sent Currency,Fee Amount,Fee Currency,Tag",
+				"09/22/2026 15:01:00," + strings.TrimRight(bought[:len("1.12345678")], "0") + ",NVDA,300,USDG,,,",
+			},
+		} {
+			rows := strings.Split(string(must(statement.CSV(t.Context(), honest.JSON(), statement.Options{CSVFor: tool}))), "\r\n")
+			want(t, tool, []string{rows[0], rows[2]}, wanted...)
+		}
+		entry := func(side, amount string) string {
+			return `{"kind":"loss","time":"2026-09-22T15:01:00Z","` + side + `":{"symbol":"SPY","amount":"` + amount + `"}}`
+		}
+		halves := `{"verdict":"verified","chainId":1,"entries":[` + entry("received", "1.000000005") + "," +
+			entry("received", "1.000000005") + "," + entry("sent", "2.00000001") + `,{"kind":"dust","time":"2026-09-22T15:01:00Z"}]}`
+		rows := strings.Split(string(must(statement.CSV(t.Context(), []byte(halves), statement.Options{CSVFor: statement.CoinTracker}))), "\r\n09/22/2026 15:01:00,")
+		want(t, "amounts cut to 8 decimals, which still add up", rows[1:], "1,SPY,,,,,lost", "1.00000001,SPY,,,,,lost", ",,2.00000001,SPY,,,lost\r\n")
+	})
 	t.Run("a reorganisation meanwhile", func(t *testing.T) {
 		o, once := b.options(wire{}), false
 		o.OnProgress = func(p statement.Progress) {
@@ -216,15 +230,4 @@ func TestThroughFaultyRPCs(t *testing.T) {
 		}
 		wantInconclusive(t, read(o), "replaced block")
 	})
-}
-
-// A site has a head.json, and notes what it is asked for.
-type site struct {
-	head  archive.Head
-	asked []string
-}
-
-func (s *site) Fetch(_ context.Context, location string, _ int) ([]byte, error) {
-	s.asked = append(s.asked, location)
-	return s.head.Value().Bytes(), nil
 }

@@ -4,6 +4,8 @@
 // publishes can move its figures, and a public RPC can serve it. Balances come
 // from Transfer logs, and prices from the past rounds of each token's feed. The
 // return is time-weighted, so deposits and withdrawals are neither gain nor loss.
+// An owner chooses every move, so the return that is shown is never more than one
+// percent above that of a follower, who copies the Desk at the feeds' prices.
 //
 // The package opens no file or socket and reads no clock. It reaches the world
 // through [Options.Transport] and [Options.Files].
@@ -13,6 +15,7 @@ import (
 	"math/big"
 
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/statement/internal/explain"
 	"github.com/sealbook/sealbook/shared/statement/internal/judge"
 )
 
@@ -40,6 +43,10 @@ type Statement struct {
 	Explorer string // of a known chain
 	// OfferedRPC lists the RPCs that were offered, whole, for [CSV] to ask again. JSON leaves it out.
 	OfferedRPC []string
+	// UnaskedRPC is the whole URL of an RPC that only the publisher chose, and that was therefore not asked.
+	UnaskedRPC string
+	// UntrustedFeeds lists the feeds for want of which there is no statement. See [Options.TrustFeeds].
+	UntrustedFeeds []Feed
 
 	Owner, Operator base.Address
 	// State is "live", "paused", "no_operator", "seal_only" or "closed". A closed
@@ -52,20 +59,30 @@ type Statement struct {
 	// Since is when the desk first held 1 USDG.
 	Since base.Time
 
-	Value, Deposited, Withdrawn, Gain *big.Int
-	// AverageValue is weighted by time, over the periods that began with 1 USDG or more.
+	Value, Deposited, Withdrawn *big.Int
+	// Gain is the value less what was paid in, and less FillSurplus: by how much the
+	// fills together did better than each feed's next answer less the pool's fee.
+	Gain, FillSurplus *big.Int
+	// AverageValue is weighted by time, over the time that the desk was funded.
 	AverageValue *big.Int
 
 	// Each is nil if the desk never held anything.
-	ReturnBps          *int64
-	BenchmarkReturnBps *int64 // of SPY's feed; also nil where there is none
+	ReturnBps          *int64 // the desk's own, or the follower's where that is over 1% lower
+	OwnReturnBps       *int64
+	FollowerReturnBps  *int64
+	FillGainBps        *int64 // the desk's own less the follower's
+	BenchmarkReturnBps *int64 // of SPY's feed while the desk was funded; also nil where there is none
 	MaxDrawdownBps     *int64 // never negative
-	FillGainBps        *int64 // what fills gained against the feeds' next answers
+	FundedDays         *int64 // whole ones
 
 	Holdings []Holding
 	Days     []Period // each New York close, with returns since the start
 	Months   []Period // each month in New York, with its own returns
 	Entries  []Entry
+	// Earlier has the statement at each of [Options.At].
+	Earlier []Earlier
+	// Others is nil unless the caller sets it from [ReadOthers].
+	Others *Others
 
 	history *judge.History
 }
@@ -81,6 +98,15 @@ type RPC struct {
 	URL      string // without any part that may be a secret
 	ChosenBy string // "reader", "built-in" or "publisher"
 }
+
+// A Feed is a token's price feed, as a desk lists it.
+type Feed struct {
+	Token, Feed base.Address
+	Symbol      string
+}
+
+// Follower explains the follower in one sentence, for wherever its return is shown.
+const Follower = explain.Follower
 
 // An Amount is so much of one token.
 type Amount struct {
@@ -125,18 +151,29 @@ type Entry struct {
 	Price          *big.Int // in USDG with 8 decimals: a fill's own, or the feed's for a flow
 	Value          *big.Int
 	// Deposit is how much counts as paid in, or as taken out if it is negative.
-	// For a fill in another pool than the built-in one, that is its gain.
 	Deposit *big.Int
 	// DeskValue and ReturnBps are as of just after the entry.
 	DeskValue *big.Int
 	ReturnBps int64
 }
 
-// ReturnAt is the return that a statement would have given at an earlier time,
-// from the prices known by then. It is nil if ReturnBps is.
-func (s *Statement) ReturnAt(t base.Time) *int64 {
-	if s.history == nil || s.ReturnBps == nil {
-		return nil
-	}
-	return new(judge.ReturnAt(s.history, t))
+// A Moment is when a claim was made.
+type Moment struct {
+	Time base.Time
+	// Block, unless 0, is the one that the claim was read from, a little before its time.
+	Block uint64
+}
+
+// Earlier is what a statement would have said at a time, from the prices known by then.
+type Earlier struct {
+	Time                    base.Time
+	Value                   *big.Int
+	ReturnBps, OwnReturnBps int64
+	BenchmarkReturnBps      *int64
+}
+
+// At gives a verified statement's figures at an earlier moment.
+func (s *Statement) At(m Moment) Earlier {
+	f := judge.Judge(s.history.Until(m.Time, m.Block))
+	return Earlier{m.Time, judge.USDG(f.Value), f.ReturnBps, f.OwnBps, f.BenchmarkBps}
 }

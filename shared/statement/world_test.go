@@ -75,6 +75,7 @@ type book struct {
 	// counted are the symbols that the Desk has listed, and truth the prices of those whose feeds sleep.
 	counted []string
 	truth   map[string]float64
+	trusted []string // feeds
 	// The growth up to the last flow, the value just after it, and the sum of all flows.
 	growth, start, paidIn float64
 }
@@ -232,7 +233,11 @@ func (b *book) yield() {
 }
 
 func (b *book) options(w wire) statement.Options {
-	return statement.Options{Transport: w, RPC: []string{b.rpc.URL}}
+	return statement.Options{Transport: w, RPC: []string{b.rpc.URL}, TrustFeeds: b.trusted}
+}
+
+func returnAt(s *statement.Statement, t base.Time) int64 {
+	return s.At(statement.Moment{Time: t}).ReturnBps
 }
 
 func (b *book) read(w wire) *statement.Statement {
@@ -254,7 +259,7 @@ func kinds(s *statement.Statement) (all []string) {
 	return all
 }
 
-// wantTruth requires the model's return to a basis point, and its value and gain to a cent.
+// wantTruth requires the model's own return to a basis point, and its value and gain to a cent.
 func (b *book) wantTruth() *statement.Statement {
 	b.t.Helper()
 	s, value := b.read(wire{}), b.worth()
@@ -262,7 +267,7 @@ func (b *book) wantTruth() *statement.Statement {
 		b.t.Fatalf("%s: %s", s.Verdict, s.Summary)
 	}
 	bps := (b.grown(value) - 1) * 1e4
-	if math.Abs(float64(*s.ReturnBps)-bps) > 1 || math.Abs(units(s.Value, 6)-value) > 0.01 || math.Abs(units(s.Gain, 6)-(value-b.paidIn)) > 0.01 {
+	if math.Abs(float64(*s.OwnReturnBps)-bps) > 1 || math.Abs(units(s.Value, 6)-value) > 0.01 || math.Abs(units(s.Gain, 6)+units(s.FillSurplus, 6)-(value-b.paidIn)) > 0.01 {
 		b.t.Errorf("%s\nThe truth is %.1f bps, a value of %.2f and a gain of %.2f.", s.Summary, bps, value, value-b.paidIn)
 	}
 	return s

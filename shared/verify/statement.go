@@ -148,8 +148,16 @@ func (a *auditor) concludeStatement(c *explain.Conclusion) {
 	if a.history.Actions == nil {
 		a.report.Statement = nil // it is of another desk than the records
 	}
+	made := a.report.Statement
+	if made != nil && a.history.SealedThrough == 0 {
+		made.Untie()
+	}
+	compared := a.statement.returns.Compare(a.history.SealedThrough, made)
+	if made != nil {
+		made.Earlier = compared.Earlier
+	}
 	if a.outcome.Worst.Grade != judge.Failed {
-		c.Statement(a.report.Statement, a.statement.returns.Compare(a.history.SealedThrough, a.report.Statement))
+		c.Statement(made, compared)
 	}
 }
 

@@ -1,6 +1,6 @@
 // Turns a caller's arguments into a job for main.go. It checks only JavaScript's types; Go judges the values.
 
-/** @import { AuditOptions, StatementOptions, VerifyOptions } from "./sealbook.js" */
+/** @import { AuditOptions, CsvOptions, StatementOptions, VerifyOptions } from "./sealbook.js" */
 /** @import { Job } from "./engine.js" */
 
 const MAX_BYTES = 64 << 20;
@@ -75,17 +75,30 @@ export function statementJob(target, options) {
   if (!Number.isSafeInteger(chainId) || chainId < 0) throw inputError("chainId must be a whole number");
   const isAddress = typeof target === "string" && /^0x[^/]*$/i.test(target);
   if (isAddress && !/^0x[0-9a-f]{40}$/i.test(target)) throw inputError("an address is 0x and 40 hex digits");
-  return { op: "statement", url: isAddress ? target : address(target), ...common(options), chainId };
+  const trustFeed = [options.trustFeed ?? []].flat();
+  if (trustFeed.some((feed) => typeof feed !== "string")) throw inputError("trustFeed must be a list of addresses");
+  const at = [options.at ?? []].flat().map(moment);
+  return { op: "statement", url: isAddress ? target : address(target), ...common(options), chainId, trustFeed, at };
+}
+
+/** @param {{ time: string, block?: number | null }} claim */
+function moment(claim) {
+  const [time, block] = [Date.parse(claim?.time), claim?.block ?? 0];
+  if (!(time >= 0 && time < Date.UTC(10_000)))
+    throw inputError("each of at needs a time, such as 2026-09-22T15:00:00Z");
+  if (!Number.isSafeInteger(block) || block < 0) throw inputError("a block in at must be a whole number");
+  return { time, block };
 }
 
 /**
  * @param {unknown} statement
- * @param {StatementOptions} options
+ * @param {CsvOptions} options
  * @returns {Job}
  */
 export function csvJob(statement, options) {
   const json = bytes(JSON.stringify(statement ?? null), "the statement");
-  return { op: "statementCsv", bytes: json, ...common(options), chainId: 0 };
+  const tool = optional(options.for, "for");
+  return { op: "statementCsv", bytes: json, ...common(options), chainId: 0, trustFeed: [], at: [], for: tool };
 }
 
 /**

@@ -28,8 +28,10 @@ export interface Sealbook {
   score(desk: URL | string, options?: ScoreOptions): Promise<ScoreReport>;
   /** Works out a Desk's value and return from the chain alone. The target is its address, or a URL that `audit` takes. */
   statement(target: URL | string, options?: StatementOptions): Promise<Statement>;
-  /** Writes a verified statement's entries as CSV. It reads each transaction's gas, and rejects if the RPC is down. */
-  statementCsv(statement: Statement, options?: Omit<StatementOptions, "chainId" | "desk">): Promise<string>;
+  /** Lists the other Desks that were deployed by an address that has signed for this one. The target is as above. */
+  otherDesks(target: URL | string, options?: Omit<StatementOptions, "trustFeed" | "at">): Promise<OtherDesks>;
+  /** Writes a verified statement's entries as CSV. Without `for` it reads their gas, and rejects if the RPC is down. */
+  statementCsv(statement: Statement, options?: CsvOptions): Promise<string>;
   /** Gives the proof file of a decision page, with the record's public files, unchecked. */
   proof(page: URL | string, options?: Pick<VerifyOptions, "shown" | "signal">): Promise<Uint8Array<ArrayBuffer>>;
   /** Gives the RFC 8785 bytes of any JSON value. */
@@ -224,15 +226,40 @@ export interface StatementOptions extends Pick<CommonOptions, "rpc" | "offeredRp
   chainId?: number;
   /** Picks one of a site's desks. */
   desk?: string;
-  onProgress?: (progress: { phase: "logs" | "prices" | "times" | "gas"; done: number; total: number }) => void;
+  /** Feeds that the reader accepts though they are not built in. See `Statement.untrustedFeeds`. */
+  trustFeed?: readonly string[];
+  /** When claims were made, for `Statement.earlier`: a record's `decidedAt`, and the number of the block that it read. */
+  at?: readonly { time: string; block?: number | null }[];
+  onProgress?: (progress: {
+    phase: "logs" | "prices" | "times" | "gas" | "others";
+    done: number;
+    total: number;
+  }) => void;
+}
+
+export interface CsvOptions extends Omit<StatementOptions, "chainId" | "desk" | "trustFeed" | "at"> {
+  /** The tax tool whose columns and dates to write. */
+  for?: "koinly" | "cointracker";
+}
+
+export interface OtherDesks extends Pick<Findings, "summary" | "chainId" | "desk" | "rpcs"> {
+  verdict: "verified" | "inconclusive";
+  /** What the search cannot show. It must stand beside the list. */
+  limit: string;
+  /** Each with the number of transactions that it has ever sent. The first 1,000 are searched. */
+  signers: { address: string; transactions: number }[];
+  desks: { desk: string; deployer: string; nonce: number }[];
 }
 
 /**
  * As `sealbook statement --json` prints it. Amounts are decimals in whole units, and returns are in basis points.
  * When the verdict is "inconclusive", the figures are null and the lists are empty.
  */
-export interface Statement extends Pick<Findings, "summary" | "caveats" | "chainId" | "desk" | "rpcs" | "explorer"> {
+export interface Statement
+  extends Pick<Findings, "summary" | "caveats" | "chainId" | "desk" | "rpcs" | "unaskedRpc" | "explorer"> {
   verdict: "verified" | "inconclusive";
+  /** If not empty, why it is inconclusive: only the desk's owner vouches for these feeds. `trustFeed` accepts one. */
+  untrustedFeeds: { token: string; symbol: string; feed: string }[];
   /** The block that it is as of, and that block's time. */
   block: number | null;
   time: string | null;
@@ -251,13 +278,24 @@ export interface Statement extends Pick<Findings, "summary" | "caveats" | "chain
   /** Show the gain and the average value wherever the return is shown: 100% on 2 USDG is easy. */
   gainUsdg: string | null;
   averageValueUsdg: string | null;
-  /** Time-weighted. This and the next three are null if the desk never held anything. */
+  /** By how much the fills together beat the feeds, which the gain leaves out. */
+  fillSurplusUsdg: string | null;
+  /**
+   * The return to show: the desk's own, or its follower's where that is over 1% lower.
+   * This and the other figures below are null if the desk never held anything.
+   */
   returnBps: number | null;
-  /** Of SPY's feed; also null where there is none. */
+  /** Time-weighted, over the time that the desk was funded. */
+  ownReturnBps: number | null;
+  followerReturnBps: number | null;
+  /** The sentence that explains the follower. */
+  follower: string;
+  fundedDays: number | null;
+  /** Of SPY's feed while the desk was funded; also null where there is none. */
   benchmarkReturnBps: number | null;
   /** Never negative. */
   maxDrawdownBps: number | null;
-  /** What fills gained against the feeds' next answers. */
+  /** The desk's own return less its follower's. */
   fillGainBps: number | null;
   holdings: Holding[];
   /** Each New York close, with returns since the start. */
@@ -265,6 +303,13 @@ export interface Statement extends Pick<Findings, "summary" | "caveats" | "chain
   /** Each month, such as "2026-09", with its own returns. */
   months: (Period & { month: string })[];
   entries: Entry[];
+  /**
+   * What a statement would have said at each of the option `at`, from the prices known by then. In an audit, it is
+   * for the newest sealed record that claims a real return, and for the newest of all.
+   */
+  earlier: (Period & { ownReturnBps: number })[];
+  /** Null but in `sealbook statement --others`. */
+  others: OtherDesks | null;
 }
 
 export interface Amount {
@@ -303,7 +348,7 @@ export interface Entry {
   /** A fill's own price, or the feed's for a flow. */
   priceUsdg: string | null;
   valueUsdg: string;
-  /** How much counts as paid in, or as taken out if negative. For a fill outside the built-in pool, that is its gain. */
+  /** How much counts as paid in, or as taken out if negative. */
   depositUsdg: string;
   /** These two are as of just after the entry. */
   deskValueUsdg: string;

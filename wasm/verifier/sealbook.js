@@ -111,6 +111,8 @@ async function start(options) {
     score: async (desk, options = {}) =>
       JSON.parse(text(await run({ ...auditJob(desk, options), op: "score" }, options))),
     statement: async (target, options = {}) => JSON.parse(text(await run(statementJob(target, options), options))),
+    otherDesks: async (target, options = {}) =>
+      JSON.parse(text(await run({ ...statementJob(target, options), op: "otherDesks" }, options))),
     statementCsv: async (statement, options = {}) => text(await run(csvJob(statement, options), options)),
     proof: async (target, options = {}) => run(targetJob("proof", target, options), options),
     canon: async (json) => run(bytesJob("canon", json), {}),

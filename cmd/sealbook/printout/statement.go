@@ -3,6 +3,8 @@ package printout
 import (
 	"fmt"
 	"io"
+	"math/big"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -27,6 +29,9 @@ func Statement(w io.Writer, s *statement.Statement) error {
 		fmt.Fprintf(&out, "  ! %s\n", base.PlainLine(caveat.Text))
 	}
 	writeTable(&out, 0, statementFigures(s))
+	if s.ReturnBps != nil {
+		fmt.Fprintf(&out, "\n%s\n", statement.Follower)
+	}
 	if len(s.Holdings) > 0 {
 		rows := [][]string{{"Holding", "Amount", "Price", "Value", "Share"}}
 		for _, h := range s.Holdings {
@@ -45,7 +50,11 @@ func Statement(w io.Writer, s *statement.Statement) error {
 		}
 		writeTable(&out, tabwriter.AlignRight, rows)
 	}
+	writeOthers(&out, s.Others)
 	writeTable(&out, 0, statementSources(s))
+	if s.UnaskedRPC != "" {
+		fmt.Fprintln(&out, base.PlainLine(unaskedLine(s.UnaskedRPC)))
+	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
@@ -64,17 +73,49 @@ func statementFigures(s *statement.Statement) (rows [][]string) {
 			counts[entry.By]++
 		}
 	}
+	gain := base.FormatUSDG(s.Gain) + ", on an average value of " + base.FormatUSDG(s.AverageValue)
+	// Less than a cent is rounding.
+	if s.FillSurplus.Cmp(big.NewInt(10_000)) >= 0 {
+		gain += ", leaving out " + base.FormatUSDG(s.FillSurplus) + " by which fills beat the feeds"
+	}
 	return append(rows,
 		[]string{"Since", base.FormatDate(s.Since)},
+		[]string{"Funded days", strconv.FormatInt(*s.FundedDays, 10)},
 		[]string{"Value", base.FormatUSDG(s.Value)},
 		[]string{"Paid in", base.FormatUSDG(s.Deposited)},
 		[]string{"Taken out", base.FormatUSDG(s.Withdrawn)},
-		[]string{"Gain", base.FormatUSDG(s.Gain) + ", on an average value of " + base.FormatUSDG(s.AverageValue)},
+		[]string{"Gain", gain},
 		[]string{"Return", base.FormatPercent(*s.ReturnBps) + ", time-weighted"},
+		[]string{"  The desk's own", base.FormatPercent(*s.OwnReturnBps)},
+		[]string{"  Its follower's", base.FormatPercent(*s.FollowerReturnBps)},
 		[]string{"SPY, same time", optionalPercent(s.BenchmarkReturnBps)},
 		[]string{"Worst fall", unsigned(*s.MaxDrawdownBps)},
 		[]string{"Trades", fmt.Sprintf("%d by the operator, %d by the owner", counts["operator"], counts["owner"])},
 	)
+}
+
+func writeOthers(out *strings.Builder, o *statement.Others) {
+	if o == nil {
+		return
+	}
+	if o.Verdict != statement.Verified {
+		fmt.Fprintf(out, "\nThe search for other desks is inconclusive. %s\n", base.PlainLine(o.Summary))
+		return
+	}
+	fmt.Fprintf(out, "\n%s\n%s\n", o.Summary, statement.OthersLimit)
+	var rows [][]string
+	for _, signer := range o.Signers {
+		rows = append(rows, []string{"Signer", fmt.Sprintf("%s, with %d transactions", signer.Address, signer.Transactions)})
+		for _, other := range o.Desks {
+			if other.Deployer == signer.Address {
+				rows = append(rows, []string{"  deployed", other.Desk.String()})
+			}
+		}
+	}
+	writeTable(out, 0, rows)
+	if len(o.Desks) > 0 {
+		out.WriteString("\nGive any of those desks to 'sealbook statement' for its return.\n")
+	}
 }
 
 func statementSources(s *statement.Statement) (rows [][]string) {
@@ -82,6 +123,11 @@ func statementSources(s *statement.Statement) (rows [][]string) {
 		rows = append(rows, []string{"Desk", fmt.Sprintf("%s on chain %d", s.Desk, s.ChainID)})
 	}
 	if s.Verdict == statement.Verified {
+		operator := "none"
+		if !s.Operator.IsZero() {
+			operator = s.Operator.String()
+		}
+		rows = append(rows, []string{"Owner", s.Owner.String()}, []string{"Operator", operator})
 		rows = append(rows, []string{"As of", fmt.Sprintf("block %d, %s", s.Block, minute(s.Time))})
 	}
 	if s.PricesAt != 0 {

@@ -21,6 +21,8 @@ import (
 type Reader struct {
 	RPCs *rpcs.Set
 	Desk base.Address
+	// Created is the block that created the desk, or 0 while that is not known. Set it before any ledger is read.
+	Created uint64
 
 	mu        sync.Mutex
 	times     map[uint64]base.Time

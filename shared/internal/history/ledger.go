@@ -44,44 +44,64 @@ func (r *Reader) BalanceCall(token base.Address) evm.Call {
 	return evm.NewCall(token, "balanceOf(address)", evm.AddressWord(r.Desk))
 }
 
-// ReadLedger reads a token's transfers from the chain's start, and requires that
-// they rebuild balance, the reply to [Reader.BalanceCall] at a block. It tells
-// progress how many blocks it has searched, of twice the block's number.
-func (r *Reader) ReadLedger(ctx context.Context, token base.Address, at evm.Header, balance evm.Reply, progress func(blocks uint64)) (*Ledger, error) {
+// ReadLedger reads a token's transfers, and requires that they rebuild balance, the reply to [Reader.BalanceCall]
+// at a block. It searches from the desk's creation, since wide searches time out, and earlier only if that does
+// not add up. It tells progress how many blocks it has searched, of twice the block's number.
+func (r *Reader) ReadLedger(
+	ctx context.Context, token base.Address, at evm.Header, balance evm.Reply, progress func(blocks uint64),
+) (*Ledger, error) {
 	if !balance.Has(1) {
 		return nil, errors.New("the token " + token.String() + " does not say what the desk holds of it")
 	}
-	desk := evm.AddressWord(r.Desk)
-	transfers, err := Scan(ctx, r, evm.Filter{Address: token, Topics: []base.Hash{transferTopic, {}, desk}, To: at.Number}, r.parseTransfer, progress)
-	received := new(big.Int)
-	for _, t := range transfers {
-		received.Add(received, t.Amount)
-	}
-	// Nothing has left if all that came is still there, and nothing can leave before something has come.
-	if err == nil && received.Cmp(balance.Uint(0)) > 0 {
-		var sent []Transfer
-		filter := evm.Filter{Address: token, Topics: []base.Hash{transferTopic, desk}, From: transfers[0].Block, To: at.Number}
-		sent, err = Scan(ctx, r, filter, r.parseTransfer, func(block uint64) { progress(at.Number + block) })
-		transfers = append(transfers, sent...)
+	transfers, err := r.readTransfers(ctx, token, r.Created, at.Number, progress)
+	if err == nil && r.Created > 0 && !rebuilds(transfers, balance.Uint(0)) {
+		var earlier []Transfer
+		earlier, err = r.readTransfers(ctx, token, 0, r.Created-1, func(uint64) {})
+		transfers = append(earlier, transfers...)
 	}
 	if err != nil {
 		return nil, err
 	}
 	progress(2 * at.Number)
+	if !rebuilds(transfers, balance.Uint(0)) {
+		return nil, r.Doubt(token, errors.New("the Transfer logs of the token "+token.String()+
+			" do not add up to the desk's balance at block "+utoa(at.Number)+". The RPC may have left one out"))
+	}
+	ledger := &Ledger{Transfers: transfers, Through: at}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ledgers[token] = ledger
+	return ledger, nil
+}
+
+// readTransfers gives what came and what left between two blocks, in the chain's order.
+func (r *Reader) readTransfers(
+	ctx context.Context, token base.Address, from, to uint64, progress func(blocks uint64),
+) ([]Transfer, error) {
+	desk := evm.AddressWord(r.Desk)
+	filter := evm.Filter{Address: token, Topics: []base.Hash{transferTopic, {}, desk}, From: from, To: to}
+	received, err := Scan(ctx, r, filter, r.parseTransfer, progress)
+	if err != nil || from == 0 && len(received) == 0 {
+		return nil, err
+	}
+	if from == 0 {
+		filter.From = received[0].Block // nothing can leave before something has come
+	}
+	filter.Topics = []base.Hash{transferTopic, desk}
+	sent, err := Scan(ctx, r, filter, r.parseTransfer, func(block uint64) { progress(to + block) })
+	transfers := append(received, sent...)
 	slices.SortFunc(transfers, func(a, b Transfer) int { return a.Compare(b.Position) })
+	return transfers, err
+}
+
+// rebuilds gives each transfer its Balance, and reports whether they end at a balance without ever falling below zero.
+func rebuilds(transfers []Transfer, balance *big.Int) bool {
 	held := new(big.Int)
 	for i := 0; i < len(transfers) && held.Sign() >= 0; i++ {
 		held = new(big.Int).Add(held, transfers[i].Amount)
 		transfers[i].Balance = held
 	}
-	if held.Cmp(balance.Uint(0)) != 0 {
-		return nil, r.Doubt(token, errors.New("the Transfer logs of the token "+token.String()+" do not add up to the desk's balance at block "+utoa(at.Number)+". The RPC may have left one out"))
-	}
-	ledger := &Ledger{transfers, at}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.ledgers[token] = ledger
-	return ledger, nil
+	return held.Cmp(balance) == 0
 }
 
 // Doubt notes that a contract's logs are no evidence, and gives the reason back.

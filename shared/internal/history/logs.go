@@ -29,7 +29,7 @@ func Scan[T any](ctx context.Context, r *Reader, f evm.Filter, parse func(evm.Lo
 					for _, topic := range log.Topics {
 						digest.Add(log.Index, topic[:])
 					}
-					digest.Add(log.BlockNumber, log.TxHash[:], log.Data)
+					digest.Add(log.BlockNumber, log.TxHash[:], log.BlockHash[:], log.Data)
 				}
 			}
 			if len(all) > maxLogs {

@@ -26,15 +26,15 @@ func (a *Approval) String() string {
 
 var approvalTopic = base.Keccak([]byte("Approval(address,address,uint256)"))
 
-// FindApproval searches each token's logs, from the chain's start through a block,
+// FindApproval searches each token's logs, from one block through another,
 // for an approval by the desk to any but its own spenders. It gives nil if there is none.
-func FindApproval(ctx context.Context, client *evm.Client, desk base.Address, tokens, ownSpenders []base.Address, through uint64) (*Approval, error) {
+func FindApproval(ctx context.Context, client *evm.Client, desk base.Address, tokens, ownSpenders []base.Address, from, through uint64) (*Approval, error) {
 	var found *Approval
 	for _, token := range tokens {
 		if token.IsZero() {
 			continue
 		}
-		filter := evm.Filter{Address: token, Topics: []base.Hash{approvalTopic, evm.AddressWord(desk)}, To: through}
+		filter := evm.Filter{Address: token, Topics: []base.Hash{approvalTopic, evm.AddressWord(desk)}, From: from, To: through}
 		err := client.ScanLogs(ctx, filter, func(_ evm.Filter, logs []evm.Log) error {
 			for _, log := range logs {
 				if len(log.Topics) != 3 || log.Removed || log.Address != token || !slices.Equal(log.Topics[:2], filter.Topics) {

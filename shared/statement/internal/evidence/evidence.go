@@ -10,12 +10,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/desk"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/internal/history"
 	"github.com/sealbook/sealbook/shared/internal/recognise"
-	"github.com/sealbook/sealbook/shared/rpcs"
 	"github.com/sealbook/sealbook/shared/statement/internal/judge"
 )
 
@@ -35,89 +35,69 @@ type Evidence struct {
 	// Approval is one that the desk gave to a stranger, or nil.
 	Approval *recognise.Approval
 
-	History   judge.History
-	Benchmark judge.Prices
+	History judge.History
 
 	// Where one of these is set there can be no statement, and the reading stopped there.
 	NoContract   bool
 	Unrecognised *recognise.Result
 	Fault        *judge.Fault
+	// Untrusted lists the tokens that the desk has held on a known chain, with feeds that only its owner vouches for.
+	Untrusted []judge.Asset
+}
+
+// Options say what the reader accepts, and what may save calls.
+type Options struct {
+	// TrustFeeds lists the feeds that the reader accepts though they are not built in.
+	TrustFeeds []base.Address
+	// Site, if set, is where block headers may be published.
+	Site       *archive.Folder
+	OnProgress func(phase string, done, total int64)
+}
+
+// stopped reports whether the evidence so far shows that there can be no statement.
+func (e *Evidence) stopped() bool {
+	return e.NoContract || e.Unrecognised != nil || e.Fault != nil || len(e.Untrusted) > 0
 }
 
 // A reader gathers one desk's evidence.
 type reader struct {
 	*history.Reader
 	*Evidence
+	Options
 	contract desk.Contract
 	code     evm.Result
 	router   base.Address
+	// createdDirectly says that the desk's first log is from the transaction that created it, with no factory.
+	createdDirectly bool
 
 	// The replies at the pinned block, by token or by feed.
 	balances, symbols, latest map[base.Address]evm.Reply
 	sharePrice                *big.Int
 
-	mu         sync.Mutex
-	onProgress func(phase string, done, total int64)
+	mu sync.Mutex // for OnProgress
 }
 
 // Read gathers a desk's evidence. With an error it gives as much as was read.
-func Read(ctx context.Context, from *history.Reader, onProgress func(phase string, done, total int64)) (*Evidence, error) {
-	r := &reader{Reader: from, Evidence: &Evidence{}, onProgress: onProgress}
-	for _, read := range [...]func(context.Context) error{
-		r.readState, r.readEvents, r.recognise, r.readTransfers, r.confirmLosses, r.readFeeds, r.readTimes, r.readSenders, r.readApprovals,
-	} {
-		if err := read(ctx); err != nil || r.NoContract || r.Unrecognised != nil {
-			return r.Evidence, err
-		} else if r.Fault != nil {
-			break
-		}
+func Read(ctx context.Context, from *history.Reader, o Options) (*Evidence, error) {
+	r := &reader{Reader: from, Evidence: &Evidence{}, Options: o}
+	err := r.run(ctx,
+		r.readState, r.readEvents, r.recognise, r.checkEvents, r.readTransfers, r.confirmLosses,
+		r.readFeeds, r.readPublishedTimes, r.readTimes, r.readSenders, r.readApprovals,
+	)
+	if err != nil || r.NoContract || r.Unrecognised != nil {
+		return r.Evidence, err
 	}
 	return r.Evidence, r.Confirm(ctx, r.Block)
 }
 
-// A meter adds up the progress of tasks that run at once, in percent.
-type meter struct {
-	*reader
-	phase string
-	done  []uint64
-	each  uint64
-}
-
-func (m *meter) set(task int, done uint64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.done[task] = min(max(m.done[task], done), m.each)
-	var percent uint64
-	for _, n := range m.done {
-		percent += 100 * n / max(m.each, 1)
-	}
-	m.onProgress(m.phase, int64(percent)/int64(len(m.done)), 100)
-}
-
-// together runs tasks a few at a time, and starts no more once one has failed.
-func together(ctx context.Context, n int, task func(i int) error) error {
-	const atOnce = 4
-	// A task in flight is left to finish, so that the same error is the first each time.
-	errs := make([]error, n)
-	var mu sync.Mutex
-	failed := n
-	rpcs.Together(n, atOnce, func(i int) {
-		mu.Lock()
-		skip := failed < i
-		mu.Unlock()
-		if skip {
-			return
+// run reads one thing after another, until one fails or shows that there is no more to read.
+func (r *reader) run(ctx context.Context, reads ...func(context.Context) error) error {
+	for _, read := range reads {
+		if err := read(ctx); err != nil || r.stopped() {
+			return err
 		}
-		if errs[i] = task(i); errs[i] != nil {
-			mu.Lock()
-			failed = min(failed, i)
-			mu.Unlock()
-		}
-	})
-	if failed < n {
-		return errs[failed]
 	}
-	return ctx.Err()
+	return nil
 }
 
 // maxTokens bounds the calls that a desk's own list can demand.
@@ -224,21 +204,27 @@ func (r *reader) readEvents(ctx context.Context) error {
 	return err
 }
 
-func (r *reader) readTransfers(ctx context.Context) error {
-	assets, fault := judge.Assets(&r.Evidence.Desk, r.RPCs.Known)
-	if r.Fault = fault; fault != nil {
-		if fault.Cause == judge.HeadDiffers {
-			_ = r.Doubt(r.contract.Address, errors.New("the RPC left out some of the desk's own logs"))
-		}
-		return nil
+// checkEvents requires that the desk's events account for its state, and lists its assets.
+func (r *reader) checkEvents(context.Context) error {
+	r.History.Assets, r.Fault = judge.Assets(&r.Evidence.Desk, r.RPCs.Known)
+	if r.Fault != nil && r.Fault.Cause == judge.HeadDiffers {
+		_ = r.Doubt(r.contract.Address, errors.New("the RPC left out some of the desk's own logs"))
 	}
+	return nil
+}
+
+func (r *reader) readTransfers(ctx context.Context) error {
+	assets := r.History.Assets
 	meter := r.logMeter()
 	for i := range len(meter.done) - len(assets) {
 		meter.set(i, meter.each)
 	}
+	created, _ := r.FirstLog()
+	r.Created = created.Block
 	err := together(ctx, len(assets), func(i int) error {
 		asset := &assets[i]
-		ledger, err := r.ReadLedger(ctx, asset.Token, r.Block, r.balances[asset.Token], func(blocks uint64) { meter.set(len(meter.done)-1-i, blocks) })
+		progress := func(blocks uint64) { meter.set(len(meter.done)-1-i, blocks) }
+		ledger, err := r.ReadLedger(ctx, asset.Token, r.Block, r.balances[asset.Token], progress)
 		if err == nil {
 			asset.Transfers = ledger.Transfers
 		}
@@ -256,12 +242,21 @@ func (r *reader) readTransfers(ctx context.Context) error {
 	if r.Fault != nil && r.Fault.Cause == judge.TransferMissing {
 		_ = r.Doubt(r.Fault.Token, errors.New("the Transfer logs of the token "+r.Fault.Token.String()+" lack one that the desk's own events show"))
 	}
+	for i, asset := range assets {
+		if r.RPCs.Known != nil && !asset.BuiltIn && r.History.Held(i) && !slices.Contains(r.TrustFeeds, asset.Feed) {
+			r.Untrusted = append(r.Untrusted, asset)
+		}
+	}
 	return nil
 }
 
 // readApprovals searches only up to the first action, from which on the code is known to be genuine.
+// A factory can run other code at an address before it leaves a Desk there, and so before the desk's first log.
 func (r *reader) readApprovals(ctx context.Context) (err error) {
-	through := r.Block.Number
+	from, through := uint64(0), r.Block.Number
+	if r.createdDirectly {
+		from = r.Created
+	}
 	if len(r.Actions) > 0 {
 		through = r.Actions[0].BlockNumber
 	}
@@ -274,7 +269,7 @@ func (r *reader) readApprovals(ctx context.Context) (err error) {
 		spenders = append(spenders, r.Vault)
 	}
 	r.Approval, err = history.Agreed(r.Reader, "the desk's approvals", func(_ bool, client *evm.Client, digest *history.Digest) (*recognise.Approval, error) {
-		found, err := recognise.FindApproval(ctx, client, r.contract.Address, tokens, spenders, through)
+		found, err := recognise.FindApproval(ctx, client, r.contract.Address, tokens, spenders, from, through)
 		if found != nil {
 			digest.Add(0, found.TxHash[:])
 		}

@@ -45,11 +45,11 @@ func (r *reader) readFeeds(ctx context.Context) error {
 	}
 	benchmark := builtInBenchmark(r.RPCs.Known)
 	var feeds []base.Address
-	for _, asset := range h.Assets {
+	for i, asset := range h.Assets {
 		if benchmark.IsZero() && asset.Symbol == benchmarkSymbol {
 			benchmark = asset.Feed
 		}
-		if asset.Kind == judge.Token && len(asset.Transfers) > 0 && !slices.Contains(feeds, asset.Feed) {
+		if asset.Kind == judge.Token && h.Held(i) && !slices.Contains(feeds, asset.Feed) {
 			feeds = append(feeds, asset.Feed)
 		}
 	}
@@ -79,7 +79,7 @@ func (r *reader) readFeeds(ctx context.Context) error {
 		}
 	}
 	if at := slices.Index(feeds, benchmark); at >= 0 {
-		r.Benchmark = prices[at]
+		h.Benchmark = prices[at]
 	}
 	r.Fault = judge.CheckPrices(h)
 	return nil
@@ -105,9 +105,9 @@ func (r *reader) readTimes(ctx context.Context) error {
 				return err
 			}
 			searched[flows[i]] = true
-			r.onProgress(PhaseTimes, int64(before+i+1), int64(before+len(flows)))
+			r.OnProgress(PhaseTimes, int64(before+i+1), int64(before+len(flows)))
 		}
-		err := r.ReadTimes(ctx, blocks, func(done, total int) { r.onProgress(PhaseTimes, int64(before+done), int64(before+total)) })
+		err := r.ReadTimes(ctx, blocks, func(done, total int) { r.OnProgress(PhaseTimes, int64(before+done), int64(before+total)) })
 		if err != nil {
 			return err
 		}

@@ -53,8 +53,12 @@ func receipts(ctx context.Context, client *evm.Client, txs []Transaction) ([]can
 // recognise requires that the desk's actions come from a genuine Desk.
 func (r *reader) recognise(ctx context.Context) error {
 	subject := recognise.Desk{Address: r.contract.Address, Chain: r.RPCs.Known, Code: r.code, AnyToken: true}
-	result, err := history.Agreed(r.Reader, "the desk's code", func(_ bool, client *evm.Client, digest *history.Digest) (result recognise.Result, err error) {
+	result, err := history.Agreed(r.Reader, "the desk's code", func(first bool, client *evm.Client, digest *history.Digest) (result recognise.Result, err error) {
 		older, err := r.createdEarlier(ctx, client)
+		// With several RPCs, one's word must not shorten the search of all.
+		if first && len(r.RPCs.Clients) == 1 {
+			r.createdDirectly = older
+		}
 		if older {
 			probe := recognise.NewProbe(subject, 0, subject.Address)
 			var answers []evm.Result
@@ -80,7 +84,7 @@ func (r *reader) recognise(ctx context.Context) error {
 // once, so no old state is needed even if the first action came through a wallet.
 func (r *reader) createdEarlier(ctx context.Context, client *evm.Client) (bool, error) {
 	at, tx := r.FirstLog()
-	if len(r.Actions) == 0 || r.Actions[0].TxHash == tx {
+	if tx.IsZero() || len(r.Actions) > 0 && r.Actions[0].TxHash == tx {
 		return false, nil
 	}
 	found, err := receipts(ctx, client, []Transaction{{tx, at.Block}})
@@ -126,13 +130,7 @@ func (r *reader) readSenders(ctx context.Context) error {
 			asked = append(asked, *step.Action)
 		}
 	}
-	parties, err := history.Agreed(r.Reader, "who sent a vault move", func(_ bool, client *evm.Client, digest *history.Digest) ([]desk.Parties, error) {
-		parties, err := desk.ReadParties(ctx, client, asked)
-		for _, p := range parties {
-			digest.Add(0, p.From[:], p.To[:])
-		}
-		return parties, err
-	})
+	parties, err := r.readParties(ctx, asked)
 	if err != nil {
 		return err
 	}
@@ -144,6 +142,16 @@ func (r *reader) readSenders(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (r *reader) readParties(ctx context.Context, txs []evm.Event) ([]desk.Parties, error) {
+	return history.Agreed(r.Reader, "who sent a transaction", func(_ bool, client *evm.Client, digest *history.Digest) ([]desk.Parties, error) {
+		parties, err := desk.ReadParties(ctx, client, txs)
+		for _, p := range parties {
+			digest.Add(0, p.From[:], p.To[:])
+		}
+		return parties, err
+	})
 }
 
 // receiptsAtOnce is how many receipts are read between two reports of progress.

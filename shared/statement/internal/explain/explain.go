@@ -15,6 +15,17 @@ import (
 // A Caveat is a stable id and its words.
 type Caveat struct{ ID, Text string }
 
+// Follower explains the follower.
+const Follower = "The follower is an imagined stranger who copies the desk's holdings at the price feeds' own prices " +
+	"and cannot be given anything, so the return shown is never more than one percent above what it earned."
+
+func days(t base.Time) string {
+	if t < 2*base.Day {
+		return "1 day"
+	}
+	return strconv.FormatInt(int64(t/base.Day), 10) + " days"
+}
+
 func gain(f *judge.Figures) string {
 	units, word := judge.USDG(f.Gain), "gain"
 	if units.Sign() < 0 {
@@ -35,8 +46,12 @@ func Summary(e *evidence.Evidence, f *judge.Figures) string {
 	if len(ownerPriced(e)) > 0 {
 		by = "At prices that its owner chose"
 	}
+	empty := ""
+	if f.Empty > base.Day {
+		empty = " It stood empty, or nearly so, for " + days(f.Empty) + " of that time."
+	}
 	return by + ", this desk is worth " + base.FormatUSDG(judge.USDG(f.Value)) + " and has returned " + base.FormatPercent(f.ReturnBps) +
-		" since " + base.FormatDate(f.Since) + ": " + gain(f) + "."
+		" since " + base.FormatDate(f.Since) + ": " + gain(f) + "." + empty
 }
 
 // NoStatement says why evidence gives no statement, or is "".
@@ -48,6 +63,8 @@ func NoStatement(e *evidence.Evidence, address base.Address, chainID uint64) str
 		return "This is one of Shijima's desks. A statement needs the events of Sealbook's own Desk to tell trades from deposits."
 	case e.Unrecognised != nil:
 		return e.Unrecognised.String() + " Without a recognised Desk, trades cannot be told from deposits."
+	case e.Fault == nil && len(e.Untrusted) > 0:
+		return untrusted(e.Untrusted)
 	case e.Fault == nil:
 		return ""
 	}
@@ -67,14 +84,25 @@ func NoStatement(e *evidence.Evidence, address base.Address, chainID uint64) str
 	return "The desk has held the token " + token + ", and its feed or vault gives no price."
 }
 
+func untrusted(assets []judge.Asset) string {
+	var tokens, flags []string
+	for _, asset := range assets {
+		tokens = append(tokens, asset.Token.String())
+		flags = append(flags, "--trust-feed "+asset.Feed.String())
+	}
+	return "The desk has held a token with no built-in price feed: " + strings.Join(tokens, ", ") +
+		". Only its owner vouches for the feed that it lists, and anyone can make a feed say anything. " +
+		"If you know the token and its feed to be genuine, give " + strings.Join(flags, " ") + "."
+}
+
 // OtherDesk says that a site's head.json is not that of the desk that its address names.
 func OtherDesk(named, found base.Address) string {
 	return "The location names the desk " + named.String() + ", but its head.json is of " + found.String() + ". Give the desk's address instead."
 }
 
 func ownerPriced(e *evidence.Evidence) (symbols []string) {
-	for _, asset := range e.History.Assets {
-		if !asset.BuiltIn {
+	for i, asset := range e.History.Assets {
+		if !asset.BuiltIn && (asset.Kind == judge.Cash || e.History.Held(i)) {
 			symbols = append(symbols, asset.Symbol)
 		}
 	}
@@ -86,22 +114,55 @@ const OwnerPrices = "owner_prices"
 
 // Caveats lists what must stand beside a statement, gravest first. known says that the chain is built in.
 func Caveats(e *evidence.Evidence, f *judge.Figures, known bool) (all []Caveat) {
+	add := func(id, text string) { all = append(all, Caveat{id, text}) }
 	if e.Approval != nil {
-		all = append(all, Caveat{recognise.ApprovalCaveat, e.Approval.String()})
+		add(recognise.ApprovalCaveat, e.Approval.String())
 	}
 	if symbols := ownerPriced(e); len(symbols) > 0 && known {
-		all = append(all, Caveat{OwnerPrices, "The desk's owner chose the feed for " + strings.Join(symbols, ", ") + ". Anyone can make a feed say anything, so these figures are only as good as that feed."})
+		add(OwnerPrices, "The desk's owner chose the feed for "+strings.Join(symbols, ", ")+
+			", and you chose to trust it. These figures are only as good as that feed.")
 	} else if len(symbols) > 0 {
-		all = append(all, Caveat{OwnerPrices, "This chain is not built in, so the desk's owner chose its USDG, its tokens and their feeds. These figures are only as good as those contracts."})
-	}
-	if f.SmallBase {
-		all = append(all, Caveat{"small_base", "The return of " + base.FormatPercent(f.ReturnBps) + " was made mostly while the desk held little. In money it is " + gain(f) + ", or " + base.FormatPercent(f.OnAverageBps) + "."})
+		add(OwnerPrices, "This chain is not built in, so the desk's owner chose its USDG, its tokens and their feeds. "+
+			"These figures are only as good as those contracts.")
 	}
 	if f.FillGains {
-		all = append(all, Caveat{"fill_gains", "Fills at better prices than the feeds' next answers added " + base.FormatPercent(f.FillGainBps)[1:] + " to the desk's value. That may be honest, as when a pool is cheap at a weekend, but an owner can also push a pool."})
+		add("fill_gains", "The desk's own return is "+base.FormatPercent(f.OwnBps)+
+			", but a follower who copied it at the feeds' prices would have made "+base.FormatPercent(f.FollowerBps)+
+			", so that is the return shown. Luck or a weekend's bargains can open such a gap, and so can an owner's moves.")
 	}
-	if f.PricesAt != 0 && e.Block.Time-f.PricesAt > desk.FeedLife {
-		all = append(all, Caveat{"stale_prices", "A feed behind today's value has given no answer since " + base.FormatDate(f.PricesAt) + ", so the value may be out of date."})
+	if f.SmallBase {
+		add("small_base", "The return of "+base.FormatPercent(f.ReturnBps)+" was made mostly while the desk held little. "+
+			"In money it is "+gain(f)+", or "+base.FormatPercent(f.OnAverageBps)+".")
+	}
+	if f.ManagedByOwner {
+		add("owner_moves", "The owner's own buys, and tokens that were paid in, add up to "+
+			base.FormatUSDG(judge.USDG(f.OwnerMoves))+", so the result is not the agent's alone.")
+	}
+	if f.OldestAnswer != 0 && e.Block.Time-f.OldestAnswer > desk.FeedLife {
+		add("stale_prices", "The desk or its follower holds a token whose feed has given no answer since "+
+			base.FormatDate(f.OldestAnswer)+", so the figures may be out of date.")
 	}
 	return all
+}
+
+// UntiedSite is the caveat for a site that has not shown the desk to be its own.
+var UntiedSite = Caveat{"untied_site", "None of this site's records was found sealed on this desk. " +
+	"Anyone can put another's desk on a site, so these figures may not be this agent's."}
+
+// OthersLimit says what a list of other desks cannot show.
+const OthersLimit = "A desk that was deployed with a fresh key, or through a factory, escapes this search, " +
+	"so it does not show that there are no more."
+
+// Others sums up a search for other desks.
+func Others(o *evidence.Others) string {
+	text := "Addresses that have signed for this desk have deployed "
+	switch n := len(o.Desks); n {
+	case 0:
+		text += "no other recognised Desk"
+	case 1:
+		text += "1 other recognised Desk"
+	default:
+		text += strconv.Itoa(n) + " other recognised Desks"
+	}
+	return text + " in their first 1,000 transactions."
 }

@@ -2,8 +2,6 @@ package judge
 
 import (
 	"math/big"
-
-	"github.com/sealbook/sealbook/shared/base"
 )
 
 // A price has 18 decimals, and is in USDG for one whole token or share. A value
@@ -33,6 +31,15 @@ func most(a, b *big.Int) *big.Int {
 	return a
 }
 
+func least(a, b *big.Int) *big.Int {
+	if a.Cmp(b) > 0 {
+		return b
+	}
+	return a
+}
+
+func times(a *big.Int, n int64) *big.Int { return mul(a, big.NewInt(n)) }
+
 // rounded is a/b to the nearest whole number, with halves away from zero. b is positive.
 func rounded(a, b *big.Int) *big.Int {
 	half := new(big.Int).Rsh(b, 1)
@@ -45,15 +52,17 @@ func rounded(a, b *big.Int) *big.Int {
 // USDG is a value in USDG's smallest unit.
 func USDG(value *big.Int) *big.Int { return rounded(value, mul(e18, e12)) }
 
-// Bps is a share of a whole in basis points, within what JSON can state exactly. It is 0 of nothing.
+// MaxBps is the most that JSON can state exactly.
+const MaxBps = 1<<53 - 1
+
+// Bps is a share of a whole in basis points, up to MaxBps. It is 0 of nothing.
 func Bps(part, whole *big.Int) int64 {
-	const limit = 1<<53 - 1
 	if whole.Sign() <= 0 {
 		return 0
 	}
 	n := rounded(mul(part, wholeBps), whole)
 	if n.BitLen() > 53 {
-		return int64(n.Sign()) * limit
+		return int64(n.Sign()) * MaxBps
 	}
 	return n.Int64()
 }
@@ -62,8 +71,6 @@ func changeBps(from, to *big.Int) int64 { return Bps(sub(to, from), from) }
 
 // exchangeRate is the price at which so much USDG bought so many tokens or shares, each in its smallest unit.
 func exchangeRate(usdg, units *big.Int) *big.Int { return rounded(mul(usdg, mul(e18, e12)), units) }
-
-func span(t base.Time) *big.Int { return big.NewInt(int64(t)) }
 
 // Quote is a price with a feed's 8 decimals, or nil for nil.
 func Quote(price *big.Int) *big.Int {

@@ -8,22 +8,31 @@ import (
 	"github.com/sealbook/sealbook/shared/internal/calendar"
 )
 
-// The limits past which a figure needs a caveat.
-const (
-	smallBaseBps = 1000
-	fillGainsBps = 100
-)
+// smallBaseBps is how far the return may be above the gain on the average value without a caveat.
+const smallBaseBps = 1000
 
 // Figures are a desk's value and return. Amounts are values, which [USDG] rounds.
 type Figures struct {
-	// Since is when the desk first held 1 USDG, or else anything. It is 0 if it never did.
-	Since, PricesAt                            base.Time
-	Value, Deposited, Withdrawn, Gain, Average *big.Int
-	ReturnBps, MaxDrawdownBps, FillGainBps     int64
-	BenchmarkBps                               *int64
+	// Since is when the desk was first funded, or else first held anything. It is 0 if it never did.
+	Since base.Time
+	// Funded and Empty divide the time since it was first funded.
+	Funded, Empty base.Time
+	// PricesAt is the time of the oldest answer behind the value, and OldestAnswer behind the follower's value too.
+	PricesAt, OldestAnswer base.Time
+
+	Value, Deposited, Withdrawn, Average *big.Int
+	// Gain leaves out FillSurplus, which is never negative.
+	Gain, FillSurplus *big.Int
+	// OwnerMoves sums the owner's buys and the tokens that were paid in.
+	OwnerMoves *big.Int
+
+	// ReturnBps is the follower's if FillGains, and otherwise the desk's own.
+	ReturnBps, OwnBps, FollowerBps, MaxDrawdownBps int64
+	BenchmarkBps                                   *int64
 	// OnAverageBps is the gain as a share of the average value.
-	OnAverageBps         int64
-	SmallBase, FillGains bool
+	OnAverageBps int64
+
+	FillGains, SmallBase, ManagedByOwner bool
 
 	Holdings     []Holding
 	Days, Months []Point
@@ -46,168 +55,110 @@ type Point struct {
 	ReturnBps    int64
 	BenchmarkBps *int64
 
-	growth, benchmark *big.Int
-}
-
-// CheckPrices requires a price for everything that the desk ever held.
-func CheckPrices(h *History) *Fault {
-	for _, step := range h.Steps {
-		for _, a := range [...]Amount{step.Sent, step.Received} {
-			if asset := &h.Assets[a.Asset]; asset.Kind != Cash && len(asset.Prices) == 0 {
-				return &Fault{Cause: NoPrice, Token: asset.Token}
-			}
-		}
-	}
-	return nil
-}
-
-// A chart follows a walk through time, at every answer of a feed and every close.
-type chart struct {
-	*walk
-	figures *Figures
-	answers []base.Time // still to come
-	close   base.Time   // the next one
-
-	high, fall *big.Int // the highest growth so far, and the worst fall as a share of unchanged
-	// The value has been so since a time. area sums it over the length of the periods that count.
-	level, area *big.Int
-	levelFrom   base.Time
-	counting    bool
-	length      base.Time
+	growths growths
 }
 
 // Judge works out the figures of a history that has passed [CheckPrices] and [Needs] nothing.
-// benchmark may be empty.
-func Judge(h *History, benchmark Prices) *Figures {
-	f := &Figures{}
-	c := &chart{walk: newWalk(h), figures: f, high: unchanged, fall: zero, level: zero, area: zero}
-	for _, asset := range h.Assets {
-		for _, price := range asset.Prices {
-			c.answers = append(c.answers, price.At)
-		}
-	}
-	slices.Sort(c.answers)
-	c.answers = slices.Compact(c.answers)
-	c.pass, c.mark = c.passTo, c.note
-	f.Value = c.run()
-	c.note(c.time, f.Value)
+func Judge(h *History) *Figures {
+	c := newChart(h)
+	c.run()
+	// A feed may date its newest answer after the block that gave it.
+	c.follower.prices = c.prices
+	c.note(c.time, c.last.next)
+	now := c.point(c.time, c.last.next)
 
-	f.Entries, f.Deposited, f.Withdrawn = c.entries, c.deposited, c.withdrawn
-	f.Gain, f.Average = sub(add(f.Value, f.Withdrawn), f.Deposited), f.Value
-	if c.length > 0 {
-		f.Average = quo(c.area, span(c.length))
-	}
-	if f.Since == 0 && len(f.Entries) > 0 {
+	f := &Figures{Since: c.since, Funded: c.fundedTime, Entries: c.entries}
+	if c.since != 0 {
+		f.Empty = c.time - c.since - c.fundedTime
+	} else if len(f.Entries) > 0 {
 		f.Since = f.Entries[0].Time
 	}
-	growth := c.grown(f.Value)
-	f.ReturnBps, f.MaxDrawdownBps, f.FillGainBps = changeBps(unchanged, growth), Bps(c.fall, unchanged), Bps(c.fillGain, unchanged)
+	f.countMoney(c)
+	f.listHoldings(c)
+
+	f.FillGains = times(now.growths.own, 100).Cmp(times(now.growths.follower, 101)) > 0
+	f.OwnBps, f.FollowerBps = changeBps(unchanged, now.growths.own), changeBps(unchanged, now.growths.follower)
+	f.MaxDrawdownBps = Bps(most(c.ownPath.fall, c.followerPath.fall), unchanged)
+	if f.Since != 0 {
+		f.listReturns(c.days, now)
+	}
 	f.OnAverageBps = Bps(f.Gain, f.Average)
 	f.SmallBase = f.ReturnBps-f.OnAverageBps > smallBaseBps
-	f.FillGains = f.FillGainBps > fillGainsBps
-	c.listHoldings()
-	if f.Since != 0 {
-		c.listMonths(Point{Day: calendar.DayOf(c.time), Time: c.time, Value: f.Value, growth: growth}, benchmark)
-	}
+	f.ManagedByOwner = times(f.OwnerMoves, 10).Cmp(f.Average) > 0
 	return f
 }
 
-// passTo values the book, as it stands, at each answer and close before a time.
-func (c *chart) passTo(until base.Time) {
-	for {
-		t := until
-		if len(c.answers) > 0 {
-			t = min(t, c.answers[0])
-		}
-		if c.close != 0 {
-			t = min(t, c.close)
-		}
-		if t == until {
-			return
-		}
-		if len(c.answers) > 0 && c.answers[0] == t {
-			c.answers = c.answers[1:]
-		}
-		if len(c.entries) == 0 {
-			continue
-		}
-		value := c.book.value(c.pricesAt(t))
-		if c.note(t, value); t == c.close {
-			c.figures.Days = append(c.figures.Days, Point{Day: calendar.DayOf(t), Time: t, Value: value, growth: c.grown(value)})
-			c.close = nextClose(t)
-		}
+func (f *Figures) countMoney(c *chart) {
+	c.payIn(c.unfundedChange)
+	f.Value, f.Deposited, f.Withdrawn = c.last.next, c.deposited, c.withdrawn
+	f.FillSurplus, f.OwnerMoves = most(c.fillSurplus, zero), c.ownerMoves
+	f.Gain = sub(add(f.Value, f.Withdrawn), add(f.Deposited, f.FillSurplus))
+	f.Average = f.Value
+	if c.fundedTime > 0 {
+		f.Average = quo(c.area, big.NewInt(int64(c.fundedTime)))
 	}
 }
 
-func nextClose(t base.Time) base.Time {
-	day := calendar.DayOf(t)
-	for !day.Trades() || day.Close() <= t {
-		day = day.Plus(1)
-	}
-	return day.Close()
-}
-
-// note takes the book's value from a time on.
-func (c *chart) note(t base.Time, value *big.Int) {
-	// Time spent empty would make the gain of a closed desk look ever larger beside its average.
-	if c.counting {
-		c.area, c.length = add(c.area, mul(c.level, span(t-c.levelFrom))), c.length+t-c.levelFrom
-	}
-	c.level, c.levelFrom, c.counting = value, t, c.counts()
-	if c.counting && c.figures.Since == 0 {
-		c.figures.Since, c.close = t, nextClose(t)
-	}
-	growth := c.grown(value)
-	c.high = most(c.high, growth)
-	c.fall = most(c.fall, quo(mul(sub(c.high, growth), unchanged), c.high))
-}
-
-func (c *chart) listHoldings() {
-	f := c.figures
+func (f *Figures) listHoldings(c *chart) {
 	for i, units := range c.held {
-		if units.Sign() == 0 {
+		if units.Sign() == 0 && c.follower.units[i].Sign() == 0 {
 			continue
 		}
-		holding := Holding{Amount: Amount{i, units}}
-		if holding.Value = c.worth(holding.Amount, c.prices); i != cash {
-			holding.Price = c.Assets[i].Prices[c.prices[i]]
-			if holding.Price.At -= holding.Price.Backdated; f.PricesAt == 0 || holding.Price.At < f.PricesAt {
-				f.PricesAt = holding.Price.At
-			}
+		var price Price
+		if i != cash {
+			price = c.Assets[i].Prices[c.prices[i]]
+			price.At -= price.Backdated
 		}
-		f.Holdings = append(f.Holdings, holding)
+		f.OldestAnswer = earlier(f.OldestAnswer, price.At)
+		if held := (Amount{i, units}); units.Sign() != 0 {
+			f.PricesAt = earlier(f.PricesAt, price.At)
+			f.Holdings = append(f.Holdings, Holding{held, price, c.worth(held, c.prices)})
+		}
 	}
 }
 
-// listMonths completes the days, and sums them up by month. The benchmark is
-// bought as a deposit is valued, at its feed's next answer.
-func (c *chart) listMonths(now Point, benchmark Prices) {
-	f := c.figures
-	start, bought := Point{growth: unchanged}, benchmark.next(f.Since)
-	if len(benchmark) > 0 {
-		start.benchmark, now.benchmark = benchmark[bought].Value, benchmark[len(benchmark)-1].Value
+// earlier passes over a time of 0.
+func earlier(a, b base.Time) base.Time {
+	if a == 0 || b != 0 && b < a {
+		return b
 	}
-	for i := range f.Days {
-		day := &f.Days[i]
-		if len(benchmark) > 0 {
-			day.benchmark = benchmark[max(benchmark.last(day.Time), bought)].Value
-		}
-		*day = day.since(start)
+	return a
+}
+
+// listReturns gives the whole life, each entry, each day and each month its return.
+func (f *Figures) listReturns(days []Point, now Point) {
+	start := Point{growths: growths{unchanged, unchanged, unchanged}}
+	whole := f.between(start, now)
+	f.ReturnBps, f.BenchmarkBps = whole.ReturnBps, whole.BenchmarkBps
+	for i := range f.Entries {
+		f.Entries[i].ReturnBps = changeBps(unchanged, f.shown(f.Entries[i].growths))
 	}
-	f.BenchmarkBps = now.since(start).BenchmarkBps
-	points := append(slices.Clip(f.Days), now)
+	for _, day := range days {
+		f.Days = append(f.Days, f.between(start, day))
+	}
+	points := append(slices.Clip(days), now)
 	for i, point := range points {
 		if i == len(points)-1 || monthOf(points[i+1].Day) != monthOf(point.Day) {
-			f.Months, start = append(f.Months, point.since(start)), point
+			f.Months, start = append(f.Months, f.between(start, point)), point
 		}
 	}
 }
 
-func (p Point) since(start Point) Point {
-	if p.ReturnBps = changeBps(start.growth, p.growth); p.benchmark != nil {
-		p.BenchmarkBps = new(changeBps(start.benchmark, p.benchmark))
+// shown is the growth that the statement stands by.
+func (f *Figures) shown(g growths) *big.Int {
+	if f.FillGains {
+		return g.follower
 	}
-	return p
+	return g.own
+}
+
+// between gives a point with its returns since an earlier one.
+func (f *Figures) between(from, to Point) Point {
+	to.ReturnBps = changeBps(f.shown(from.growths), f.shown(to.growths))
+	if to.growths.benchmark != nil {
+		to.BenchmarkBps = new(changeBps(from.growths.benchmark, to.growths.benchmark))
+	}
+	return to
 }
 
 func monthOf(day calendar.Day) int {

@@ -1,5 +1,3 @@
-// Package judge works out a desk's value and return from what was read of the
-// chain. Its functions are pure, and its arithmetic is in integers.
 package judge
 
 import (
@@ -11,130 +9,6 @@ import (
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/internal/history"
 )
-
-// An AssetKind says how an asset is priced.
-type AssetKind uint8
-
-// The kinds of asset.
-const (
-	Cash AssetKind = iota
-	Vault
-	Token
-)
-
-// An Asset is something that counts toward a desk's value.
-type Asset struct {
-	Kind    AssetKind
-	Token   base.Address
-	Symbol  string
-	Feed    base.Address // of a Token
-	Pool    base.Address // the built-in one, or zero
-	BuiltIn bool         // whether the token and its price are a known chain's
-	// From is where it starts to count. What the desk holds of it there is a deposit.
-	From      history.Position
-	FromTx    base.Hash
-	Transfers []history.Transfer
-	Prices    Prices
-}
-
-// A Desk is what a contract says of itself at one block, and what it has logged.
-type Desk struct {
-	Seq         uint64
-	Head        base.Hash
-	Owner       base.Address
-	USDG, Vault base.Address
-	Tokens      []base.Address
-	Feeds       []base.Address // of each token
-
-	Actions []evm.Event
-	Changes []desk.Change
-}
-
-// A Fault is why a desk's logs give no statement.
-type Fault struct {
-	Cause  Cause
-	Token  base.Address
-	TxHash base.Hash
-}
-
-// A Cause is a kind of Fault.
-type Cause uint8
-
-// The causes.
-const (
-	HeadDiffers     Cause = iota // the actions do not rebuild head()
-	ListingsDiffer               // the Listed events do not match tokens()
-	TradeNotListed               // an action moves something that does not count
-	TransferMissing              // an action or a withdrawal lacks a Transfer of its amount
-	NoPrice                      // a token that was held has no answer from its feed
-)
-
-// Assets checks that a desk's logs account for its state, and lists what counts
-// toward its value. chain is nil unless it is built in.
-func Assets(d *Desk, chain *evm.Chain) ([]Asset, *Fault) {
-	var head base.Hash
-	for i, action := range d.Actions {
-		if head = evm.NextHead(head, action.Seq, action.DecisionHash); action.Seq != uint64(i+1) {
-			return nil, &Fault{Cause: HeadDiffers}
-		}
-	}
-	if head != d.Head || uint64(len(d.Actions)) != d.Seq {
-		return nil, &Fault{Cause: HeadDiffers}
-	}
-	var assets []Asset
-	from, tx := d.FirstLog()
-	if !d.USDG.IsZero() {
-		assets = append(assets, Asset{Kind: Cash, Token: d.USDG, Symbol: "USDG", BuiltIn: chain != nil, From: from, FromTx: tx})
-		if !d.Vault.IsZero() && d.Vault != d.USDG && (chain == nil || d.Vault == chain.Vault) {
-			assets = append(assets, Asset{Kind: Vault, Token: d.Vault, BuiltIn: chain != nil, From: from, FromTx: tx})
-		}
-	}
-	listed := 0
-	for _, change := range d.Changes {
-		if change.Kind != desk.Listed {
-			continue
-		}
-		if at := indexOf(assets, change.Token); at >= 0 && assets[at].Kind == Token && assets[at].Feed == change.Listing.Feed {
-			continue
-		} else if at >= 0 || d.USDG.IsZero() || listed == len(d.Tokens) || d.Tokens[listed] != change.Token || d.Feeds[listed] != change.Listing.Feed {
-			return nil, &Fault{Cause: ListingsDiffer, Token: change.Token}
-		}
-		asset := Asset{Kind: Token, Token: change.Token, Feed: change.Listing.Feed, From: changePosition(change), FromTx: change.TxHash}
-		if chain != nil && chain.Asset(asset.Token) != nil {
-			known := chain.Asset(asset.Token)
-			asset.Symbol, asset.Feed, asset.Pool, asset.BuiltIn = known.Symbol, known.Feed, known.Pool, true
-		}
-		assets, listed = append(assets, asset), listed+1
-	}
-	if listed < len(d.Tokens) {
-		return nil, &Fault{Cause: ListingsDiffer, Token: d.Tokens[listed]}
-	}
-	return assets, nil
-}
-
-// FirstLog is the position and the transaction of the desk's first log, which a
-// genuine constructor emits. Both are zero if there is none.
-func (d *Desk) FirstLog() (at history.Position, tx base.Hash) {
-	if len(d.Changes) > 0 {
-		at, tx = changePosition(d.Changes[0]), d.Changes[0].TxHash
-	}
-	if len(d.Actions) > 0 && (tx.IsZero() || actionPosition(&d.Actions[0]).Compare(at) < 0) {
-		at, tx = actionPosition(&d.Actions[0]), d.Actions[0].TxHash
-	}
-	return at, tx
-}
-
-func changePosition(c desk.Change) history.Position {
-	return history.Position{Block: c.BlockNumber, Index: c.LogIndex}
-}
-
-func actionPosition(e *evm.Event) history.Position {
-	return history.Position{Block: e.BlockNumber, Index: e.LogIndex}
-}
-
-func indexOf(assets []Asset, token base.Address) int {
-	return slices.IndexFunc(assets, func(a Asset) bool { return a.Token == token })
-}
 
 // A Kind is what a step or an entry is.
 type Kind uint8
@@ -165,8 +39,6 @@ type Step struct {
 	Sent, Received Amount
 	Action         *evm.Event // of a trade or a vault move
 	By             desk.Role
-	// ForeignPool marks a fill in another pool than its token's built-in one.
-	ForeignPool bool
 	// ToOwner marks a loss that went where a withdrawal would.
 	ToOwner bool
 }
@@ -270,7 +142,16 @@ func (m *matcher) action(d *Desk, e *evm.Event) (Step, *Fault) {
 	} else if received == nil {
 		return step, &Fault{TransferMissing, m.assets[step.Received.Asset].Token, e.TxHash}
 	}
-	pool := m.assets[other].Pool
-	step.ForeignPool = !pool.IsZero() && (sent.Party != pool || received.Party != pool)
 	return step, nil
+}
+
+func (s *Step) isFlow() bool      { return s.Kind == Deposit || s.Kind == Withdrawal }
+func (s *Step) isOwnersBuy() bool { return s.Kind == Buy && s.By == desk.Owner }
+
+// moved is the one amount of a flow or a loss.
+func (s *Step) moved() Amount {
+	if s.Received.Units != nil {
+		return s.Received
+	}
+	return s.Sent
 }

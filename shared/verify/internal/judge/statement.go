@@ -65,6 +65,8 @@ type StatedReturn struct {
 	Seq int64
 	At  base.Time
 	Bps int64
+	// Block is the one that the record read, or 0.
+	Block uint64
 }
 
 // Returns finds the newest sealed record that states a real-money return.
@@ -79,7 +81,10 @@ func (r *Returns) Add(d *Decision, sealedThrough int64) {
 		return
 	}
 	if bps, stated := d.Body.Get("performance").Get("returnBps").Int(); stated {
-		r.newest = StatedReturn{d.Record.Seq, d.Record.Date, bps}
+		r.newest = StatedReturn{Seq: d.Record.Seq, At: d.Record.Date, Bps: bps}
+		if d.Block != nil {
+			r.newest.Block = d.Block.Number
+		}
 	}
 }
 
@@ -92,6 +97,8 @@ type ComparedReturn struct {
 	TrueBps      int64
 	// Unchecked says that the chain shows no return to compare it with.
 	Unchecked, Differs bool
+	// Earlier has the statement at that record's date, and at that of a newer one that is not sealed.
+	Earlier []statement.Earlier
 }
 
 // Compare judges the newest sealed return by a statement, which may be nil.
@@ -99,12 +106,15 @@ func (r *Returns) Compare(sealedThrough int64, s *statement.Statement) (c Compar
 	if c.StatedReturn = r.sealed; r.newest.Seq <= sealedThrough {
 		c.StatedReturn = r.newest
 	}
+	for i, stated := range [...]StatedReturn{c.StatedReturn, r.newest} {
+		if s != nil && stated.Seq != 0 && (i == 0 || stated != c.StatedReturn) {
+			c.Earlier = append(c.Earlier, s.At(statement.Moment{Time: stated.At, Block: stated.Block}))
+		}
+	}
 	if c.Unchecked = c.Seq != 0 && (s == nil || s.State == "seal_only"); c.Seq == 0 || c.Unchecked {
 		return c
 	}
-	if bps := s.ReturnAt(c.At); bps != nil {
-		c.TrueBps = *bps
-	}
+	c.TrueBps = c.Earlier[0].ReturnBps
 	c.Differs = max(c.Bps-c.TrueBps, c.TrueBps-c.Bps) > returnSlackBps
 	return c
 }
