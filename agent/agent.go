@@ -33,6 +33,7 @@ import (
 	"github.com/sealbook/sealbook/internal/metrics"
 	"github.com/sealbook/sealbook/internal/outbox"
 	"github.com/sealbook/sealbook/internal/sender"
+	"github.com/sealbook/sealbook/internal/signer"
 	"github.com/sealbook/sealbook/internal/telegram"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -74,17 +75,18 @@ type Desk struct {
 // An Agent is safe for concurrent use, and any number of them, in any
 // processes, may share a database and its desks.
 type Agent struct {
-	db      *pgxpool.Pool
-	ledger  *ledger.Ledger
-	market  *market.Reader
-	metrics *metrics.Metrics
-	outbox  *outbox.Outbox
-	siteURL string
-	bot     *telegram.Bot // nil without a token
-	now     func() base.Time
-	log     *slog.Logger
-	every   time.Duration
-	desks   map[base.Address]*desk
+	db         *pgxpool.Pool
+	ledger     *ledger.Ledger
+	market     *market.Reader
+	metrics    *metrics.Metrics
+	outbox     *outbox.Outbox
+	signatures *signer.Collector
+	siteURL    string
+	bot        *telegram.Bot // nil without a token
+	now        func() base.Time
+	log        *slog.Logger
+	every      time.Duration
+	desks      map[base.Address]*desk
 }
 
 type desk struct {
@@ -126,6 +128,7 @@ func New(ctx context.Context, db *pgxpool.Pool, c Config) (*Agent, error) {
 		d.sender, addresses = senders[d.operator], append(addresses, d.address)
 	}
 	a.metrics, a.outbox = metrics.New(db, a.log, addresses...), a.newOutbox(c)
+	a.signatures = a.newCollector()
 	if c.Telegram.Token != "" {
 		if err := a.addBot(c.Telegram); err != nil {
 			return nil, err
@@ -183,10 +186,11 @@ func (a *Agent) Run(ctx context.Context) error {
 		})
 	}
 	ctx, stop := context.WithCancel(ctx)
-	var bot sync.WaitGroup
-	defer func() { stop(); bot.Wait() }()
+	var beside sync.WaitGroup
+	defer func() { stop(); beside.Wait() }()
+	beside.Go(func() { a.signatures.Run(ctx) })
 	if a.bot != nil {
-		bot.Go(func() { a.bot.Run(ctx) })
+		beside.Go(func() { a.bot.Run(ctx) })
 	}
 	return schedule.Run(ctx, a.db, desks, a.now, a.log)
 }

@@ -129,7 +129,7 @@ func (l *look) Act(ctx context.Context, decide func() (loop.Draft, error)) (bool
 // toSend gives a draft with all that must be committed along with its record.
 func (l *look) toSend(draft loop.Draft) sender.Decision {
 	decision := sender.Decision{
-		Entry: ledger.Entry{Record: draft.Record, Private: l.private(draft)},
+		Entry: ledger.Entry{Record: draft.Record, Private: l.private(draft), Awaited: l.awaited(draft)},
 		Also: func(ctx context.Context, tx pgx.Tx) error {
 			if err := l.state.Followed(ctx, tx, draft); err != nil {
 				return err

@@ -184,6 +184,7 @@ func agentOnceCommand() *cobra.Command {
 						break
 					}
 				}
+				a.AwaitSignatures(cmd.Context())
 				return errors.Join(troubles...)
 			})
 		},

@@ -55,6 +55,7 @@ status. On a terminal it first waits for the ETH, and serves the site until Ctrl
 	addChainIDFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.settings.Upstreams, "upstream", nil, "the provider's base `URL`; or NAME=URL, which may be repeated")
+	flags.StringArrayVar(&f.settings.Signers, "signer", nil, "`near` publishes NEAR AI Cloud's signature of each answer; NAME=near for one of several upstreams")
 	flags.StringVar(&f.settings.Bodies, "bodies", "", "`public|answers|private`; there is no default, since prompts may be secret")
 	flags.StringVar(&f.settings.Listen, "listen", "127.0.0.1:8788", "the `address` to listen on; port 0 picks a free one")
 	flags.DurationVar(&f.sealEvery, "seal-every", gateway.DefaultSealEvery, "the longest that a record waits for its seal")

@@ -123,8 +123,7 @@ func (r *gatewayRun) serve(background context.Context) error {
 		status <- r.await(r.cmd.Context())
 		stopServing()
 	}()
-	// Serve returns once the calls in flight are recorded and every OnCall has returned,
-	// so whatever a call still has to add is in the ledger before the last seal.
+	// Serve returns once the calls in flight are recorded, so the last seal covers them.
 	serveErr := r.gateway.Serve(serving, r.listener)
 	stopSealing()
 	sealer.Wait()
@@ -157,6 +156,7 @@ func (r *gatewayRun) await(ctx context.Context) (status int) {
 	if err != nil {
 		r.cmd.PrintErrln("sealbook:", base.PlainLine(err.Error()))
 	}
+	r.gateway.AwaitSignatures(ctx)
 	onTerminal := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 	if !onTerminal || ctx.Err() != nil {
 		return status

@@ -19,6 +19,12 @@ func TestModelSettings(t *testing.T) {
 		{own: `form = "auto", members = {}`, want: Model{URL: url, Name: "m", KeyEnv: EnvModelKey, LimitMember: "max_tokens"}},
 		{own: `url = "http://127.0.0.1:2"`, want: Model{URL: "http://127.0.0.1:2", Name: "m"}},
 		{own: `form = "schema"`, mistake: `:11: desk.model.form: "schema" is not one of auto, json_schema, json_object, none`},
+		{own: `signer = "near", members = { seed = 1 }`, want: Model{
+			URL: url, Name: "m", KeyEnv: EnvModelKey, Form: "none", LimitMember: "max_tokens", Members: `{"seed":1}`, Signed: true,
+		}},
+		{own: `signer = "near"`, mistake: `signer: with a signer, the member provider cannot be set`},
+		{own: `signer = "near", members = { logit_bias = { 1 = 100 } }`, mistake: `members: with a signer, the member logit_bias`},
+		{own: `signer = "openai"`, mistake: `"openai" is not one of near, none`},
 		{own: `members = "{}"`, mistake: `members: must be a table`},
 		{own: `members = { messages = [] }`, mistake: `messages cannot be set here`},
 		{own: `members = { stream = true }`, mistake: `stream cannot be set here`},

@@ -2,6 +2,7 @@ package signer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -93,9 +94,11 @@ func (c *Collector) Finish(ctx context.Context, limit time.Duration) {
 			}
 		}
 		if !sleep(ctx, pollEvery) {
-			c.log.Warn("not every signature has come; the next start asks again, and the provider may keep them for only 20 minutes")
-			return
+			break
 		}
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		c.log.Warn("not every signature has come; the next start asks again, and the provider may keep them for only 20 minutes")
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
+	"github.com/sealbook/sealbook/internal/tools/standin"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/rules"
 )
@@ -27,6 +28,7 @@ type object = map[string]any
 
 // A chatRequest is what a provider's stand-in is asked.
 type chatRequest struct {
+	Model               string
 	Messages            []struct{ Content string }
 	ResponseFormat      struct{ Type string } `json:"response_format"`
 	MaxCompletionTokens int                   `json:"max_completion_tokens"`
@@ -54,7 +56,10 @@ func fenced(text string) string { return "Here it is:\n\n```json\n" + text + "\n
 
 // providers behave as each is reported to, by host.
 var providers = map[string]provider{
-	"api.openai.com": plainly, "inference-api.openserv.ai": plainly, "cloud-api.near.ai": plainly,
+	"api.openai.com": plainly, "inference-api.openserv.ai": plainly,
+	"cloud-api.near.ai": func(r chatRequest, right string) (int, any) {
+		return http.StatusOK, object{"id": "chatcmpl-1", "model": r.Model, "choices": []any{object{"message": object{"content": right}}}}
+	},
 	"generativelanguage.googleapis.com": plainly,
 	"api.anthropic.com":                 func(_ chatRequest, right string) (int, any) { return says(object{"content": fenced(right)}) },
 	"api.deepseek.com": func(r chatRequest, right string) (int, any) {
@@ -86,7 +91,7 @@ var providers = map[string]provider{
 
 func serveProvider(t *testing.T, answer provider) (url string, requests *atomic.Int32) {
 	requests = new(atomic.Int32)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(&standin.Signer{Model: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		var request chatRequest
 		if err := json.NewDecoder(r.Body).Decode(&request); err != nil || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
@@ -95,7 +100,7 @@ func serveProvider(t *testing.T, answer provider) (url string, requests *atomic.
 		status, body := answer(request, advisor.Builtin{}.Ask(r.Context(), &rules.Question{Snapshot: []byte(request.Messages[1].Content)}).Raw)
 		w.WriteHeader(status)
 		_ = json.NewEncoder(w).Encode(body)
-	}))
+	})})
 	t.Cleanup(server.Close)
 	return server.URL, requests
 }
@@ -151,6 +156,21 @@ func TestEachProvidersConfigInTheGuide(t *testing.T) {
 	}
 	if tried != len(providers) {
 		t.Errorf("the guide has %d providers, and there are %d", tried, len(providers))
+	}
+}
+
+func TestASignatureIsTried(t *testing.T) {
+	chain := devnettest.StartRobinhood(t)
+	oneDesk := twoDesks[:strings.LastIndex(twoDesks, "[[desk]]")]
+	for host, want := range map[string]string{
+		"cloud-api.near.ai": "the key of m signed the question and the answer\nwarn  signature the key " + standin.Public(standin.ModelKey),
+		"api.openai.com":    "FAIL  signature the answer cannot be shown as signed",
+	} {
+		url, _ := serveProvider(t, providers[host])
+		out, _ := examineModels(t, chain, fmt.Sprintf("[model]\nurl = %q\nname = \"m\"\nsigner = \"near\"\n%s", url+"/v1", oneDesk))
+		if !strings.Contains(out, want) {
+			t.Errorf("%s: %s", host, out)
+		}
 	}
 }
 

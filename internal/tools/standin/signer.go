@@ -42,7 +42,7 @@ func Sign(key ed25519.PrivateKey, model string, request, response []byte) map[st
 // model's signature, and any other answer the gateway's. Each is found only at the third try.
 type Signer struct {
 	Model  http.Handler
-	APIKey string
+	APIKey string // if set, it is required
 
 	mu      sync.Mutex
 	answers map[string]*signed
@@ -71,7 +71,7 @@ func (s *Signer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			"gateway_attestation": object{"signing_address": Public(GatewayKey)},
 			"model_attestations":  []object{{"signing_address": Public(ModelKey), "model_name": query.Get("model")}},
 		})
-	case r.Header.Get("Authorization") != "Bearer "+s.APIKey:
+	case s.APIKey != "" && r.Header.Get("Authorization") != "Bearer "+s.APIKey:
 		http.Error(w, "wrong API key", http.StatusUnauthorized)
 	case strings.HasPrefix(r.URL.Path, "/v1/signature/"):
 		s.sendSignature(w, path.Base(r.URL.Path))
