@@ -109,6 +109,7 @@ func options(job js.Value, h host) verify.Options {
 		Files:       h,
 		RPC:         texts(job.Get("rpc")),
 		OfferedRPC:  texts(job.Get("offeredRpc")),
+		TrustKeys:   texts(job.Get("trustKey")),
 		Desk:        text(job.Get("desk")),
 		Tx:          text(job.Get("tx")),
 		Finality:    text(job.Get("finality")),

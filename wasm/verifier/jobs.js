@@ -111,8 +111,14 @@ export function bytesJob(op, json) {
 }
 
 /** @param {VerifyOptions | AuditOptions | StatementOptions} options */
-function common({ rpc, offeredRpc, desk }) {
-  return { rpc: urls(rpc, "rpc"), offeredRpc: urls(offeredRpc, "offeredRpc"), desk: optional(desk, "desk") };
+function common(options) {
+  const { rpc, offeredRpc, desk, trustKey } = /** @type {VerifyOptions} */ (options);
+  return {
+    rpc: urls(rpc, "rpc"),
+    offeredRpc: urls(offeredRpc, "offeredRpc"),
+    desk: optional(desk, "desk"),
+    trustKey: [trustKey ?? []].flat().map((key) => optional(key, "trustKey")),
+  };
 }
 
 /**

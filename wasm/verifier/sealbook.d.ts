@@ -52,6 +52,8 @@ interface CommonOptions {
   offeredRpc?: readonly (string | URL)[];
   /** The address that the reader expects. Another desk's record is "failed". */
   desk?: string;
+  /** Providers' keys, in hex, whose signatures of answers count beside the built-in ones. Never pass one that a site offers. */
+  trustKey?: string | readonly string[];
   /** Told of each check as it completes. */
   onCheck?: (check: Check) => void;
   /** Told every few seconds while an RPC is away or bans this machine. It is given up after `limit` seconds. */
@@ -148,6 +150,10 @@ export interface Report extends Findings {
   /** The SHA-256 of the snapshot's bytes, if there was one to check. */
   snapshot: string | null;
   trade: "matched" | "none" | "not_shown" | null;
+  /** Who signed the question and the answer. "gateway" is the provider's. An unknown key proves nothing: show no mark for it. */
+  signed: "model" | "gateway" | "unknown_key" | null;
+  /** The trusted key that signed. `model` is null for the provider's gateway. */
+  signer: { key: string; model: string | null; chosenBy: "reader" | "built-in" } | null;
   /** From the record in question to the one whose fingerprint is on the chain. */
   walk: { seq: number; fingerprint: string }[];
   seal: Seal | null;
@@ -211,6 +217,11 @@ export interface AuditReport extends Findings {
   /** Private files that are not revealed. It is 0 with `recordsOnly`. */
   withheld: number;
   unsealed: number;
+  /** The answers that the records give. This and the next two are null with `recordsOnly`. */
+  answers: number | null;
+  /** Those that a trusted key signed. A response counts once. */
+  signedAnswers: number | null;
+  unknownKeyAnswers: number | null;
   /** Trades and vault moves that the owner made by hand. */
   unrecorded: number;
   /** ACTED… records with no trade or vault move of their own. */

@@ -4,6 +4,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -180,6 +181,8 @@ func (r *round) openSite(ctx context.Context) error {
 	if !site.Place.HasDesk {
 		site.Place.Desk = site.Head.Desk
 	}
+	// With a count of none, no reader of the copy would look for the signatures that it has kept.
+	site.Head.Signatures = cmp.Or(site.Head.Signatures, r.copy.Head.Signatures)
 	r.site = site
 	_, unavailable := errors.AsType[*archive.FileError](err)
 	switch desk := site.Place.Desk; {
