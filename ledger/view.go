@@ -46,6 +46,7 @@ type Listing struct {
 	Advised               bool      // it has serv
 	Outcome, Side, Symbol string    // for version 4, Outcome is the record's kind
 	Mandate               base.Hash // zero if it names none
+	Follows               int64     // the record that it follows up, or 0
 }
 
 // List gives a Listing of each record after a seq, in order.
@@ -55,9 +56,11 @@ func (v *View) List(ctx context.Context, after int64, each func(Listing)) error 
 	for ; after < v.Desk.Records; after += slice {
 		var r Listing
 		var outcome, symbol []byte
-		rows := v.query(ctx, `SELECT seq, linked, paper, valued, advised, outcome, side, symbol, mandate
+		// Only an entry or a call is read for this. In canonical JSON, no string can hold those bare quotes.
+		rows := v.query(ctx, `SELECT seq, linked, paper, valued, advised, outcome, side, symbol, mandate,
+			coalesce(CASE WHEN version >= 4 THEN substring(encode(body, 'escape') FROM ',"follows":([0-9]+),')::bigint END, 0)
 			FROM records WHERE desk = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`, after, after+slice)
-		_, err := pgx.ForEachRow(rows, []any{&r.Seq, &r.Linked, &r.Paper, &r.Valued, &r.Advised, &outcome, &r.Side, &symbol, fixed(r.Mandate[:])}, func() error {
+		_, err := pgx.ForEachRow(rows, []any{&r.Seq, &r.Linked, &r.Paper, &r.Valued, &r.Advised, &outcome, &r.Side, &symbol, fixed(r.Mandate[:]), &r.Follows}, func() error {
 			r.Outcome, r.Symbol = string(outcome), string(symbol)
 			each(r)
 			r.Mandate = base.Hash{}

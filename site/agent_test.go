@@ -244,7 +244,7 @@ func (w *world) testRememberedRecord(t *testing.T) {
 		h.honest()
 		accident()
 		r.visit(d.agent())
-		r.sees("#contradiction", "is not here now", "no sign of a change")
+		r.sees("#contradiction", "is not here now")
 		if r.holds(`document.querySelector(".notice.bad")`) {
 			t.Errorf("%s raises the alarm: %s", name, r.Text(".notice.bad"))
 		}

@@ -87,8 +87,11 @@ func (w *world) testTrueReturn(t *testing.T) {
 			t.Errorf("%s is %v on the page, and %v in the command's statement", label, got, figure)
 		}
 	}
-	r.sees(".verdict", "not what the operator claims")
-	r.sees(".stats", "The operator claims +270.00%", "on an average of", "SPY")
+	r.sees("#differs", "The operator claims a return of +270.00%")
+	r.lacks(".verdict", "270")
+	r.sees(".stats", "on an average of", "SPY")
+	r.sees("#claim", "Its benchmark, not checked")
+	r.sees(".returns", "The Desk’s own return", "A follower’s return")
 	r.sees(".hero", "The blockchain saysPaused")
 	r.lacks(".hero", "on its own", "trades by itself")
 	r.sees("#weights", "From the blockchain", "AAPL")
@@ -133,16 +136,21 @@ func (w *world) testPaper(t *testing.T) {
 	r.sees(".hero", "The operator saysTrades on its own")
 	r.press("Check the return")
 	r.verdict("#performance", "verified")
-	r.sees(".hero", "Sealed record", "saysPaper trading")
+	r.sees(".hero", "Sealed record", "saysPaper trading", "Since then: Trades on its own")
+	r.lacks(".hero .lead", "trades by itself", "No money moves")
 	r.sees("#performance", "A paper return cannot be checked", "No real money", "On paper, and not checked")
 	r.lacks("#performance", "Claimed return", "Worked out from the blockchain")
 
-	// With no seal listed, nothing tells the mode, but the Desk is still empty.
-	h.editJSON(newest.data()+"head.json", func(head map[string]any) { head["records"], head["seals"] = newest.Seq+1, 0 })
+	// It has just left paper mode, and claims real money. The sealed record's mode does not excuse that claim.
+	h.editJSON(newest.data()+"summary.json", func(summary map[string]any) {
+		summary["valued"].(map[string]any)["seq"] = newest.Seq + 1
+	})
 	r.visit(w.paper.agent())
 	r.press("Check the return")
 	r.verdict("#performance", "verified")
-	r.sees(".verdict", "No real money", "not what the operator claims")
+	r.sees(".verdict", "No real money")
+	r.sees("#differs", "does not bear out", "a value of")
+	r.lacks("#performance", "A paper return")
 	r.sees("#weights", "Nothing.")
 }
 

@@ -53,8 +53,12 @@ export interface MandateEntry {
 
 export interface Summary extends Head {
   desk: string;
+  /** It holds only what head.json says. */
+  bare?: boolean;
   name?: string | null;
   strategy?: string | null;
+  /** The address whose link preview names the agent. */
+  shareUrl?: string | null;
   mode?: string | null;
   advisor?: { mode: string; model: string } | null;
   firstAt?: string;
@@ -63,6 +67,7 @@ export interface Summary extends Head {
   version?: number;
   /** The contract's, as it was last read. */
   state?: string | null;
+  stateAt?: string | null;
   /** Why the agent has stopped. */
   stopped?: string | null;
   valued?: Valued | null;
@@ -96,6 +101,11 @@ export interface Row {
   model?: string | null;
   follows?: number | null;
   withheld?: boolean;
+  revealed?: boolean;
+  partlyPublic?: boolean;
+  /** Of a call. */
+  httpStatus?: number | null;
+  ending?: string | null;
   version?: number;
   offset?: number;
   length?: number;

@@ -14,7 +14,7 @@ import (
 )
 
 // overviews are the files that any change of a desk may bear on.
-var overviews = []string{view.JournalIndexPath, view.ChartPath, view.FeedPath, view.SummaryPath}
+var overviews = []string{view.JournalIndexPath, view.ChartPath, view.FeedPath, view.SharePath, view.SummaryPath}
 
 // An update brings one desk's folder up to a view.
 type update struct {

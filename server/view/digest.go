@@ -2,6 +2,8 @@ package view
 
 import (
 	"context"
+	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/sealbook/sealbook/ledger"
@@ -26,10 +28,17 @@ type totals struct {
 	records                 int64
 	lastValued, lastAdvised int64
 	pages                   []map[kindOfRow]int // for each file of records
+	links                   []fileLinks         // likewise
 	step                    int64               // records in each of the chart's runs
 	runs                    []run
 	mandates                []mandateChange
 	unlinked                []seqRange // version 0 records with no prevHash
+}
+
+// fileLinks is how the records of one file are joined by their follows.
+type fileLinks struct {
+	joined     int     // how many follow another in the same file, and so share its line in the journal
+	followedIn []int64 // the later files in which a record follows one of these
 }
 
 type kindOfRow struct{ outcome, symbol string }
@@ -68,10 +77,13 @@ func (t *totals) catchUp(ctx context.Context, source Source, records int64) erro
 func (t *totals) add(r ledger.Listing) {
 	t.records = r.Seq
 	for int64(len(t.pages)) <= archive.FileOf(r.Seq) {
-		t.pages = append(t.pages, map[kindOfRow]int{})
+		t.pages, t.links = append(t.pages, map[kindOfRow]int{}), append(t.links, fileLinks{})
 	}
 	kind := kindOfRow{label(r.Outcome), label(r.Symbol)}
 	t.pages[len(t.pages)-1][kind]++
+	if r.Follows > 0 && r.Follows < r.Seq {
+		t.link(archive.FileOf(r.Follows), archive.FileOf(r.Seq))
+	}
 
 	if (r.Seq-1)/t.step >= maxChartPoints {
 		t.halveRuns()
@@ -100,6 +112,15 @@ func (t *totals) add(r ledger.Listing) {
 	}
 }
 
+func (t *totals) link(followed, file int64) {
+	links := &t.links[followed]
+	if followed == file {
+		links.joined++
+	} else if !slices.Contains(links.followedIn, file) {
+		links.followedIn = append(links.followedIn, file)
+	}
+}
+
 func (t *totals) halveRuns() {
 	for i := range len(t.runs) / 2 {
 		a, b := t.runs[2*i], t.runs[2*i+1]
@@ -108,13 +129,30 @@ func (t *totals) halveRuns() {
 	t.runs, t.step = t.runs[:len(t.runs)/2], 2*t.step
 }
 
-// journalIndexFile counts each page's rows, so that a filter fetches only pages that match.
+// journalIndexFile counts each page's rows, so that a filter fetches only pages that match. It also counts each
+// page's lines once those that follow one another are folded, and says where a record's followers may be.
 func (t *totals) journalIndexFile() []byte {
-	pages := make([]canon.Value, len(t.pages))
+	pages, lines := make([]canon.Value, len(t.pages)), make([]canon.Value, len(t.pages))
+	followedIn, folds := canon.Object(), false
 	for i, counts := range t.pages {
+		rows, links := 0, t.links[i]
 		for kind, count := range counts {
 			pages[i] = pages[i].With(kind.outcome, pages[i].Get(kind.outcome).With(kind.symbol, count))
+			rows += count
+		}
+		lines[i] = canon.Of(rows - links.joined)
+		folds = folds || links.joined > 0 || len(links.followedIn) > 0
+		if len(links.followedIn) > 0 {
+			files := make([]canon.Value, len(links.followedIn))
+			for j, file := range links.followedIn {
+				files[j] = canon.Of(file)
+			}
+			followedIn = followedIn.With(strconv.Itoa(i), files)
 		}
 	}
-	return canon.Object("v", 1, "pages", pages).Bytes()
+	index := canon.Object("v", 1, "pages", pages)
+	if folds {
+		index = index.With("runs", lines).With("followedIn", followedIn)
+	}
+	return index.Bytes()
 }

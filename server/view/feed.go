@@ -29,7 +29,7 @@ func (v *View) feedFile(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	desk := v.desk.Address.String()
-	name := cmp.Or(label(mandate.Get("name").Str()), label(v.desk.Name), "Agent "+desk)
+	name := cmp.Or(v.name(mandate), "Agent "+desk)
 	site := cmp.Or(v.desk.SiteURL, "../../")
 	feed := &feeds.AtomFeed{
 		Xmlns: "http://www.w3.org/2005/Atom", Id: fmt.Sprintf("urn:sealbook:%d:%s", v.desk.ChainID, desk),

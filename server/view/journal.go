@@ -32,12 +32,24 @@ func (v *View) journalFile(ctx context.Context, k int64) ([]byte, error) {
 	for i, e := range entries {
 		rows[i] = e.row(offset)
 		if e.HasFiles() {
-			withheld := slices.ContainsFunc(saltFiles(e.Record), func(hash base.Hash) bool { return !revealed[hash] })
-			rows[i] = rows[i].With("model", short(e.body.Get("call").Get("model").Str())).With("follows", e.body.Get("follows")).With("withheld", withheld)
+			rows[i] = e.withFiles(rows[i], revealed)
 		}
 		offset += len(e.Bytes) + 1
 	}
 	return canon.Object("v", 1, "rows", rows).Bytes(), nil
+}
+
+// withFiles adds to a row what only a call or an entry has.
+func (e entry) withFiles(row canon.Value, revealed map[base.Hash]bool) canon.Value {
+	call, private := e.body.Get("call"), saltFiles(e.Record)
+	return row.
+		With("model", short(call.Get("model").Str())).
+		With("httpStatus", call.Get("status")).
+		With("ending", short(call.Get("ending").Str())).
+		With("follows", e.body.Get("follows")).
+		With("withheld", slices.ContainsFunc(private, func(hash base.Hash) bool { return !revealed[hash] })).
+		With("revealed", slices.ContainsFunc(private, func(hash base.Hash) bool { return revealed[hash] })).
+		With("partlyPublic", 0 < len(private) && len(private) < len(e.Files()))
 }
 
 // saltFiles are the hashes by which a record names its private files.

@@ -19,7 +19,8 @@ func (v *View) summaryFile(ctx context.Context) ([]byte, error) {
 	}
 	summary := canon.Object("v", 1, "desk", desk.Address, "chainId", desk.ChainID, "records", desk.Records,
 		"state", short(status.State), "stateAt", unless(status.At == 0, status.At), "stopped", unless(status.Stopped == "", cut(status.Stopped, 500)),
-		"name", unless(desk.Name == "", short(desk.Name)), "strategy", nil, "advisor", nil, "valued", nil, "held", nil, "contract", nil)
+		"name", unless(desk.Name == "", short(desk.Name)), "strategy", nil, "advisor", nil, "valued", nil, "held", nil, "contract", nil,
+		"shareUrl", unless(v.shareURL() == "", v.shareURL()))
 	if desk.Seals > 0 || desk.HasContract != nil {
 		summary = summary.With("contract", desk.Seals > 0 || *desk.HasContract)
 	}

@@ -51,10 +51,12 @@ func (e entry) outcome() string { return e.Label(e.body) }
 // ListingOf is what the ledger would list for a record.
 func ListingOf(r *record.Record) ledger.Listing {
 	body := r.Value()
+	follows, _ := r.Follows()
 	return ledger.Listing{
 		Seq: r.Seq, Linked: r.HasPrevHash, Paper: r.Mode == "paper",
 		Valued: body.Get("valuation").Kind() == canon.KindObject, Advised: !body.Get("serv").IsNull(),
 		Outcome: r.Label(body), Side: r.Side, Symbol: body.Get("candidate").Get("symbol").Str(), Mandate: r.Mandate,
+		Follows: follows,
 	}
 }
 

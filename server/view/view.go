@@ -82,6 +82,8 @@ func (v *View) File(ctx context.Context, name string) (body []byte, err error) {
 		body, err = v.findFile(ctx, byte(prefix))
 	case FeedPath:
 		body, err = v.feedFile(ctx)
+	case SharePath:
+		body, err = v.shareFile(ctx)
 	case JournalIndexPath:
 		body = v.digest.journalIndexFile()
 	case ChartPath:

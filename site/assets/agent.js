@@ -1,21 +1,21 @@
 // The agent page.
 
 import { agentView } from "./agent/view.js";
-import { Memory } from "./check/memory.js";
+import { awaitRecord } from "./check/absent.js";
 import { preloadVerifier } from "./check/verifier.js";
-import { asDesk } from "./lib/data.js";
+import { asDesk, parameter } from "./lib/data.js";
 import { h } from "./lib/dom.js";
 import { Folder } from "./lib/folder.js";
 import { deadEnd, start } from "./lib/page.js";
 
 start(async () => {
-  const desk = asDesk(new URLSearchParams(location.search).get("desk"));
+  const desk = asDesk(parameter("desk"));
   if (!desk) return deadEnd("This link is incomplete", "A link to an agent needs its address, as in ?desk=0x….");
   const folder = new Folder(desk);
   const summary = await folder.summary();
   if (!summary) {
     const explanation = "This site gave no files for an agent with that address.";
-    return [new Memory(folder, null).warning, deadEnd("No such agent", explanation)];
+    return [awaitRecord(folder, null, 1), deadEnd("No such agent", explanation)];
   }
   document.head.append(h("link", { rel: "alternate", type: "application/atom+xml", href: folder.feed().href }));
   return agentView(folder, summary);

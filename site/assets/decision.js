@@ -1,24 +1,38 @@
 // The decision page: one record, told in order, and Check it.
 
+import { awaitRecord } from "./check/absent.js";
 import { Memory } from "./check/memory.js";
-import { verdictIcons, withCautions } from "./check/report.js";
+import { inFull, verdictIcons, withCautions } from "./check/report.js";
 import { RPCChoice } from "./check/rpc.js";
-import { inFull, Run } from "./check/run.js";
+import { Run } from "./check/run.js";
 import { preloadVerifier } from "./check/verifier.js";
+import { followersPart, readFollowers } from "./decision/followers.js";
 import { leadPart, readDecision, storyPart, titleOf } from "./decision/record.js";
-import { asDesk, asObject, asSeq } from "./lib/data.js";
+import { asDesk, asObject, asSeq, parameter } from "./lib/data.js";
 import { deskName, statesResults } from "./lib/desk.js";
 import { fill, h } from "./lib/dom.js";
 import { Folder, fileOf, listedAsSealed } from "./lib/folder.js";
 import { plural } from "./lib/format.js";
 import { newestVersion, paths } from "./lib/formats.js";
 import { follow } from "./lib/fresh.js";
-import { deadEnd, setTitle, start } from "./lib/page.js";
+import { deadEnd, setTitle, speakOfMoney, start } from "./lib/page.js";
 import { button, icon, messageOf, note, notice, tag } from "./lib/parts.js";
-import { sealMeaning } from "./lib/words.js";
+import { Store } from "./lib/state.js";
+import { sealMeaning, traitsOf } from "./lib/words.js";
 
 /** @import { Report } from "../verifier/sealbook.js" */
-/** @import { Shown, Summary, Unchecked } from "../types.js" */
+/** @import { Row, Shown, Summary, Unchecked } from "../types.js" */
+/** @import { Finding } from "./check/compare.js" */
+/** @import { Outcome } from "./check/run.js" */
+
+/**
+ * The record and its files are read once, since a verdict is for the very bytes that are drawn.
+ * @typedef {object} DecisionState
+ * @property {Summary} summary the operator's word
+ * @property {Row[]} followers likewise
+ * @property {Outcome<Report> | null} check
+ * @property {Finding | null} remembered
+ */
 
 /**
  * @param {Folder} folder
@@ -89,6 +103,29 @@ function oddity(desk, seq, record, shown) {
   );
 }
 
+/** @param {Pick<DecisionState, "check">} state */
+const reportOf = ({ check }) => check?.report ?? null;
+
+/**
+ * @param {{ start: () => unknown, element: Element }} run
+ * @param {RPCChoice} rpc
+ */
+const checkPanel = (run, rpc) =>
+  h(
+    "section",
+    { id: "check", class: "card panel stack" },
+    h("h2", null, "Does it check out?"),
+    h(
+      "p",
+      { class: "intro" },
+      "Your own browser can compare this record with its seal. It takes a moment, and needs no wallet.",
+    ),
+    button("Check it", run.start, "primary"),
+    h("div", { class: "intro" }, note(sealMeaning)),
+    run.element,
+    rpc.chooser(),
+  );
+
 /**
  * @param {Folder} folder
  * @param {Summary} summary
@@ -102,91 +139,71 @@ async function decisionPage(folder, summary, seq, reading) {
     hasResults && folder.json(paths.results(fileOf(seq))).catch(() => null),
   ]);
   const { record, shown } = decision;
-  /** @type {Report | null} */
-  let report = null;
-  const memory = new Memory(folder, summary, { seq, bytes: shown.record });
+  const store = new Store(/** @type {DecisionState} */ ({ summary, followers: [], check: null, remembered: null }));
+  const memory = new Memory(store, folder, { seq, bytes: shown.record });
   const rpc = new RPCChoice(summary.chainId);
-  const toolbox = h("section", { id: "tools", class: "stack" });
-  let refreshTools = () => {};
-  const nav = h("nav", { class: "crumbs", "aria-label": "This agent’s records" });
-  const hero = h("header", { class: "hero" });
-  const story = storyPart({ ...decision, result: results?.results?.[seq] });
-  const run = new Run();
-  const panel = h(
-    "section",
-    { id: "check", class: "card panel stack" },
-    h("h2", null, "Does it check out?"),
-    h(
-      "p",
-      { class: "intro" },
-      "Your own browser can compare this record with its seal. It takes a moment, and needs no wallet.",
-    ),
-    button("Check it", check, "primary"),
-    h("div", { class: "intro" }, note(sealMeaning)),
-    run.element,
-    rpc.chooser(),
-  );
-
-  function draw() {
-    const title = titleOf(decision, report, `${decision.body.noun} ${seq}`);
-    fill(nav, crumbs(folder, summary, seq, shown));
-    fill(hero, h("h1", null, title), leadPart(decision, standing(summary, seq, report)));
-    story.update(report);
-    setTitle(title);
-    refreshTools();
-  }
-
-  async function check() {
-    report = null;
-    draw();
-    panel.classList.add("used");
-    report = await run.start(
-      (sealbook, watch) => sealbook.verify(folder.page(seq), { ...watch, rpc: rpc.chosen, shown }),
-      // No seal is ever due for a desk with no contract.
-      (found) => inFull(summary.contract === false ? { ...found, sealDue: null } : found, folder),
-    );
-    draw();
-    if (report?.verdict === "verified" && report.fingerprint && shown.record) {
-      await memory.remember(seq, report.fingerprint, shown.record);
-    }
-  }
-
-  /**
-   * They stand at the foot of the page, which need not wait for their code.
-   * @param {Uint8Array} bytes
-   */
-  async function drawTools(bytes) {
-    const { tools } = await import("./decision/tools.js");
-    refreshTools = tools(toolbox, {
-      folder,
-      seq,
-      record,
-      rpc,
-      siteRpc: summary.rpc,
-      shown: { ...shown, record: bytes },
-      report: () => report,
-    });
-  }
-
-  draw();
-  if (shown.record) drawTools(shown.record).catch((error) => fill(toolbox, notice("warn", messageOf(error))));
-  follow(hero, folder, summary, (now) => {
-    summary = now;
-    draw();
+  const run = new Run({ store, rpc, memory }, "check", {
+    job: (sealbook, watch) => sealbook.verify(folder.page(seq), { ...watch, shown }),
+    // No seal is ever due for a desk with no contract.
+    describe: (report, { summary }) =>
+      inFull(summary.contract === false ? { ...report, sealDue: null } : report, folder),
+    uses: ["summary"],
   });
+
+  const title = (/** @type {Report | null} */ report) => titleOf(decision, report, `${decision.body.noun} ${seq}`);
+  const story = storyPart({ ...decision, result: results?.results?.[seq] });
+  store.watch(["check"], (state) => {
+    story.update(reportOf(state));
+    setTitle(title(reportOf(state)));
+  });
+  const nav = h("nav", { class: "crumbs", "aria-label": "This agent’s records" });
+  store.draw(nav, ["summary"], (state) => crumbs(folder, state.summary, seq, shown));
+  const hero = store.draw(h("header", { class: "hero" }), ["summary", "check"], (state) => [
+    h("h1", null, title(reportOf(state))),
+    leadPart(decision, reportOf(state), standing(state.summary, seq, reportOf(state))),
+  ]);
+
+  // They stand at the foot of the page, which need not wait for their code.
+  const toolbox = h("section", { id: "tools", class: "stack" });
+  async function drawTools(/** @type {Uint8Array} */ bytes) {
+    const { tools } = await import("./decision/tools.js");
+    const report = () => reportOf(store.state);
+    const subject = { folder, seq, record, rpc, memory, report, siteRpc: summary.rpc };
+    store.watch(["check"], tools(toolbox, { ...subject, shown: { ...shown, record: bytes } }));
+  }
+  if (shown.record) drawTools(shown.record).catch((error) => fill(toolbox, notice("warn", messageOf(error))));
+
+  /** @param {Summary} now */
+  async function refresh(now) {
+    store.set({ summary: now });
+    if (traitsOf(record?.schemaVersion).decision) return true;
+    const followers = await readFollowers(folder, now, seq).catch(() => null);
+    if (followers) store.set({ followers });
+    return Boolean(followers);
+  }
+  speakOfMoney(traitsOf(record?.schemaVersion).decision);
+  memory.consult(summary);
+  follow(hero, folder, memory, summary, { drawn: await refresh(summary), onChange: refresh });
+  const followers = h("section", { id: "followers", class: "stack" });
+  store.draw(followers, ["followers"], (state) => followersPart(folder, state.followers));
   return [
     nav,
-    memory.warning,
+    memory.warning("contradiction"),
     hero,
     oddity(folder.desk, seq, record, shown),
-    h("div", { class: "decision" }, panel, story.element, toolbox),
+    h(
+      "div",
+      { class: "decision" },
+      checkPanel(run, rpc),
+      story.element,
+      h("div", { class: "foot" }, followers, toolbox),
+    ),
   ];
 }
 
 start(async () => {
-  const query = new URLSearchParams(location.search);
-  const desk = asDesk(query.get("desk"));
-  const seq = asSeq(query.get("seq"));
+  const desk = asDesk(parameter("desk"));
+  const seq = asSeq(parameter("seq"));
   if (!desk || !seq) {
     return deadEnd(
       "This link is incomplete",
@@ -203,7 +220,5 @@ start(async () => {
   const explanation = summary
     ? `This site has ${plural(summary.records, "record")} of this agent. Record ${seq} may not be published yet.`
     : "This site gave no files for an agent with that address.";
-  const { warning } = new Memory(folder, summary);
-  follow(warning, folder, summary, (now) => seq <= now.records && location.reload());
-  return [warning, deadEnd("No such record", explanation)];
+  return [awaitRecord(folder, summary, seq), deadEnd("No such record", explanation)];
 }).then(preloadVerifier);

@@ -2,25 +2,29 @@
 
 import { RPCChoice } from "./check/rpc.js";
 import { preloadVerifier } from "./check/verifier.js";
-import { asDesk, bytesOf, get, thisSite } from "./lib/data.js";
+import { asDesk, bytesOf, get, thisSite, unpunctuated } from "./lib/data.js";
 import { fill, h } from "./lib/dom.js";
 import { Folder } from "./lib/folder.js";
 import { findPlace, keepInHistory, start } from "./lib/page.js";
 import { button, codeField, fold, messageOf, note, notice } from "./lib/parts.js";
+import { Store } from "./lib/state.js";
 import { checkFile } from "./verify/file.js";
 import { addressIn, hashIn } from "./verify/input.js";
-import { checkDesk, checkHash, listDesks } from "./verify/sources.js";
+import { results, tally } from "./verify/results.js";
+import { checkAddress, checkDesk, checkHash, listDesks } from "./verify/sources.js";
 
+/** @import { VerifierState } from "./verify/results.js" */
 /** @import { Choices } from "./verify/sources.js" */
 
-/** @param {(file: File) => void} onFile */
-function dropZone(onFile) {
+/** @param {(files: File[]) => void} onFiles */
+function dropZone(onFiles) {
   const picker = h("input", {
     id: "file",
     type: "file",
+    multiple: true,
     hidden: true,
     onchange() {
-      if (picker.files?.[0]) onFile(picker.files[0]);
+      if (picker.files?.[0]) onFiles([...picker.files]);
       // Or choosing the same file again would not be noticed.
       picker.value = "";
     },
@@ -28,9 +32,9 @@ function dropZone(onFile) {
   const zone = h(
     "div",
     { class: "drop" },
-    h("p", null, "Or drop a proof, a record, or a file that a record names."),
-    button("Choose a file", () => picker.click()),
-    note("The file stays on your device."),
+    h("p", null, "Or drop proofs, records, or files that a record names."),
+    button("Choose files", () => picker.click()),
+    note("The files stay on your device."),
     picker,
   );
   // The whole window takes a file, since one dropped beside the zone would replace the page.
@@ -44,7 +48,7 @@ function dropZone(onFile) {
     zone.classList.remove("over");
     if (!event.dataTransfer?.files[0]) return;
     event.preventDefault();
-    onFile(event.dataTransfer.files[0]);
+    onFiles([...event.dataTransfer.files]);
   });
   return zone;
 }
@@ -57,14 +61,17 @@ function dropZone(onFile) {
 async function checkText(text, choices) {
   const address = addressIn(text);
   if (!address) {
-    const [digits, desk] = [hashIn(text), asDesk(text.trim())];
+    const [digits, desk] = [hashIn(text), asDesk(unpunctuated(text))];
     if (digits) return { content: await checkHash(digits, choices) };
-    if (desk) return checkDesk(new Folder(desk, choices.site), null, choices);
+    if (desk) return { content: await checkAddress(desk, choices) };
     throw new Error(
-      "That is not a whole hash or a web address. A hash has 64 digits, 0 to 9 and a to f, with or without 0x before them.",
+      "That is not a whole hash, a Desk’s address or a web address. A hash has 64 digits, 0 to 9 and a to f, and a Desk’s address has 40, after 0x.",
     );
   }
-  const { url, site, desk, seq, digits, offeredRpc } = address;
+  const { url, site, desk, seq, digits, offeredRpc, garbled } = address;
+  if (garbled) throw new Error("The agent’s address or the record’s number in that link is cut short or mistyped.");
+  // A block explorer publishes no records.
+  if (digits && url.pathname.includes("/tx/")) return { content: await checkHash(digits, choices) };
   if (digits) return { content: await checkHash(digits, { ...choices, site }) };
   if (desk) return checkDesk(new Folder(desk, site, offeredRpc), seq, choices);
   if (!url.pathname.endsWith(".json")) return { content: await listDesks(site, offeredRpc) };
@@ -76,7 +83,7 @@ async function checkText(text, choices) {
 start(async () => {
   const subject = codeField(
     "hash",
-    "A hash, or the address of a decision’s or an agent’s page on any site",
+    "A link to any site’s agent or record, a hash, a transaction’s hash, or a Desk’s address",
     "0x… or https://…",
   );
   const site = codeField("site", "The address of the site that publishes it", "https://…");
@@ -87,59 +94,77 @@ start(async () => {
     tx.element,
   ]);
   const rpc = new RPCChoice("any");
-  const results = h("div", { id: "results", class: "stack", tabindex: -1 });
+  const store = new Store(/** @type {VerifierState} */ ({ files: [], contents: [], verdicts: [] }));
+  const shown = h(
+    "div",
+    { id: "results", class: "stack", tabindex: -1 },
+    store.draw(h("div", { id: "tally", class: "stack", "aria-live": "polite" }), ["files", "verdicts"], tally),
+    store.draw(h("div", { class: "stack" }), ["files", "contents"], results),
+  );
   const page = h("div", { class: "narrow stack" });
-  /** @type {File | null} */
-  let file = null;
-  let asks = 0;
 
-  /** @returns {Choices} */
+  /** @returns {Omit<Choices, "tell">} */
   function choices() {
     // What the reader cannot see must not change a verdict.
     const [where, txHash] = [site, tx].map(({ input }) => (elsewhere.open ? input.value.trim() : ""));
-    const other = where && (addressIn(where) ?? addressIn(`${where}/`));
+    const other = where && (addressIn(where) ?? addressIn(`${unpunctuated(where)}/`));
     if (other === null) throw new Error(`“${where}” is not the address of a site. One starts with https://.`);
     const digits = hashIn(txHash);
     return { rpc, site: other ? other.site : thisSite, tx: digits ? `0x${digits}` : txHash };
   }
 
-  /** @returns {ReturnType<typeof checkDesk>} */
-  const find = async () =>
-    file ? { content: await checkFile(file, choices()) } : checkText(subject.input.value, choices());
-
-  async function check() {
-    const mine = ++asks;
-    fill(results, note("Looking…"));
-    const { content, wholePage } = await find().catch((error) => ({
-      content: notice("warn", messageOf(error)),
-      wholePage: false,
-    }));
-    if (mine !== asks) return;
-    if (wholePage) {
-      page.replaceWith(h("div", { class: "page" }, content));
+  /** @param {File[]} given none to check the text */
+  async function check(given) {
+    const files = [...given];
+    const isNewest = () => store.state.files === files;
+    rpc.decline();
+    store.set({ files, contents: null, verdicts: files.map(() => null) });
+    /** @type {(file: File | null, i: number) => ReturnType<typeof checkDesk>} */
+    const find = async (file, i) => {
+      /** @type {Choices["tell"]} */
+      const tell = (verdict) => file && isNewest() && store.set({ verdicts: store.state.verdicts.with(i, verdict) });
+      if (file) return { content: await checkFile(file, { ...choices(), tell }) };
+      return checkText(subject.input.value, { ...choices(), tell });
+    };
+    const apology = (/** @type {unknown} */ error) => ({ content: notice("warn", messageOf(error)), wholePage: false });
+    const found = await Promise.all((files.length > 0 ? files : [null]).map((file, i) => find(file, i).catch(apology)));
+    if (!isNewest()) return;
+    if (found[0].wholePage) {
+      page.replaceWith(h("div", { class: "page" }, found[0].content));
       scrollTo(0, 0);
       return findPlace();
     }
-    fill(results, file && note("Your file: ", h("strong", null, file.name)), content).focus();
-    results.scrollIntoView({ block: "start" });
+    store.set({ contents: found.map(({ content }) => content) });
+    shown.focus();
+    shown.scrollIntoView({ block: "start" });
+  }
+
+  /**
+   * The page's address holds the text that is being checked and no other, since a reload checks that again.
+   * @param {string} text
+   * @param {File[]} files
+   */
+  function ask(text, files) {
+    subject.input.value = text;
+    const address = new URL(location.href);
+    address.hash = "";
+    for (const name of ["url", "hash"]) address.searchParams.delete(name);
+    if (text) address.searchParams.set(addressIn(text) ? "url" : "hash", text);
+    keepInHistory({}, address);
+    check(files);
   }
 
   /** @param {SubmitEvent} event */
   function onsubmit(event) {
     event.preventDefault();
     const text = subject.input.value.trim();
-    // With nothing pasted, the last file is checked again, perhaps through another RPC.
-    if (text) file = null;
-    const address = new URL(location.href);
-    for (const name of ["url", "hash"]) address.searchParams.delete(name);
-    if (text) address.searchParams.set(addressIn(text) ? "url" : "hash", text);
-    keepInHistory({}, address);
-    check();
+    // With nothing pasted, the last files are checked again, perhaps through another RPC.
+    ask(text, text ? [] : store.state.files);
   }
 
   const query = new URLSearchParams(location.search);
   subject.input.value = query.get("url") ?? query.get("hash") ?? "";
-  if (subject.input.value) setTimeout(check);
+  if (subject.input.value) setTimeout(() => check([]));
   return fill(
     page,
     h(
@@ -156,14 +181,10 @@ start(async () => {
       "div",
       { class: "card stack" },
       h("form", { class: "lookup", onsubmit }, subject.element, h("button", { class: "button primary" }, "Check it")),
-      dropZone((dropped) => {
-        file = dropped;
-        subject.input.value = "";
-        check();
-      }),
+      dropZone((files) => ask("", files)),
       rpc.chooser("verifier-rpc"),
       elsewhere,
     ),
-    results,
+    shown,
   );
 }).then(preloadVerifier);

@@ -1,28 +1,27 @@
 // Audit everything: the desk's whole history, checked in the reader's browser.
 
+import { fingerprintOf } from "../check/compare.js";
 import { rpcsPart, scopePart } from "../check/report.js";
 import { Run } from "../check/run.js";
-import { verifier } from "../check/verifier.js";
 import { asObject } from "../lib/data.js";
 import { statesResults } from "../lib/desk.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { button, facts as factList, note } from "../lib/parts.js";
 
-/** @import { AuditReport } from "../../verifier/sealbook.js" */
-/** @import { Memory } from "../check/memory.js" */
-/** @import { RPCChoice } from "../check/rpc.js" */
+/** @import { AuditReport, Statement } from "../../verifier/sealbook.js" */
+/** @import { Outcome } from "../check/run.js" */
 /** @import { Folder } from "../lib/folder.js" */
-/** @import { Checked, Facts } from "./facts.js" */
+/** @import { AgentPage, AgentState } from "./facts.js" */
 
 /** How many records a deep audit draws at random for the checks that cost calls to the RPC. */
 const sample = 500;
 
 /**
- * @param {Facts} facts
  * @param {AuditReport} report
+ * @param {Pick<AgentState, "folder" | "summary">} state
  */
-function describe({ folder, summary }, report) {
+function describe(report, { folder, summary }) {
   const link = (/** @type {number | null} */ seq) =>
     seq ? h("a", { href: folder.link(seq) }, `Record ${count(seq)}`) : null;
   const trading = (/** @type {number} */ n) => (n > 0 || statesResults(summary)) && count(n);
@@ -50,8 +49,8 @@ function describe({ folder, summary }, report) {
  */
 async function newestSealed(folder, { sealedThrough: seq, sealedFingerprint }) {
   const bytes = await folder.record(seq);
-  const fingerprint = bytes && (await (await verifier()).hash(bytes));
-  return bytes && fingerprint && fingerprint === sealedFingerprint ? { seq, fingerprint, bytes } : null;
+  const vouched = bytes && sealedFingerprint && (await fingerprintOf(bytes)) === sealedFingerprint;
+  return vouched ? { seq, verdict: "verified", record: asObject(bytes) } : null;
 }
 
 /**
@@ -63,17 +62,32 @@ const choice = (box, name, explanation) =>
   h("label", { class: "choice" }, box, h("span", null, name, h("span", { class: "muted" }, `: ${explanation}`)));
 
 /**
- * @param {Facts} facts
- * @param {RPCChoice} rpc
- * @param {Memory} memory
- * @param {(checked: Partial<Checked>) => void} learn
+ * @param {AgentPage} page
+ * @param {{ settle(outcome: Outcome<Statement>): void }} statementRun
  */
-export function auditPanel(facts, rpc, memory, learn) {
-  const { folder, summary } = facts;
+export function auditPanel(page, statementRun) {
+  const { store, rpc, memory } = page;
+  const { folder, summary } = store.state;
   const deep = h("input", { type: "checkbox", id: "deep" });
   const sampled = h("input", { type: "checkbox", id: "sample", checked: true });
-  const run = new Run();
-  const panel = h(
+  const run = new Run(page, "audit", {
+    job: (sealbook, { onCheck, ...watch }) =>
+      sealbook.audit(folder.url(), {
+        ...{ ...watch, desk: folder.desk, offeredRpc: folder.offeredRpc, deep: deep.checked },
+        ...(deep.checked && sampled.checked && { sample }),
+      }),
+    describe,
+    uses: ["folder", "summary"],
+  });
+  store.watch(["audit"], async ({ audit }) => {
+    if (!audit?.report) return;
+    const { report, at } = audit;
+    if (report.statement?.verdict === "verified") statementRun.settle({ report: report.statement, at });
+    if (report.verdict !== "verified" || !report.sealedThrough) return;
+    const sealed = await newestSealed(folder, report).catch(() => null);
+    if (sealed) store.set({ sealed });
+  });
+  return h(
     "section",
     { id: "audit", class: "card panel stack" },
     h("h2", null, "Is it all there?"),
@@ -82,7 +96,7 @@ export function auditPanel(facts, rpc, memory, learn) {
       { class: "intro" },
       "Your browser can read every record and compare them with their seals, to find any that was changed or left out since.",
     ),
-    button("Audit everything", audit, "primary"),
+    button("Audit everything", run.start, "primary"),
     statesResults(summary)
       ? [
           choice(deep, "Deep audit", "also run the rules again, and check prices and balances. Slower."),
@@ -94,31 +108,7 @@ export function auditPanel(facts, rpc, memory, learn) {
         ]
       : choice(deep, "Deep audit", "also check every file that the records name. Slower."),
     run.element,
-    memory.assurance,
+    memory.assurance(),
     rpc.chooser(),
   );
-
-  async function audit() {
-    panel.classList.add("used");
-    const report = await run.start(
-      (sealbook, { signal, progress }) =>
-        sealbook.audit(folder.url(), {
-          ...{ desk: folder.desk, signal, deep: deep.checked, rpc: rpc.chosen, offeredRpc: folder.offeredRpc },
-          ...(deep.checked && sampled.checked && { sample }),
-          onProgress: ({ phase, done, total }) =>
-            progress(
-              `${phase === "records" ? "Checking records" : "Reading the blockchain"}: ${count(done)} of ${count(total)}`,
-              total > 0 ? done / total : undefined,
-            ),
-        }),
-      (found) => describe(facts, found),
-    );
-    if (report?.statement?.verdict === "verified") learn({ statement: report.statement });
-    if (report?.verdict !== "verified" || !report.sealedThrough) return;
-    const newest = await newestSealed(folder, report).catch(() => null);
-    if (!newest) return;
-    learn({ sealed: asObject(newest.bytes) });
-    await memory.remember(newest.seq, newest.fingerprint, newest.bytes);
-  }
-  return panel;
 }

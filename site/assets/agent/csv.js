@@ -40,6 +40,9 @@ const generalColumns = {
   sealed: tradingColumns.sealed,
   fingerprint: tradingColumns.fingerprint,
   url: tradingColumns.url,
+  revealed: (row) => row.revealed === true,
+  http_status: (row) => row.httpStatus,
+  ending: (row) => row.ending,
 };
 
 /**

@@ -2,10 +2,11 @@
 
 import { h } from "../lib/dom.js";
 import { listedAsSealed } from "../lib/folder.js";
-import { clock, duration, moment, short } from "../lib/format.js";
+import { clock, count, duration, moment, plural, short } from "../lib/format.js";
 import { paperTrade } from "../lib/formats.js";
-import { builtinTag, icon, modeTag, tag } from "../lib/parts.js";
+import { builtinTag, fold, icon, modeTag, tag } from "../lib/parts.js";
 import { lookUp, modeOf, outcomeOf, titleOf, traitsOf } from "../lib/words.js";
+import { headOf } from "./runs.js";
 
 /** @import { Row, Summary } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
@@ -27,18 +28,42 @@ function tradingLine(row) {
   };
 }
 
+const endings = {
+  client_closed: "Cut short by the agent",
+  upstream_failed: "Failed: no whole answer",
+  too_large: "Cut short: too large",
+  interrupted: "Interrupted",
+};
+
+/**
+ * Nothing for a call that was answered in full.
+ * @param {Row} row
+ */
+const failureOf = ({ httpStatus, ending }) =>
+  Number(httpStatus) >= 400 ? `Failed: error ${httpStatus}` : lookUp(endings, ending);
+
 /** @param {Row} row */
-const generalLine = (row) => ({
-  traded: Boolean(row.traded),
-  mark: outcomeOf(row.outcome).icon,
-  title: row.headline,
-  why: null,
-  tags: [
-    row.model && !row.headline?.includes(row.model) && tag(row.model),
-    row.follows && tag(`Follows No. ${row.follows}`),
-    row.withheld && tag("Withheld", "accent"),
-  ],
-});
+function privacyOf({ withheld, revealed, partlyPublic }) {
+  if (withheld) return revealed ? "Partly revealed" : partlyPublic ? "Partly withheld" : "Withheld";
+  return revealed && "Revealed";
+}
+
+/** @param {Row} row */
+function generalLine(row) {
+  const [failure, privacy] = [failureOf(row), privacyOf(row)];
+  return {
+    traded: Boolean(row.traded),
+    mark: failure ? "warning" : outcomeOf(row.outcome).icon,
+    title: row.headline,
+    why: null,
+    tags: [
+      failure && tag(failure, "warn"),
+      row.model && !row.headline?.includes(row.model) && tag(row.model),
+      row.follows && tag(`Follows No. ${row.follows}`),
+      privacy && tag(privacy, "accent"),
+    ],
+  };
+}
 
 /**
  * @param {Folder} folder
@@ -80,4 +105,34 @@ export function entry(folder, summary, row) {
         `Before this, the agent was not running for ${duration((Date.parse(row.at ?? "") - Date.parse(row.pausedSince)) / 1000)}.`,
       ),
   );
+}
+
+/**
+ * A run's line: that of the record which stands for it, with the others folded under it.
+ * @param {Folder} folder
+ * @param {Summary} summary
+ * @param {import("./runs.js").Run} run
+ */
+export function runEntry(folder, summary, run) {
+  const head = headOf(run);
+  const others = run.filter((row) => row !== head).reverse();
+  const follows = others.some((row) => row.seq === head.follows) ? null : head.follows;
+  const line = entry(folder, summary, { ...head, follows });
+  if (others.length === 0) return line;
+  const tally = (/** @type {(row: Row) => unknown} */ is, /** @type {string} */ what) =>
+    others.some(is) && `, ${count(others.filter(is).length)} ${what}`;
+  const title = [
+    `${plural(others.length, "more record")} in this run`,
+    tally(failureOf, "failed"),
+    tally((row) => row.revealed, "revealed"),
+    tally((row) => row.traded, "with a trade"),
+  ];
+  const list = () =>
+    h(
+      "ol",
+      { class: "entries" },
+      others.map((row) => entry(folder, summary, row)),
+    );
+  line.append(fold(title, list));
+  return line;
 }

@@ -5,35 +5,55 @@ import { fill, h, save } from "../lib/dom.js";
 import { count, longDay } from "../lib/format.js";
 import { cameBack, keepInHistory } from "../lib/page.js";
 import { button, icon, messageOf, note, notice } from "../lib/parts.js";
+import { Store } from "../lib/state.js";
 import { outcomeOf, sealMeaning } from "../lib/words.js";
-import { entry } from "./entry.js";
+import { runEntry } from "./entry.js";
 import { Rows } from "./rows.js";
+import { endOf, headOf } from "./runs.js";
 
-/** @import { Row, Summary } from "../../types.js" */
+/** @import { Summary } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
+/** @import { Run } from "./runs.js" */
+
+/**
+ * One page of the journal.
+ * @typedef {object} Listing
+ * @property {Rows} rows
+ * @property {Run[]} lines
+ * @property {number} skip how many lines that pass the filter are newer than these
+ * @property {number} total
+ * @property {boolean} folded
+ */
+
+/** @typedef {{ listing: Listing | null, problem: string | null }} JournalState */
 
 const perPage = 20;
 
-/**
- * @param {Rows} journal
- * @param {Row[]} rows
- */
-function byDay({ folder, summary }, rows) {
-  /** @type {{ day: string, rows: Row[] }[]} */
+/** @param {Listing} listing */
+function byDay({ rows: { folder, summary }, lines }) {
+  /** @type {{ day: string, lines: Run[] }[]} */
   const days = [];
-  for (const row of rows) {
-    const day = row.at ? longDay(row.at) : "Records";
-    if (days.at(-1)?.day !== day) days.push({ day, rows: [] });
-    days.at(-1)?.rows.push(row);
+  for (const run of lines) {
+    const { at } = headOf(run);
+    const day = at ? longDay(at) : "Records";
+    if (days.at(-1)?.day !== day) days.push({ day, lines: [] });
+    days.at(-1)?.lines.push(run);
   }
   return days.map((group) => [
     h("h3", { class: "day" }, group.day),
     h(
       "ol",
       { class: "entries" },
-      group.rows.map((row) => entry(folder, summary, row)),
+      group.lines.map((run) => runEntry(folder, summary, run)),
     ),
   ]);
+}
+
+/** @param {Listing} listing */
+function position({ skip, total, folded }) {
+  if (total === 0) return "No record matches.";
+  if (folded) return `Page ${count(Math.ceil(skip / perPage) + 1)} of ${count(Math.ceil(total / perPage))}`;
+  return `${count(skip + 1)} to ${count(Math.min(total, skip + perPage))} of ${count(total)}`;
 }
 
 /**
@@ -53,8 +73,7 @@ function offer(menu, options, chosen) {
 export class Journal {
   element = h("section", { id: "journal", class: "stack" });
   #folder;
-  /** @type {Rows | null} */
-  #rows = null;
+  #store = new Store(/** @type {JournalState} */ ({ listing: null, problem: null }));
   #outcome = h("select", { id: "outcome" });
   #asset = h("select", { id: "asset" });
   #list = h("div", { id: "entries", tabindex: -1 });
@@ -68,32 +87,64 @@ export class Journal {
     button("Older", () => this.#turn(this.#skip + perPage), "small"),
     button("Oldest", () => this.#turn(Infinity), "small"),
   ];
-  /** How many rows that pass the filter are newer than those shown. */
-  #skip = 0;
-  /** The first record shown, which holds the reader's place while newer ones arrive. */
-  #top = 0;
+  #filters = h("div", { class: "filters", onchange: () => this.#show(0) });
   #shows = 0;
 
   /** @param {Folder} folder */
   constructor(folder) {
     this.#folder = folder;
+    this.#frame();
+    this.#store.draw(this.#list, ["listing", "problem"], ({ listing, problem }) => [
+      problem && notice("warn", problem),
+      listing && byDay(listing),
+    ]);
+    this.#store.watch(["listing"], ({ listing }) => {
+      fill(this.#position, listing && position(listing));
+      for (const control of this.#newer) control.disabled = !listing?.skip;
+      for (const control of this.#older) control.disabled = !listing || listing.skip + perPage >= listing.total;
+    });
   }
 
   get #filter() {
     return { outcome: this.#outcome.value, asset: this.#asset.value };
   }
 
+  get #skip() {
+    return this.#store.state.listing?.skip ?? 0;
+  }
+
+  /** The first record shown, which holds the reader's place while newer ones arrive. */
+  get #top() {
+    const first = this.#store.state.listing?.lines[0];
+    return first ? endOf(first).seq : 0;
+  }
+
   /**
-   * Draws the journal, or brings it up to date.
+   * Draws the journal, or brings it up to date. If that fails, what is drawn stays.
    * @param {Summary} summary
+   * @returns {Promise<boolean>} whether it could
    */
   async load(summary) {
-    const first = !this.#rows;
-    const rows = await Rows.of(this.#folder, summary);
-    this.#rows = rows;
+    const before = this.#store.state.listing;
+    try {
+      const rows = await Rows.of(this.#folder, summary);
+      if (before?.rows.index && !rows.index) return false;
+      this.#offerFilters(rows);
+      const top = before ? before.skip > 0 && this.#top : cameBack && history.state?.journalTop;
+      const page = before ? 1 : Math.floor(Number(new URLSearchParams(location.search).get("page"))) || 1;
+      await this.#read(rows, top ? await rows.newerThan(this.#filter, top) : (page - 1) * perPage);
+      return true;
+    } catch (error) {
+      if (!before) this.#store.set({ problem: messageOf(error) });
+      return false;
+    }
+  }
+
+  /** @param {Rows} rows */
+  #offerFilters(rows) {
     const query = new URLSearchParams(location.search);
     const { outcomes, assets } = rows.choices();
-    const trading = statesResults(summary);
+    const trading = statesResults(rows.summary);
     /** @type {(code: string) => [string, string]} */
     const named = (code) => [code, outcomeOf(code).name];
     offer(
@@ -104,20 +155,18 @@ export class Journal {
     /** @type {(symbol: string) => [string, string]} */
     const itself = (symbol) => [symbol, symbol];
     offer(this.#asset, [["", "All assets"], ...assets.map(itself)], query.get("asset") ?? "");
-    if (first) this.#frame(rows, trading);
-
-    const top = first ? cameBack && history.state?.journalTop : this.#skip > 0 && this.#top;
-    const page = first ? Math.floor(Number(query.get("page"))) || 1 : 1;
-    await this.#show(top ? await rows.newerThan(this.#filter, top).catch(() => 0) : (page - 1) * perPage);
-  }
-
-  /**
-   * @param {Rows} rows
-   * @param {boolean} trading
-   */
-  #frame(rows, trading) {
+    if (!rows.index || this.#filters.hasChildNodes()) return;
     const field = (/** @type {HTMLElement} */ menu, /** @type {string} */ label) =>
       h("div", { class: "field" }, h("label", { for: menu.id }, label), menu);
+    fill(
+      this.#filters,
+      field(this.#outcome, trading ? "Outcome" : "Kind"),
+      trading && field(this.#asset, "Asset"),
+      button("Download CSV", () => this.#download()),
+    );
+  }
+
+  #frame() {
     fill(
       this.element,
       h(
@@ -126,14 +175,7 @@ export class Journal {
         h("h2", null, "Journal"),
         h("a", { id: "feed", class: "button small", href: this.#folder.feed().href }, icon("feed"), "Atom feed"),
       ),
-      rows.index &&
-        h(
-          "div",
-          { class: "filters", onchange: () => this.#show(0) },
-          field(this.#outcome, trading ? "Outcome" : "Kind"),
-          trading && field(this.#asset, "Asset"),
-          button("Download CSV", () => this.#download()),
-        ),
+      this.#filters,
       this.#downloading,
       this.#list,
       h(
@@ -153,27 +195,24 @@ export class Journal {
     this.element.scrollIntoView();
   }
 
-  /** @param {number} wanted how many rows to pass over */
+  /** @param {number} wanted how many lines to pass over */
   async #show(wanted) {
-    const [rows, filter, mine] = [this.#rows, this.#filter, ++this.#shows];
-    if (!rows) return;
-    const total = rows.counts(filter).reduce((sum, n) => sum + n, 0);
+    const rows = this.#store.state.listing?.rows;
+    if (rows) await this.#read(rows, wanted).catch((error) => this.#store.set({ problem: messageOf(error) }));
+  }
+
+  /**
+   * @param {Rows} rows
+   * @param {number} wanted
+   */
+  async #read(rows, wanted) {
+    const [filter, mine] = [this.#filter, ++this.#shows];
+    const total = rows.lineCounts(filter).reduce((sum, n) => sum + n, 0);
     const skip = Math.max(0, wanted < total ? wanted : Math.floor((total - 1) / perPage) * perPage);
-    this.#skip = skip;
-    const found = await rows.slice(filter, skip, perPage).catch((error) => new Error(messageOf(error)));
+    const lines = await rows.slice(filter, skip, perPage);
     if (mine !== this.#shows) return;
+    this.#store.set({ listing: { rows, lines, skip, total, folded: rows.folds(filter) }, problem: null });
 
-    const focused = this.#list.contains(document.activeElement) && document.activeElement?.getAttribute("href");
-    fill(this.#list, found instanceof Error ? notice("warn", found.message) : byDay(rows, found));
-    [...this.#list.querySelectorAll("a")]
-      .find((link) => link.getAttribute("href") === focused)
-      ?.focus({ preventScroll: true });
-    const span = `${count(skip + 1)} to ${count(Math.min(total, skip + perPage))} of ${count(total)}`;
-    fill(this.#position, total ? span : "No record matches.");
-    for (const control of this.#newer) control.disabled = skip === 0;
-    for (const control of this.#older) control.disabled = skip + perPage >= total;
-
-    this.#top = found instanceof Error ? 0 : (found[0]?.seq ?? 0);
     const address = new URL(location.href);
     const page = Math.floor(skip / perPage) + 1;
     for (const [name, value] of Object.entries({ ...filter, page: page > 1 ? String(page) : "" })) {
@@ -185,11 +224,12 @@ export class Journal {
 
   async #download() {
     const status = this.#downloading;
-    if (!this.#rows || status.ariaBusy === "true") return;
+    const rows = this.#store.state.listing?.rows;
+    if (!rows || status.ariaBusy === "true") return;
     status.ariaBusy = "true";
     try {
       const { journalCSV } = await import("./csv.js");
-      const parts = await journalCSV(this.#rows, this.#filter, (share) =>
+      const parts = await journalCSV(rows, this.#filter, (share) =>
         fill(status, `Gathering rows: ${Math.round(100 * share)}%`),
       );
       save(`sealbook-${this.#folder.desk.slice(0, 10)}-journal.csv`, "text/csv", parts);

@@ -8,7 +8,7 @@ import { paths } from "../lib/formats.js";
 import { anyValue, fold, guarded, note } from "../lib/parts.js";
 import { modeOf } from "../lib/words.js";
 
-/** @import { MandateEntry, Summary, Unchecked } from "../../types.js" */
+/** @import { MandateEntry, Unchecked } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
 
 const limitLabels = {
@@ -44,9 +44,10 @@ function strategy({ strategy, assets, limits }) {
 /**
  * @param {Folder} folder
  * @param {MandateEntry} entry
+ * @param {Uint8Array | null} bytes
  */
-async function inWords(folder, { fingerprint }) {
-  const mandate = asObject(await folder.mandate(fingerprint));
+function inWords(folder, { fingerprint }, bytes) {
+  const mandate = asObject(bytes);
   if (!mandate) return note("The records name a mandate that this site does not have: ", h("code", null, fingerprint));
   const file = note(
     h("a", { href: folder.url(paths.mandate(fingerprint.toLowerCase())).href }, "The mandate’s own file"),
@@ -67,29 +68,27 @@ async function inWords(folder, { fingerprint }) {
   ]);
 }
 
-/**
- * @param {Folder} folder
- * @param {Summary} summary
- */
-export async function mandatePart(folder, { mandates }) {
-  const [current, ...earlier] = [...(mandates ?? [])].reverse();
-  if (!current) return note("This agent has published no mandate.");
+/** @param {Pick<import("./facts.js").AgentState, "folder" | "summary" | "mandate">} state */
+export function mandatePart({ folder, summary, mandate }) {
+  const [current, ...earlier] = [...(summary.mandates ?? [])].reverse();
+  if (!current) return null;
   const since = (/** @type {MandateEntry} */ entry) => [
     `in force from ${day(entry.since)} (`,
     h("a", { href: folder.link(entry.fromSeq) }, `record ${entry.fromSeq}`),
     ").",
   ];
   return [
+    h("h2", null, "Its mandate"),
     note(
       `The owner’s instructions as this site gives them: version ${current.version}, `,
       since(current),
       earlier.length === 0 && " It lists no other version.",
     ),
-    await inWords(folder, current),
+    inWords(folder, current, mandate),
     earlier.map((entry) =>
       fold(`Earlier: version ${entry.version}, ${day(entry.since)}`, async () => [
         note("This was ", since(entry)),
-        await inWords(folder, entry),
+        inWords(folder, entry, await folder.mandate(entry.fingerprint)),
       ]),
     ),
   ];

@@ -4,32 +4,28 @@ import { rpcsPart } from "../check/report.js";
 import { Run } from "../check/run.js";
 import { claimedFigures } from "../lib/desk.js";
 import { fill, h } from "../lib/dom.js";
-import { count, moment } from "../lib/format.js";
-import { button, guarded, note, notice } from "../lib/parts.js";
+import { change, moment } from "../lib/format.js";
+import { button, facts, guarded, note, notice } from "../lib/parts.js";
 import { chart } from "./chart.js";
-import { claimOf, heldMoney, modeOfDesk } from "./facts.js";
+import { claimTimes, claimWarning, claimWords, compareClaim } from "./claim.js";
+import { claimOf, onPaper, trades, verifiedStatement } from "./facts.js";
 import { checkNewestSealed } from "./sealed.js";
 import { claimedSeries } from "./series.js";
+import { factSheet, statementWords } from "./statement.js";
 
-/** @import { RPCChoice } from "../check/rpc.js" */
-/** @import { Checked, Facts } from "./facts.js" */
+/** @import { AgentPage, AgentState } from "./facts.js" */
 
-/** @param {Facts} facts */
-function claimed(facts) {
-  const { folder, summary, points } = facts;
-  const claim = claimOf(facts);
+/** @param {Pick<AgentState, "folder" | "summary" | "valued" | "sealed" | "points">} state */
+function claimed(state) {
+  const { folder, summary, points } = state;
+  const claim = claimOf(state);
   if (!claim) return note("Its records state no value.");
-  const mode = modeOfDesk(facts);
   return [
-    claimedFigures({ ...summary, mode }),
+    claimedFigures({ ...summary, mode: claim.paper ? "paper" : null }),
     h(
       "p",
       { class: "note", id: "whose-figures" },
-      h(
-        "strong",
-        null,
-        mode === "paper" ? "The operator’s figures, on paper. " : "The operator’s figures, not checked. ",
-      ),
+      h("strong", null, claim.paper ? "The operator’s figures, on paper. " : "The operator’s figures, not checked. "),
       "The return is that of ",
       h("a", { href: folder.link(claim.seq) }, `decision ${claim.seq}`),
       `, ${moment(claim.at)}.`,
@@ -38,124 +34,140 @@ function claimed(facts) {
   ];
 }
 
-/** @param {Facts} facts */
-function invitation(facts) {
-  if (modeOfDesk(facts) === "paper") {
+/**
+ * The claim beside a statement. It has the operator's benchmark, so that a check does not merely swap one for the other.
+ * @param {AgentState["folder"]} folder
+ * @param {NonNullable<import("./claim.js").Compared>} compared
+ */
+function claimPart(folder, compared) {
+  const { seq, at, performance } = compared.claim;
+  return h(
+    "div",
+    { id: "claim", class: "aside stack tight" },
+    h("h3", null, "What the operator claims"),
+    performance &&
+      facts([
+        ["Its return", change(performance.returnBps)],
+        ["Its benchmark, not checked: the same assets in equal parts", change(performance.benchmarkReturnBps)],
+      ]),
+    note(
+      "That is the claim of ",
+      h("a", { href: folder.link(seq) }, `decision ${seq}`),
+      `, ${moment(at)}. `,
+      claimWords(compared),
+    ),
+  );
+}
+
+/**
+ * @param {Pick<AgentState, "folder" | "summary" | "newest" | "valued" | "sealed" | "points" | "statement">} state
+ * @param {AgentPage["rpc"]} rpc
+ */
+function figures(state, rpc) {
+  const statement = verifiedStatement(state);
+  if (!statement) return claimed(state);
+  const { folder, summary, points } = state;
+  // A statement does not say where it was published, so the site's RPC is offered here.
+  const offeredRpc = [...folder.offeredRpc, ...(summary.rpc ? [summary.rpc] : [])];
+  const compared = compareClaim(state, statement);
+  const real = points.filter((point) => !point.paper);
+  const claim = compared && {
+    part: guarded(() => claimPart(folder, compared)),
+    samples: compared.returns || compared.value ? claimedSeries(folder, real).samples : undefined,
+  };
+  return [
+    factSheet(statement, { rpc, offeredRpc }, claim),
+    onPaper(state) && h("div", { class: "paper stack" }, h("h3", null, "On paper, and not checked"), claimed(state)),
+    rpcsPart(statement),
+  ];
+}
+
+/** @param {Pick<AgentState, "summary" | "newest" | "valued" | "sealed">} state */
+function invitation(state) {
+  if (onPaper(state)) {
     return [
       h("strong", null, "A paper return cannot be checked. "),
       "No money moved, so the blockchain has nothing to work it out from.",
     ];
   }
-  return facts.summary.contract === false
-    ? [h("strong", null, "This return cannot be checked. "), "The agent has no Desk on the blockchain."]
-    : "Your browser can work out the return from the blockchain alone, using none of the operator’s figures. It needs no wallet.";
+  return [
+    "Your browser can work out the return from the blockchain alone, using none of the operator’s figures. It needs no wallet.",
+    state.summary.contract === false && " The operator says that this agent has no Desk there.",
+  ];
+}
+
+/** @param {Pick<AgentState, "folder" | "sealed" | "statement" | "movedSeenAt">} state */
+function alarms(state) {
+  const { folder, sealed, statement, movedSeenAt } = state;
+  return [
+    sealed?.verdict === "failed" &&
+      notice(
+        "bad",
+        h("a", { href: folder.link(sealed.seq) }, `Record ${sealed.seq}`),
+        ", which the site lists as its newest sealed one, failed its check. Trust nothing here that is the operator’s word.",
+      ),
+    verifiedStatement(state) &&
+      movedSeenAt > Number(statement?.at) &&
+      notice("warn", "The site reports activity since your check. Check again to bring these figures up to date."),
+  ];
 }
 
 /**
- * @param {Facts} facts
- * @param {RPCChoice} rpc
- * @param {(checked: Partial<Checked>) => void} learn
+ * Works out the statement, and then checks the newest sealed record.
+ * @param {AgentPage} page
  */
-export function returnPanel(facts, rpc, learn) {
-  const { folder } = facts;
-  const run = new Run();
+export const statementRun = (page) =>
+  new Run(page, "statement", {
+    uses: ["summary", "newest", "valued", "sealed", "statement"],
+    async job(sealbook, { onCheck, ...watch }) {
+      const { folder } = page.store.state;
+      const options = { ...watch, offeredRpc: folder.offeredRpc };
+      const statement = await sealbook.statement(folder.url(), {
+        ...options,
+        desk: folder.desk,
+        at: claimTimes(page.store.state),
+      });
+      await checkNewestSealed(sealbook, page, options).catch(() => {});
+      return statement;
+    },
+    describe(statement, state) {
+      if (statement.verdict !== "verified") return { below: rpcsPart(statement) };
+      return {
+        above: guarded(() => claimWarning(compareClaim(state, statement))),
+        ...statementWords(statement),
+        below: !trades(state) && rpcsPart(statement),
+      };
+    },
+  });
+
+/**
+ * @param {AgentPage} page
+ * @param {{ start: () => unknown }} run the statement's
+ */
+export function returnPanel({ store, rpc }, run) {
+  const slot = h("div", { class: "stack" });
   const intro = h("p", { id: "invitation" });
-  const press = button("Check the return", check, "primary");
-  const alarm = h("div", { class: "stack" });
-  const figures = h("div", { id: "figures", class: "stack" });
-  const chooser = rpc.chooser("return-rpc");
+  const press = button("", run.start, "primary");
+  store.watch(["summary", "newest", "valued", "sealed"], (state) => {
+    const paper = onPaper(state);
+    fill(intro, invitation(state)).className = paper ? "" : "intro";
+    fill(press, paper ? "Check the return on real money" : "Check the return").classList.toggle("quiet", paper);
+  });
   const element = h(
     "section",
     { id: "performance", class: "card panel stack" },
     h("h2", null, "What did it return?"),
     intro,
     press,
-    run.element,
-    alarm,
-    figures,
-    chooser,
+    store.draw(h("div", { class: "stack" }), ["folder", "sealed", "statement", "movedSeenAt"], alarms),
+    slot,
+    store.draw(
+      h("div", { id: "figures", class: "stack" }),
+      ["folder", "summary", "newest", "valued", "sealed", "points", "statement"],
+      (state) => guarded(() => figures(state, rpc)),
+    ),
+    rpc.chooser("return-rpc"),
   );
-  const sources = () => ({ rpc: rpc.chosen, offeredRpc: folder.offeredRpc });
-  let draws = 0;
-  /** @type {unknown[]} what the fact sheet on the page was drawn from */
-  let drawn = [];
-
-  async function draw() {
-    const mine = ++draws;
-    const { statement, summary } = facts;
-    const paper = modeOfDesk(facts) === "paper";
-    fill(intro, invitation(facts)).className = paper ? "" : "intro";
-    fill(press, paper ? "Check the return on real money" : "Check the return").classList.toggle("quiet", paper);
-    press.hidden = chooser.hidden = summary.contract === false;
-    if (!statement)
-      return void fill(
-        figures,
-        guarded(() => claimed(facts)),
-      );
-
-    // Few readers of a page get this far, so the others do not wait for its code.
-    const { factSheet, statementVerdict } = await import("./statement.js");
-    // A new record is no reason to close what the reader has opened.
-    if (mine !== draws || (drawn[0] === statement && drawn[1] === paper)) return;
-    drawn = [statement, paper];
-    element.classList.add("used");
-    const onPaper = paper && guarded(() => claimed(facts));
-    fill(
-      figures,
-      statementVerdict(facts, statement),
-      heldMoney(statement) && factSheet(facts, statement, sources),
-      onPaper && h("div", { class: "paper stack" }, h("h3", null, "On paper, and not checked"), onPaper),
-      rpcsPart(statement),
-    );
-  }
-
-  async function check() {
-    element.classList.add("used");
-    fill(alarm);
-    learn({ statement: null, sealed: null });
-    /** @type {Awaited<ReturnType<typeof checkNewestSealed>>} */
-    let newest = null;
-    const statement = await run.start(
-      async (sealbook, { signal, progress }) => {
-        const found = await sealbook.statement(folder.url(), {
-          ...sources(),
-          desk: folder.desk,
-          signal,
-          onProgress: ({ done, total }) =>
-            progress(
-              `Reading the blockchain${total > 0 ? `: ${count(done)} of ${count(total)}` : "…"}`,
-              total > 0 ? done / total : undefined,
-            ),
-        });
-        progress("Checking the newest sealed record…");
-        newest = await checkNewestSealed(sealbook, facts, { ...sources(), signal }).catch(() => null);
-        return found;
-      },
-      (found) => ({ below: rpcsPart(found) }),
-    );
-    if (!statement) return;
-    const verified = statement.verdict === "verified";
-    if (verified) run.clear();
-    tell(newest);
-    learn({ statement: verified ? statement : null, sealed: sealedRecord(newest) });
-  }
-
-  /** @param {Awaited<ReturnType<typeof checkNewestSealed>>} newest */
-  const sealedRecord = (newest) => (newest?.verdict === "verified" ? newest.record : null);
-
-  /** @param {Awaited<ReturnType<typeof checkNewestSealed>>} newest */
-  function tell(newest) {
-    if (newest?.verdict !== "failed") return;
-    const link = h("a", { href: folder.link(newest.seq) }, `Record ${newest.seq}`);
-    fill(
-      alarm,
-      notice(
-        "bad",
-        link,
-        ", which the site lists as its newest sealed one, failed its check. Trust nothing here that is the operator’s word.",
-      ),
-    );
-  }
-
-  return { element, draw };
+  store.watch(["statement"], ({ statement }) => statement && element.classList.add("used"));
+  return { element, slot };
 }

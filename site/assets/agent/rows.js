@@ -2,9 +2,11 @@
 
 import { fileOf } from "../lib/folder.js";
 import { paths, perFile } from "../lib/formats.js";
+import { endOf, runsOf } from "./runs.js";
 
 /** @import { JournalIndex, Row, Summary } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
+/** @import { Run } from "./runs.js" */
 /** @typedef {{ outcome: string, asset: string }} Filter an empty member lets everything through */
 
 export class Rows {
@@ -12,8 +14,10 @@ export class Rows {
    * @param {Folder} folder
    * @param {Summary} summary
    * @param {JournalIndex | null} index
+   * @param {number[]} [runs] how many there are in each file
    */
-  constructor(folder, summary, index) {
+  constructor(folder, summary, index, runs) {
+    this.runs = runs;
     this.folder = folder;
     this.summary = summary;
     this.index = index;
@@ -24,8 +28,8 @@ export class Rows {
    * @param {Summary} summary
    */
   static async of(folder, summary) {
-    const pages = (await folder.json(paths.journalIndex).catch(() => null))?.pages;
-    return new Rows(folder, summary, Array.isArray(pages) ? pages : null);
+    const { pages, runs } = (await folder.json(paths.journalIndex)) ?? {};
+    return new Rows(folder, summary, Array.isArray(pages) ? pages : null, Array.isArray(runs) ? runs : undefined);
   }
 
   /** The outcomes and the assets that occur. */
@@ -72,17 +76,43 @@ export class Rows {
   }
 
   /**
-   * How many rows that pass are newer than a record.
+   * Whether runs are folded. Under a filter, each record has its own line.
+   * @param {Filter} filter
+   */
+  folds({ outcome, asset }) {
+    return Boolean(this.runs) && !outcome && !asset;
+  }
+
+  /**
+   * How many lines each file has.
+   * @param {Filter} filter
+   */
+  lineCounts(filter) {
+    return this.counts(filter).map((n, file) => (this.folds(filter) ? Math.min(n, this.runs?.[file] ?? n) : n));
+  }
+
+  /**
+   * @param {Row[]} rows
+   * @param {Filter} filter
+   * @returns {Run[]} newest first
+   */
+  #lines(rows, filter) {
+    return (this.folds(filter) ? runsOf(rows) : rows.map((row) => [row])).sort((a, b) => endOf(b).seq - endOf(a).seq);
+  }
+
+  /**
+   * How many lines are newer than a record.
    * @param {Filter} filter
    * @param {number} seq
    */
   async newerThan(filter, seq) {
-    const inLaterFiles = this.counts(filter).reduce((sum, n, file) => (file > fileOf(seq) ? sum + n : sum), 0);
-    return inLaterFiles + (await this.inFile(fileOf(seq), filter)).filter((row) => row.seq > seq).length;
+    const inLaterFiles = this.lineCounts(filter).reduce((sum, n, file) => (file > fileOf(seq) ? sum + n : sum), 0);
+    const lines = this.#lines(await this.inFile(fileOf(seq), filter), filter);
+    return inLaterFiles + lines.filter((run) => endOf(run).seq > seq).length;
   }
 
   /**
-   * Rows that pass, newest first.
+   * Lines, newest first. A run that spans files counts as one in each, and is joined where its parts share a page.
    * @param {Filter} filter
    * @param {number} skip
    * @param {number} limit
@@ -90,11 +120,11 @@ export class Rows {
   async slice(filter, skip, limit) {
     const wanted = [];
     let newer = 0;
-    for (const [file, n] of [...this.counts(filter).entries()].reverse()) {
+    for (const [file, n] of [...this.lineCounts(filter).entries()].reverse()) {
       const [from, to] = [Math.max(0, skip - newer), Math.min(n, skip + limit - newer)];
-      if (from < to) wanted.push(this.inFile(file, filter).then((rows) => rows.reverse().slice(from, to)));
+      if (from < to) wanted.push(this.inFile(file, filter).then((rows) => this.#lines(rows, filter).slice(from, to)));
       newer += n;
     }
-    return (await Promise.all(wanted)).flat();
+    return this.#lines((await Promise.all(wanted)).flat(2), filter);
   }
 }

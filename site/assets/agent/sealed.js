@@ -4,10 +4,10 @@ import { asObject } from "../lib/data.js";
 import { fileOf } from "../lib/folder.js";
 
 /** @import { Sealbook, VerifyOptions } from "../../verifier/sealbook.js" */
-/** @import { Facts } from "./facts.js" */
+/** @import { AgentPage, AgentState } from "./facts.js" */
 
 /**
- * @param {Facts} facts
+ * @param {AgentState} state
  * @returns {Promise<number | null>} by the site's list of seals
  */
 async function newestListed({ folder, summary }) {
@@ -22,14 +22,15 @@ async function newestListed({ folder, summary }) {
 
 /**
  * @param {Sealbook} sealbook
- * @param {Facts} facts
+ * @param {AgentPage} page
  * @param {VerifyOptions} options
- * @returns {Promise<{ seq: number, verdict: string, record: import("../../types.js").Unchecked } | null>}
  */
-export async function checkNewestSealed(sealbook, facts, options) {
-  const seq = await newestListed(facts);
-  const record = seq && (await facts.folder.record(seq));
-  if (!seq || !record) return null;
-  const { verdict } = await sealbook.verify(facts.folder.page(seq), { ...options, shown: { record } });
-  return { seq, verdict, record: asObject(record) };
+export async function checkNewestSealed(sealbook, { store, memory }, options) {
+  const { folder } = store.state;
+  const seq = await newestListed(store.state);
+  const record = seq && (await folder.record(seq));
+  if (!seq || !record) return;
+  const report = await sealbook.verify(folder.page(seq), { ...options, shown: { record } });
+  store.set({ sealed: { seq, verdict: report.verdict, record: asObject(record) } });
+  memory.learn(report);
 }

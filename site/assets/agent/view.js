@@ -1,66 +1,46 @@
-// One desk: its return, holdings, instructions and journal. All is drawn from the operator's files at first, and
-// again from what the reader's checks find.
+// One desk: its return, holdings, instructions and journal. All is drawn from one state, which holds the operator's
+// files at first, and then also what the reader's checks find.
 
 import { Memory } from "../check/memory.js";
 import { withCautions } from "../check/report.js";
 import { RPCChoice } from "../check/rpc.js";
-import { asObject } from "../lib/data.js";
-import { claimedFigures, deskName, statesResults } from "../lib/desk.js";
-import { fill, h } from "../lib/dom.js";
+import { claimedFigures, deskName } from "../lib/desk.js";
+import { h } from "../lib/dom.js";
 import { fromNow, moment } from "../lib/format.js";
-import { paths } from "../lib/formats.js";
-import { follow } from "../lib/fresh.js";
-import { setTitle } from "../lib/page.js";
-import { guarded, messageOf, note, notice } from "../lib/parts.js";
+import { follow, keepTime } from "../lib/fresh.js";
+import { setTitle, speakOfMoney } from "../lib/page.js";
+import { guarded, note } from "../lib/parts.js";
+import { Store } from "../lib/state.js";
 import { holdingsTable, weightsTable } from "../lib/weights.js";
 import { auditPanel } from "./audit.js";
 import { entry } from "./entry.js";
-import { claimOf, heldMoney, modeOfDesk } from "./facts.js";
+import { claimOf, heldMoney, onPaper, trades, verifiedStatement } from "./facts.js";
 import { header } from "./header.js";
 import { Journal } from "./journal.js";
 import { mandatePart } from "./mandate.js";
-import { returnPanel } from "./return.js";
+import { peoplePanel } from "./people.js";
+import { readPublished } from "./published.js";
+import { returnPanel, statementRun } from "./return.js";
 
 /** @import { Summary } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
-/** @import { Checked, Facts, Published } from "./facts.js" */
-
-/** @param {unknown} error */
-const apology = (error) => notice("warn", messageOf(error));
-
-/**
- * @param {Folder} folder
- * @param {Summary} summary
- * @returns {Promise<Published>}
- */
-async function readPublished(folder, summary) {
-  const [newest, chart] = await Promise.all([
-    summary.records > 0 ? folder.record(summary.records).catch(() => null) : null,
-    summary.valued && folder.json(paths.chart).catch(() => null),
-  ]);
-  return { summary, newest: asObject(newest), points: Array.isArray(chart?.points) ? chart.points : [] };
-}
+/** @import { AgentPage, AgentState } from "./facts.js" */
 
 /**
  * The newest trade, so that a reader need not go down the journal to see what the agent does.
- * @param {Facts} facts
+ * @param {Pick<AgentState, "folder" | "summary" | "latestTrade">} state
  */
-async function latest({ folder, summary, points }) {
-  const seq = points.findLast((point) => point?.tradeSeq)?.tradeSeq;
-  const row = seq ? await folder.row(seq) : null;
-  return (
-    row?.at && [
-      h("h2", null, `Latest trade, ${fromNow(row.at)}`),
-      h("a", { href: "#journal" }, "All decisions"),
-      h("ol", { class: "entries" }, entry(folder, summary, row)),
-    ]
-  );
-}
+const latest = ({ folder, summary, latestTrade: row }) =>
+  row?.at &&
+  guarded(() => [
+    h("h2", null, `Latest trade, ${fromNow(String(row.at))}`),
+    h("a", { href: "#journal" }, "All decisions"),
+    h("ol", { class: "entries" }, entry(folder, summary, row)),
+  ]);
 
-/** @param {Facts} facts */
-function holdings(facts) {
-  const { statement } = facts;
-  const paper = modeOfDesk(facts) === "paper";
+/** @param {Pick<AgentState, "summary" | "newest" | "valued" | "sealed" | "statement">} state */
+function holdings(state) {
+  const [statement, paper, claim] = [verifiedStatement(state), onPaper(state), claimOf(state)];
   if (statement && (heldMoney(statement) || !paper)) {
     const held = statement.holdings.filter((holding) => Number(holding.amount) > 0);
     return [
@@ -69,14 +49,53 @@ function holdings(facts) {
       note(`From the blockchain, as of ${moment(statement.time)}${withCautions(statement)}.`),
     ];
   }
-  const claim = claimOf(facts);
   return (
     claim && [
       h("h2", null, paper ? "What it holds, on paper" : "What it says it holds"),
-      weightsTable(claim.held),
-      note(`The operator’s figures, as of ${moment(claim.heldAt)}.`),
+      weightsTable(claim.held.valuation),
+      note(`The operator’s figures, as of ${moment(claim.held.at)}.`),
     ]
   );
+}
+
+/**
+ * @param {AgentPage} page
+ * @param {Journal} journal
+ */
+function layout(page, journal) {
+  const { store } = page;
+  const section = (/** @type {string} */ id, kind = "stack") => h("section", { id, class: kind });
+  const statement = statementRun(page);
+  const [results, people] = [returnPanel(page, statement), peoplePanel(page, statement)];
+  const cards = h(
+    "div",
+    { class: "cards" },
+    results.element,
+    store.draw(section("latest", "card"), ["folder", "summary", "latestTrade", "minute"], latest),
+  );
+  // A desk that only seals has no return, but the same check still tells what its Desk is, and could prove otherwise.
+  store.watch(["summary", "newest", "statement"], (state) => {
+    cards.hidden = !trades(state);
+    speakOfMoney(!cards.hidden);
+    const { slot } = cards.hidden ? people : results;
+    if (!slot.contains(statement.element)) slot.append(statement.element);
+  });
+  const sidebar = [
+    store.draw(
+      section("weights"),
+      ["summary", "newest", "valued", "sealed", "statement"],
+      (state) => trades(state) && guarded(() => holdings(state)),
+    ),
+    auditPanel(page, statement),
+    store.draw(
+      h("div", { class: "stack" }),
+      ["summary", "newest", "statement", "minute"],
+      (state) => !trades(state) && claimedFigures(state.summary),
+    ),
+    people.element,
+    store.draw(section("mandate"), ["folder", "summary", "mandate"], (state) => guarded(() => mandatePart(state))),
+  ];
+  return h("div", { class: "columns" }, cards, h("div", { class: "sidebar" }, sidebar), journal.element);
 }
 
 /**
@@ -86,62 +105,27 @@ function holdings(facts) {
  */
 export async function agentView(folder, summary, rpc = new RPCChoice(summary.chainId)) {
   const journal = new Journal(folder);
-  const mandate = h("section", { id: "mandate", class: "stack" });
-  const drawMandate = async (/** @type {Summary} */ now) =>
-    fill(
-      mandate,
-      Boolean(now.mandates?.length) && [h("h2", null, "Its mandate"), await mandatePart(folder, now).catch(apology)],
-    );
-  const [published] = await Promise.all([readPublished(folder, summary), journal.load(summary), drawMandate(summary)]);
-  /** @type {Facts} */
-  const facts = { folder, ...published, statement: null, sealed: null };
+  const [{ published, whole }, listed] = await Promise.all([
+    readPublished(folder, summary, null),
+    journal.load(summary),
+  ]);
+  /** @type {AgentState} */
+  const state = { folder, minute: 0, ...published, statement: null, audit: null, sealed: null, remembered: null };
+  const store = new Store(state);
+  const memory = new Memory(store, folder);
+  memory.consult(summary);
 
-  const memory = new Memory(folder, summary);
-  /** @param {Partial<Checked>} checked */
-  function learn(checked) {
-    Object.assign(facts, checked);
-    draw();
-  }
-  const results = returnPanel(facts, rpc, learn);
-  const audit = auditPanel(facts, rpc, memory, learn);
   const hero = h("header", { class: "hero" });
-  const weights = h("section", { id: "weights", class: "stack" });
-  const trade = h("section", { id: "latest", class: "card" });
-  const cards = h("div", { class: "cards" }, results.element, trade);
-  const seals = h("div", { class: "stack" });
-
-  function draw() {
-    const { name, desk, state } = facts.summary;
-    // Whatever its records speak of, a Desk that can trade has a return.
-    const trades =
-      statesResults(facts.summary) || heldMoney(facts.statement) || ["live", "closed"].includes(state ?? "");
-    setTitle(deskName(name, desk));
-    fill(hero, header(facts));
-    cards.hidden = !trades;
-    if (trades) results.draw();
-    fill(weights, trades && guarded(() => holdings(facts)));
-    fill(seals, !trades && claimedFigures(facts.summary));
-  }
-  const drawTrade = async () => fill(trade, await latest(facts).catch(() => null));
-  draw();
-  await drawTrade();
-
-  follow(hero, folder, summary, async (now) => {
-    const [newer] = await Promise.all([readPublished(folder, now), journal.load(now)]);
-    if (now.mandates?.length !== facts.summary.mandates?.length) await drawMandate(now);
-    Object.assign(facts, newer);
-    draw();
-    await drawTrade();
+  store.watch(["summary"], ({ summary: { name, desk } }) => setTitle(deskName(name, desk)));
+  store.draw(hero, ["folder", "summary", "newest", "sealed", "statement", "stateSeenAt"], header);
+  keepTime(store);
+  follow(hero, folder, memory, summary, {
+    drawn: whole && listed,
+    async onChange(now) {
+      const [newer, relisted] = await Promise.all([readPublished(folder, now, store.state), journal.load(now)]);
+      if (newer.whole) store.set(newer.published);
+      return newer.whole && relisted;
+    },
   });
-  return [
-    memory.warning,
-    hero,
-    h(
-      "div",
-      { class: "columns" },
-      cards,
-      h("div", { class: "sidebar" }, weights, audit, seals, mandate),
-      journal.element,
-    ),
-  ];
+  return [memory.warning("contradiction"), hero, layout({ store, rpc, memory }, journal)];
 }

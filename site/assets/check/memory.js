@@ -1,177 +1,219 @@
-// The newest record of each desk that this reader has verified. A record commits to all before it,
-// so a site that later shows another in its place has rewritten its history.
+// The reader's memory of one desk. Every verdict feeds it, and every page consults it as it loads and refreshes.
 
-import { asDesk, asObject, asText, thisSite } from "../lib/data.js";
-import { fill, h, save } from "../lib/dom.js";
+import { asDesk, asText } from "../lib/data.js";
+import { h, save } from "../lib/dom.js";
 import { moment, plural } from "../lib/format.js";
 import { button, icon, notice } from "../lib/parts.js";
-import { verifier } from "./verifier.js";
+import { compare, fingerprintOf, fingerprintsBefore, gravest } from "./compare.js";
+import { forget, keep, keyOf, keyOfFile, recall, seqsOf } from "./kept.js";
 
+/** @import { AuditReport, Report } from "../../verifier/sealbook.js" */
 /** @import { Head } from "../../types.js" */
+/** @import { Child } from "../lib/dom.js" */
 /** @import { Folder } from "../lib/folder.js" */
-/** @typedef {{ seq: number, fingerprint: string, text: string, at: string }} Remembered */
+/** @import { Store } from "../lib/state.js" */
+/** @import { Drawn, Finding } from "./compare.js" */
+/** @import { Kept } from "./kept.js" */
 
-// Sites under one origin share their storage.
-const prefix = `sealbook:verified:${thisSite.pathname}`;
-
-/** @param {Folder} folder */
-const keyOf = ({ elsewhere, site, desk }) => (elsewhere ? `sealbook:verified:${site}` : prefix) + desk;
-
-/** @returns {Storage | null} null where the browser keeps nothing for this site */
-function storage() {
-  try {
-    return localStorage;
-  } catch {
-    return null;
-  }
-}
-
-export const rememberedDesks = () =>
-  Object.keys(storage() ?? {}).flatMap((key) => (key.startsWith(`${prefix}0x`) ? [key.slice(prefix.length)] : []));
+/** @typedef {Partial<Report> & Partial<Pick<AuditReport, "sealedThrough" | "sealedFingerprint">>} Verdict */
 
 /**
- * @param {Folder} folder
- * @returns {Remembered | null}
+ * The records that a verdict vouches for by their fingerprints, lowest first.
+ * @param {Verdict} report
  */
-function recall(folder) {
-  try {
-    const kept = JSON.parse(storage()?.getItem(keyOf(folder)) ?? "null");
-    return Number.isSafeInteger(kept?.seq) ? kept : null;
-  } catch {
-    return null;
-  }
+function vouchedFor({ verdict, walk = [], sealedThrough, sealedFingerprint }) {
+  if (verdict !== "verified") return [];
+  return sealedThrough && sealedFingerprint ? [{ seq: sealedThrough, fingerprint: sealedFingerprint }] : walk;
 }
 
 /**
- * How the site's record compares with the one that the reader verified. Only another record in its place is a
- * contradiction: an old copy, a stale file, a refusal and a holding page all merely lack it.
- * @param {Folder} folder
- * @param {Head | null} head
- * @param {Remembered} kept
- * @param {Uint8Array} [drawn] that record's bytes, if the page already has them
- * @returns {Promise<"same" | "different" | "absent">}
+ * Whether all that the site has was found to be the history that is kept.
+ * @param {Finding | null} finding
  */
-async function compare(folder, head, kept, drawn) {
-  if (!head || head.records < kept.seq) return "absent";
-  const bytes = drawn ?? (await folder.record(kept.seq).catch(() => null));
-  if (!bytes || asDesk(asObject(bytes)?.desk) !== folder.desk) return "absent";
-  if (asText(bytes) === kept.text) return "same";
-  // The same record may be saved another way, which only the verifier can tell.
-  const fingerprint = await (await verifier()).hash(bytes).catch((error) => {
-    if (!["InputError", "InvalidRecordError", "NewerVersionError"].includes(error.name)) throw error;
-  });
-  return fingerprint === kept.fingerprint ? "same" : "different";
+const agrees = (finding) =>
+  !finding || finding.kind === "same" || (finding.kind === "shorter" && finding.seq === finding.records);
+
+/** @param {Finding} finding */
+function contradiction({ kept, seq }) {
+  const which = seq === kept.seq ? "" : `, whose links to its seal also fix record ${seq}`;
+  return [
+    `On ${moment(kept.at)} you verified record ${kept.seq}${which}, with the fingerprint `,
+    h("code", null, kept.fingerprints[seq]),
+    ". There is now a different record in its place.",
+  ];
+}
+
+/** @param {Finding} finding */
+function absence({ kind, seq, records = 0 }) {
+  if (kind === "unread") {
+    return `Record ${seq} could not be read, so it was not compared. The site may be down, or the record may have been removed.`;
+  }
+  const length = `This copy ends after ${plural(records, "record")}. `;
+  if (seq === records) {
+    return `${length}Its last is the one that you saw, so it is an older copy, or the newer records were taken down.`;
+  }
+  const compared = seq > 0 ? `It agrees at record ${seq}, but nothing later` : "None of them";
+  return `${length}${compared} could be compared. It may be an older copy, or the history may have been written again.`;
+}
+
+/**
+ * @param {Finding} finding
+ * @returns {[tone: "warn" | "bad", title: string, account: Child]}
+ */
+function warningWords(finding) {
+  const { kind, kept, seq } = finding;
+  if (kind === "different") return ["bad", "This contradicts what you verified earlier.", contradiction(finding)];
+  const missing = kind === "unread" ? seq : seq < kept.seq ? kept.seq : seqsOf(kept).at(-1);
+  return [
+    "warn",
+    `Record ${missing}, which your check of ${moment(kept.at)} covered, is not here now.`,
+    absence(finding),
+  ];
 }
 
 export class Memory {
-  /** Holds the warning, if there is one to give. */
-  warning = h("div", { id: "contradiction", class: "stack" });
-  /** Holds a line saying what is remembered, while the site agrees with it. */
-  assurance = h("div", { id: "remembered", class: "stack" });
+  #store;
   #folder;
-  /** @type {Promise<boolean>} whether a newer record may take the place of the one kept */
-  #agrees;
+  #drawn;
+  /** @type {Head | null} */
+  #head = null;
+  /** One thing at a time, or two verdicts could each store over the other. */
+  #queue = Promise.resolve();
 
   /**
-   * @param {Folder} folder
-   * @param {Head | null} head
-   * @param {{ seq: number, bytes?: Uint8Array }} [drawn] the record that the page shows
+   * @param {Pick<Store<{ remembered: Finding | null }>, "state" | "set" | "draw">} store the page's
+   * @param {Folder | null} folder where the desk is published, if that is known
+   * @param {Drawn} [drawn]
    */
-  constructor(folder, head, drawn) {
+  constructor(store, folder, drawn) {
+    this.#store = store;
     this.#folder = folder;
-    this.#agrees = this.#compare(head, drawn).catch(() => false);
+    this.#drawn = drawn;
   }
 
   /**
-   * @param {Head | null} head
-   * @param {{ seq: number, bytes?: Uint8Array }} [drawn]
+   * Holds the warning, if there is one to give.
+   * @param {string} [id]
    */
-  async #compare(head, drawn) {
-    const kept = recall(this.#folder);
-    if (!kept) return true;
-    const found = await compare(this.#folder, head, kept, drawn?.seq === kept.seq ? drawn.bytes : undefined);
-    if (found === "same") this.#assure(kept);
-    else if (found === "different") this.#accuse(kept);
-    else this.#noteAbsence(kept, head);
-    return found === "same";
-  }
-
-  /** @param {Remembered} kept */
-  #assure({ seq, at }) {
-    const link = h("a", { href: this.#folder.link(seq) }, `record ${seq}`);
-    const text = h(
-      "span",
-      null,
-      "You verified ",
-      link,
-      ` on ${moment(at)}. This browser will warn you if the site shows another record in its place.`,
-    );
-    fill(this.assurance, h("p", { class: "note marked" }, icon("tick"), text));
-  }
-
-  /** @param {Remembered} kept */
-  #accuse(kept) {
-    const account = [
-      `On ${moment(kept.at)} you verified record ${kept.seq}, with the fingerprint `,
-      h("code", null, kept.fingerprint),
-      ". This site now shows a different record in its place.",
-    ];
-    this.#warn(kept, "bad", "This site contradicts what you verified earlier.", account);
-  }
-
-  /**
-   * @param {Remembered} kept
-   * @param {Head | null} head
-   */
-  #noteAbsence(kept, head) {
-    const behind = head && head.records < kept.seq;
-    this.#warn(kept, "warn", `Record ${kept.seq}, which you verified on ${moment(kept.at)}, is not here now.`, [
-      behind
-        ? `This copy ends after ${plural(head.records, "record")}, so it is probably an older one. `
-        : "The site may be down, or in the middle of an upload. ",
-      "That is no sign of a change. If the record stays away, your browser still has it.",
-    ]);
-  }
-
-  /**
-   * @param {Remembered} kept
-   * @param {"warn" | "bad"} tone
-   * @param {string} title
-   * @param {import("../lib/dom.js").Child} account
-   */
-  #warn({ seq, text }, tone, title, account) {
-    const forget = () => {
-      storage()?.removeItem(keyOf(this.#folder));
-      this.#agrees = Promise.resolve(true);
-      fill(this.warning);
-    };
-    const keep = () => save(`record-${seq}.json`, "application/json", [text]);
-    const choices = [button("Save the record that I verified", keep, "small"), button("Forget it", forget, "small")];
-    fill(
-      this.warning,
-      notice(
+  warning(id) {
+    return this.#store.draw(h("div", { id, class: "contradiction stack" }), ["remembered"], ({ remembered }) => {
+      if (!remembered || remembered.kind === "same") return null;
+      const { kept } = remembered;
+      const [tone, title, account] = warningWords(remembered);
+      const saveIt = () => save(`record-${kept.seq}.json`, "application/json", [kept.text]);
+      const forgetIt = () => {
+        forget(kept);
+        this.#store.set({ remembered: null });
+        this.consult(this.#head);
+      };
+      const choices = [
+        button("Save the record that I verified", saveIt, "small"),
+        button("Forget it", forgetIt, "small"),
+      ];
+      return notice(
         tone,
         h("p", null, h("strong", null, title)),
         h("p", null, account),
         h("div", { class: "buttons" }, choices),
-      ),
-    );
+      );
+    });
+  }
+
+  /** Holds a line saying what is remembered, while the site agrees with it. */
+  assurance() {
+    return this.#store.draw(h("div", { id: "remembered", class: "stack" }), ["remembered"], ({ remembered }) => {
+      if (remembered?.kind !== "same") return null;
+      const { seq, at } = remembered.kept;
+      const link = h("a", { href: this.#folder?.link(seq) }, `record ${seq}`);
+      const rest = ` on ${moment(at)}. This browser will warn you if the site shows another record in its place.`;
+      return h("p", { class: "note marked" }, icon("tick"), h("span", null, "You verified ", link, rest));
+    });
   }
 
   /**
-   * Keeps a verified record, unless a newer one is kept or the site does not agree with the one kept.
-   * @param {number} seq
-   * @param {string} fingerprint
-   * @param {Uint8Array} bytes
+   * Compares the site with what is kept.
+   * @param {Head | null} head
    */
-  async remember(seq, fingerprint, bytes) {
-    if (!(await this.#agrees) || (recall(this.#folder)?.seq ?? 0) > seq) return;
-    const kept = { seq, fingerprint, text: asText(bytes), at: new Date().toISOString() };
-    try {
-      storage()?.setItem(keyOf(this.#folder), JSON.stringify(kept));
-    } catch {
-      // Storage is full or turned off, and the page promises nothing.
+  consult(head) {
+    this.#head = head;
+    return this.#inTurn(() => this.#compare());
+  }
+
+  /**
+   * Keeps what a verdict vouches for, unless that or the site disagrees with what is kept.
+   * @param {unknown} report of any check
+   */
+  learn(report) {
+    return this.#inTurn(() => this.#learn(/** @type {Verdict} */ (report)));
+  }
+
+  /** @param {() => Promise<void>} work whose failure leaves the memory as it was */
+  #inTurn(work) {
+    this.#queue = this.#queue.then(work).catch(() => {});
+    return this.#queue;
+  }
+
+  /** @param {Finding | null} finding */
+  #show(finding) {
+    if (JSON.stringify(finding) !== JSON.stringify(this.#store.state.remembered))
+      this.#store.set({ remembered: finding });
+  }
+
+  async #compare() {
+    const [folder, head, was] = [this.#folder, this.#head, this.#store.state.remembered];
+    if (!folder) return;
+    const findings = recall(keyOf(folder), folder.desk, head?.chainId).map((kept) =>
+      // A request that fails is no news, unless the page has nothing else to say.
+      compare(folder, head, kept, this.#drawn).catch(
+        () => was ?? /** @type {Finding} */ ({ kind: "unread", kept, seq: kept.seq }),
+      ),
+    );
+    const found = gravest(await Promise.all(findings));
+    // A site that goes quiet or honest again does not take back what it has shown.
+    if (was?.kind !== "different" || !found) this.#show(found);
+  }
+
+  /** @param {Verdict} report */
+  async #learn(report) {
+    const [links, desk, folder] = [vouchedFor(report), asDesk(report.desk), this.#folder];
+    if (links.length === 0 || !desk) return;
+    const key = folder ? keyOf(folder) : keyOfFile(report.chainId ?? null, desk);
+    const all = recall(key, desk, report.chainId);
+    const [first, last] = [links[0], links[links.length - 1]];
+    const bytes = await this.#bytesOf(first);
+    if (!bytes) return;
+    /** @type {Record<number, string>} */
+    const fingerprints = {
+      ...(folder && (await fingerprintsBefore(folder, first.seq, bytes))),
+      ...Object.fromEntries(links.map(({ seq, fingerprint }) => [seq, fingerprint])),
+    };
+    for (const kept of all) {
+      const seq = seqsOf(kept).find((at) => fingerprints[at] && fingerprints[at] !== kept.fingerprints[at]);
+      if (seq) return this.#show({ kind: "different", kept, seq });
     }
-    if (recall(this.#folder)?.at === kept.at) this.#assure(kept);
+
+    this.#head = (await folder?.head()) ?? null;
+    await this.#compare();
+    const own = all.find((kept) => kept.key === key);
+    // Only a history that is known to agree with the kept one may be joined to it.
+    if (own && !agrees(this.#store.state.remembered)) return;
+    const fresh = { key, ...first, text: asText(bytes), at: new Date().toISOString() };
+    const lastBytes = last.seq >= Math.max(...(own ? seqsOf(own) : [])) && (await this.#bytesOf(last));
+    /** @type {Kept} */
+    const kept = {
+      ...(own && own.seq > first.seq ? own : fresh),
+      fingerprints: { ...own?.fingerprints, ...fingerprints },
+      lastText: lastBytes ? asText(lastBytes) : own?.lastText,
+    };
+    if (keep(kept)) await this.#compare();
+  }
+
+  /**
+   * A record in bytes that have this fingerprint, whatever the site gives now.
+   * @param {{ seq: number, fingerprint: string }} link
+   */
+  async #bytesOf({ seq, fingerprint }) {
+    const bytes = (this.#drawn?.seq === seq && this.#drawn.bytes) || (await this.#folder?.record(seq));
+    return bytes && (await fingerprintOf(bytes)) === fingerprint ? bytes : null;
   }
 }

@@ -1,10 +1,10 @@
 // Draws a report of the verifier. Its verdict and every sentence of judgement are the report's own.
 
 import { h, outsideLink } from "../lib/dom.js";
-import { count, instant, moment, plural, short } from "../lib/format.js";
+import { count, fromNow, instant, moment, plural, short } from "../lib/format.js";
 import { fold, icon, note, notice } from "../lib/parts.js";
 
-/** @import { AuditReport, Check, Report, Statement } from "../../verifier/sealbook.js" */
+/** @import { AuditReport, Check, Report } from "../../verifier/sealbook.js" */
 /** @import { Folder } from "../lib/folder.js" */
 /** @import { Child } from "../lib/dom.js" */
 
@@ -33,28 +33,46 @@ const prose = (sentence, write = String) =>
     .map((part, i) => (i % 2 === 0 ? part : part.endsWith("Z") ? instant(part) : h("code", null, write(part))));
 
 /**
- * The verdict, with what must stand beside it and what to do next.
- * @param {Pick<Report, "verdict" | "summary" | "caveats"> & { next?: string }} report
- * @param {Child} [more]
- * @param {Child} [onward] a link to where the next step is taken
- * @param {string} [plainName] for a verdict with so little in it that its own name and colour would mislead
+ * What a page adds to a report.
+ * @typedef {object} Description
+ * @property {Child} [above] a warning that must be read before the verdict, and outside its colour
+ * @property {Child} [beside]
+ * @property {string} [limit] the main thing that "verified" does not prove, if not the first that the report lists
+ * @property {string} [plainName] for a verdict with so little in it that its own name and colour would mislead
+ * @property {Child} [onward] a link to where the next step is taken
+ * @property {Child} [below]
  */
-export const verdictPart = ({ verdict, summary, caveats, next }, more, onward, plainName) => [
-  h(
-    "div",
-    { class: `verdict ${plainName ? "plain" : verdict}` },
-    h("span", { class: "verdict-mark" }, icon(plainName ? "dash" : verdictIcons[verdict])),
-    h("strong", { "data-verdict": verdict }, plainName ?? verdict),
-    h("p", null, prose(summary, short)),
-    more,
-  ),
-  caveats.length > 0 &&
-    notice(
-      "warn",
-      caveats.map((caveat) => h("p", null, prose(caveat.text))),
+
+/** @param {string} limit a sentence that starts "That …" */
+const limitLine = (limit) =>
+  h("p", { class: "limit" }, h("strong", null, "Not proven: "), limit.charAt(0).toLowerCase(), limit.slice(1));
+
+/**
+ * The verdict, with what must stand beside it and what to do next.
+ * @param {Pick<Report, "verdict" | "summary" | "caveats"> & Partial<Pick<Report, "next" | "notProven">>} report
+ * @param {Description} [description]
+ */
+export function verdictPart({ verdict, summary, caveats, next, notProven }, description = {}) {
+  const { above, beside, limit = notProven?.[0], plainName, onward } = description;
+  return [
+    above,
+    h(
+      "div",
+      { class: `verdict ${plainName ? "plain" : verdict}` },
+      h("span", { class: "verdict-mark" }, icon(plainName ? "dash" : verdictIcons[verdict])),
+      h("strong", { "data-verdict": verdict }, plainName ?? verdict),
+      h("p", null, prose(summary, short)),
+      beside,
+      verdict === "verified" && !plainName && limit && limitLine(limit),
     ),
-  next && h("p", { class: "next" }, h("strong", null, "What next: "), next, " ", onward),
-];
+    caveats.length > 0 &&
+      notice(
+        "warn",
+        caveats.map((caveat) => h("p", null, prose(caveat.text))),
+      ),
+    next && h("p", { class: "next" }, h("strong", null, "What next: "), next, " ", onward),
+  ];
+}
 
 /**
  * One step. Its title says what should hold, so one that does not is marked in words too.
@@ -121,7 +139,7 @@ export function walkPart({ walk, seal, sealedAt }, folder) {
 
 const choosers = { reader: "your choice", "built-in": "the chain’s public RPC", publisher: "the publisher’s choice" };
 
-/** @param {Report | AuditReport | Statement} report */
+/** @param {Pick<Report, "rpcs" | "chainId">} report */
 export const rpcsPart = ({ rpcs, chainId }) =>
   rpcs.length > 0 &&
   note(
@@ -154,3 +172,21 @@ export const scopePart = ({ proven, notProven, operatorsWord }) =>
     notProven.length > 0 && [h("h3", null, "What it does not prove"), bullets(notProven)],
     operatorsWord.length > 0 && fold("Taken on the operator’s word", bullets(operatorsWord)),
   );
+
+/** @param {string} due */
+const dueWords = (due) =>
+  Date.parse(due) > Date.now()
+    ? `Its seal is due by ${moment(due)} (${fromNow(due)}).`
+    : `Its seal was due by ${moment(due)} (${fromNow(due)}). This copy of the site may be old, or the agent may have stopped.`;
+
+/**
+ * All that there is to say of one record's report.
+ * @param {Report} report
+ * @param {Folder | null} folder where the record is published, if that is known
+ * @returns {Description}
+ */
+export const inFull = (report, folder) => ({
+  beside: report.verdict === "unsealed" && report.sealDue && h("p", { id: "due" }, dueWords(report.sealDue)),
+  onward: folder && report.verdict === "verified" && h("a", { href: `${folder.link()}#audit` }, "Go to the audit"),
+  below: [walkPart(report, folder), rpcsPart(report), scopePart(report)],
+});

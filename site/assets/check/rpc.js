@@ -7,6 +7,7 @@ import { codeField, fold, note } from "../lib/parts.js";
 export class RPCChoice {
   #key;
   #typed = "";
+  #offer = "";
   /** @type {(() => void)[]} */
   #listeners = [];
 
@@ -22,6 +23,20 @@ export class RPCChoice {
 
   get chosen() {
     return this.#typed.split(/\s+/).filter(Boolean);
+  }
+
+  /**
+   * Takes the RPC that a publisher offers. It is not stored, or it would go on to answer for other sites and chains.
+   * @param {string} url
+   */
+  accept(url) {
+    this.#offer = url;
+    this.#show(url);
+  }
+
+  /** Drops an accepted offer, when the page turns to something else. */
+  decline() {
+    if (this.#offer && this.#offer === this.#typed) this.#show("");
   }
 
   /** @param {() => void} listener */
@@ -56,12 +71,17 @@ export class RPCChoice {
 
   /** @param {string} typed */
   #choose(typed) {
-    this.#typed = typed;
     try {
       sessionStorage.setItem(this.#key, typed);
     } catch {
       // Without storage the choice lasts for this page.
     }
+    this.#show(typed);
+  }
+
+  /** @param {string} typed */
+  #show(typed) {
+    this.#typed = typed;
     for (const listener of this.#listeners) listener();
   }
 }

@@ -79,18 +79,31 @@ export function titleOf({ record, body }, report, otherwise) {
 }
 
 /**
+ * Anyone's agent may give a record of version 4 any date, so once its seal's time is known, that comes first.
+ * @param {Unchecked} record
+ * @param {Report | null} report
+ */
+function dateWords(record, report) {
+  const date = moment(dateOf(record));
+  if (traitsOf(record.schemaVersion).decision) return date;
+  const sealedAt = report?.verdict === "verified" && report.sealedAt;
+  return sealedAt ? `Sealed ${moment(sealedAt)} · the operator dates it ${date}` : `The operator dates it ${date}`;
+}
+
+/**
  * The lines under a record's title.
  * @param {Decision} decision
+ * @param {Report | null} report
  * @param {Child} [standing] whether it is sealed or checked
  */
-export const leadPart = ({ record, body, lead }, standing) =>
+export const leadPart = ({ record, body, lead }, report, standing) =>
   record &&
   guarded(() => [
     lead && h("p", { class: "lead" }, lead),
     h(
       "p",
       { class: "tags" },
-      h("span", { class: "note dateline" }, `${body.noun} ${record.seq} · ${moment(dateOf(record))}`),
+      h("span", { class: "note dateline" }, `${body.noun} ${record.seq} · ${dateWords(record, report)}`),
       body.tags(record),
       standing,
     ),

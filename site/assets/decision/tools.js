@@ -6,10 +6,12 @@ import { asText } from "../lib/data.js";
 import { fill, h, save } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { button, fold, hexLine, messageOf, note, verbatim } from "../lib/parts.js";
+import { Store } from "../lib/state.js";
 import { commandsPart } from "./commands.js";
 
 /** @import { Report } from "../../verifier/sealbook.js" */
 /** @import { Shown, Unchecked } from "../../types.js" */
+/** @import { Memory } from "../check/memory.js" */
 /** @import { RPCChoice } from "../check/rpc.js" */
 /** @import { Folder } from "../lib/folder.js" */
 
@@ -21,6 +23,7 @@ import { commandsPart } from "./commands.js";
  * @property {Shown & { record: Uint8Array }} shown
  * @property {RPCChoice} rpc
  * @property {string | undefined} siteRpc the RPC that the site offers
+ * @property {Memory} memory
  * @property {() => Report | null} report the latest
  */
 
@@ -73,33 +76,34 @@ function downloads({ folder, seq, shown, record }) {
 }
 
 /** @param {Subject} subject */
-function editor({ folder, seq, shown, record, rpc }) {
+function editor({ folder, seq, shown, record, rpc, memory }) {
   const original = record ? JSON.stringify(record, null, 2) : asText(shown.record);
-  const run = new Run();
+  const store = new Store({ copy: /** @type {import("../check/run.js").Outcome<Report> | null} */ (null) });
+  const run = new Run({ store, rpc, memory }, "copy", {
+    job: (sealbook, watch) =>
+      sealbook.verify(folder.page(seq), {
+        ...watch,
+        shown: { ...shown, record: new TextEncoder().encode(text.value) },
+      }),
+    describe: ({ verdict }) => ({
+      beside: h(
+        "p",
+        null,
+        "This verdict is for your copy, not for the published record.",
+        verdict === "unsealed" && " Until there is a seal, a change can go unnoticed.",
+      ),
+    }),
+  });
   const text = h("textarea", {
     id: "copy",
     class: "editor",
     spellcheck: "false",
     autocapitalize: "off",
-    oninput: () => run.clear(),
   });
   const changed = h("p", { class: "note", role: "status" });
   text.value = original;
+  text.addEventListener("input", () => run.settle());
 
-  function check() {
-    const copy = { ...shown, record: new TextEncoder().encode(text.value) };
-    return run.start(
-      (sealbook, watch) => sealbook.verify(folder.page(seq), { ...watch, rpc: rpc.chosen, shown: copy }),
-      ({ verdict }) => ({
-        beside: h(
-          "p",
-          null,
-          "This verdict is for your copy, not for the published record.",
-          verdict === "unsealed" && " Until there is a seal, a change can go unnoticed.",
-        ),
-      }),
-    );
-  }
   function spoil() {
     // The last digit of an amount, or else of the date.
     const found =
@@ -109,12 +113,12 @@ function editor({ folder, seq, shown, record, rpc }) {
     const digit = (Number(original[at]) + 1) % 10;
     text.value = original.slice(0, at) + digit + original.slice(at + 1);
     fill(changed, `The last digit of ${found[1]} is now ${digit}, not ${original[at]}.`);
-    return check();
+    return run.start();
   }
   function reset() {
     text.value = original;
     fill(changed);
-    run.clear();
+    run.settle();
   }
   return [
     note(
@@ -124,7 +128,7 @@ function editor({ folder, seq, shown, record, rpc }) {
     h(
       "div",
       { class: "buttons" },
-      button("Check my copy", check),
+      button("Check my copy", run.start),
       button("Change one digit for me", spoil),
       button("Undo my changes", reset),
     ),
@@ -136,7 +140,7 @@ function editor({ folder, seq, shown, record, rpc }) {
 /**
  * @param {Element} section
  * @param {Subject} subject
- * @returns {() => void} to be called when there is a new report
+ * @returns {() => void} to be called at once, and when there is a new report
  */
 export function tools(section, subject) {
   const terminal = h("div", { id: "commands", class: "stack" });
@@ -147,7 +151,6 @@ export function tools(section, subject) {
     if (mine === refreshes) fill(terminal, commands);
   }
   subject.rpc.onChange(refresh);
-  refresh();
   fill(
     section,
     h("h2", null, "See for yourself"),

@@ -9,6 +9,15 @@ const decoder = new TextDecoder();
 /** The root of the site that served this page. */
 export const thisSite = new URL(".", location.href);
 
+/**
+ * An address without the quotes, brackets or full stop of the sentence that it was copied from.
+ * @param {string} text
+ */
+export const unpunctuated = (text) => text.replace(/^[\s<(["'`“‘]+/, "").replace(/[\s>)\]"'`”’.,;:!?…。]+$/, "");
+
+/** @param {string} name of a parameter in this page's address */
+export const parameter = (name) => unpunctuated(new URLSearchParams(location.search).get(name) ?? "");
+
 /** @param {unknown} text */
 export const asDesk = (text) =>
   typeof text === "string" && /^0x[0-9a-f]{40}$/i.test(text) ? text.toLowerCase() : null;

@@ -21,16 +21,26 @@ export const deskName = (name, desk) => (typeof name === "string" && name.trim()
 export const statesResults = ({ valued, version }) => Boolean(valued) || (version ?? 0) < 4;
 
 /**
+ * Nothing for a Desk that can trade.
+ * @param {unknown} state
+ */
+export function stateTag(state) {
+  const halt = stateOf(state);
+  return halt && tag(halt.name, state === "seal_only" ? "" : "warn");
+}
+
+/**
  * What a desk is doing. A desk that cannot trade is never described by the mode in which it once did.
  * @param {Pick<Summary, "mode" | "state" | "stopped">} desk
  */
 export function activity({ mode, state, stopped }) {
-  const halt = stateOf(state) ?? (stopped ? { name: "Stopped", line: "" } : null);
+  const halt = stateOf(state) ?? (stopped ? { line: "" } : null);
   const shownMode = mode && (!halt || modeOf(mode).pretend) ? mode : null;
+  const sealsOnPaper = state === "seal_only" && shownMode;
   return {
-    stateTag: halt && tag(halt.name, state === "seal_only" ? "" : "warn"),
+    halted: Boolean(stateOf(state)),
     mode: shownMode,
-    line: (state === "seal_only" && shownMode ? null : halt?.line) ?? (shownMode && modeOf(shownMode).line),
+    line: (sealsOnPaper ? null : halt?.line) ?? (shownMode && modeOf(shownMode).line),
   };
 }
 

@@ -39,6 +39,26 @@ export function fill(element, ...children) {
 }
 
 /**
+ * Replaces content that a reader may be using. Folds that were open stay open, and the focus stays where it was.
+ * @param {Element} element
+ * @param {Child} content
+ */
+export function refill(element, content) {
+  const controls = () => [...element.querySelectorAll("a, button, summary")];
+  const nameOf = (/** @type {Element} */ control) => `${control.getAttribute("href")} ${control.textContent}`;
+  const opened = new Set([...element.querySelectorAll("details[open] > summary")].map(nameOf));
+  const { activeElement } = document;
+  const focused = activeElement && element.contains(activeElement) && nameOf(activeElement);
+  fill(element, content);
+  if (opened.size === 0 && !focused) return;
+  for (const control of controls()) {
+    if (opened.has(nameOf(control))) control.closest("details")?.setAttribute("open", "");
+  }
+  const same = controls().find((control) => nameOf(control) === focused);
+  if (same instanceof HTMLElement) same.focus({ preventScroll: true });
+}
+
+/**
  * @template {Element} E
  * @param {E} element
  * @param {Attributes | null} attributes

@@ -96,7 +96,7 @@ export class Folder {
   }
 
   /**
-   * A folder with only the files that a checker needs gives a bare summary.
+   * The summary is bare if the folder has only the files that a checker needs, or summary.json could not be read.
    * @returns {Promise<Summary | null>} null when the desk is not published there
    */
   async summary() {
@@ -104,7 +104,7 @@ export class Folder {
     const [head, summary] = await Promise.all([this.head(), this.json(paths.summary).catch(() => null)]);
     if (!head) return null;
     const { chainId, records, seals, rpc } = head;
-    return { ...summary, desk: this.desk, chainId, records, seals, rpc };
+    return { ...summary, desk: this.desk, chainId, records, seals, rpc, bare: !summary };
   }
 
   /**
@@ -151,6 +151,12 @@ export class Folder {
     }
     const file = await bytesOf(response ?? (await get(url)));
     return (file && lines(file)[(seq - 1) % perFile]?.slice()) ?? null;
+  }
+
+  /** @param {number} file */
+  async records(file) {
+    const bytes = await bytesOf(await get(this.url(paths.records(file))));
+    return bytes && lines(bytes);
   }
 
   /** @param {number} file */

@@ -4,8 +4,10 @@ import { wasmSha256 } from "../../verifier/build.js";
 import { readSite } from "./data.js";
 import { fill, h } from "./dom.js";
 import { fromNow, moment } from "./format.js";
+import { keepFresh } from "./fresh.js";
 import { fold, messageOf, note } from "./parts.js";
-import { glossary } from "./words.js";
+import { Store } from "./state.js";
+import { glossary, moneyGlossary } from "./words.js";
 
 /** @import { Site } from "../../types.js" */
 /** @import { Child } from "./dom.js" */
@@ -43,24 +45,32 @@ export function deadEnd(title, explanation) {
   ];
 }
 
-/** @param {Site} site */
-const footer = ({ exportedAt }) => [
-  fold(
-    "What the words mean",
-    h(
-      "dl",
-      { class: "glossary" },
-      glossary.map(([word, meaning]) => h("div", null, h("dt", null, word), h("dd", null, meaning))),
-    ),
-  ),
-  h(
-    "p",
-    null,
-    exportedAt
-      ? `This copy was exported on ${moment(exportedAt)} (${fromNow(exportedAt)}). Anything newer is not in it. `
-      : null,
-    "Amounts are in USDG, a token worth one US dollar. Nothing here is investment advice.",
-  ),
+/** What the footer is drawn from. */
+const frame = new Store({ site: /** @type {Site} */ ({}), money: true });
+
+/** @param {boolean} money false on the pages of an agent that only seals, whose readers need no words for it */
+export const speakOfMoney = (money) => frame.set({ money });
+
+/** If the file cannot be read, the old date is drawn again, with its age as it is now. */
+const dateSite = async () => frame.set({ site: { ...frame.state.site, ...(await readSite()) } });
+
+/** @param {typeof frame.state} state */
+const dateLine = ({ site: { exportedAt }, money }) => [
+  exportedAt &&
+    `This copy was exported on ${moment(exportedAt)} (${fromNow(exportedAt)}). Anything newer is not in it. `,
+  money && "Amounts are in USDG, a token worth one US dollar. ",
+  "Nothing here is investment advice.",
+];
+
+/** @param {{ money: boolean }} state */
+const definitions = ({ money }) =>
+  [...glossary, ...(money ? moneyGlossary : [])].map(([word, meaning]) =>
+    h("div", null, h("dt", null, word), h("dd", null, meaning)),
+  );
+
+const footer = () => [
+  fold("What the words mean", frame.draw(h("dl", { class: "glossary" }), ["money"], definitions)),
+  frame.draw(h("p"), ["site", "money"], dateLine),
   h(
     "p",
     null,
@@ -101,14 +111,16 @@ export function findPlace() {
 /** @param {() => Promise<Child>} draw */
 export async function start(draw) {
   const main = /** @type {HTMLElement} */ (document.getElementById("main"));
-  const site = readSite();
+  const dating = dateSite();
   fill(main, note("Loading…")).setAttribute("aria-busy", "true");
   try {
     fill(main, await draw());
   } catch (error) {
     fill(main, deadEnd("This page could not be loaded", messageOf(error)));
   }
-  fill(/** @type {HTMLElement} */ (document.getElementById("footer")), footer(await site));
+  await dating;
+  keepFresh(dateSite);
+  fill(/** @type {HTMLElement} */ (document.getElementById("footer")), footer());
   main.setAttribute("aria-busy", "false");
   findPlace();
   addEventListener("click", keepPlace, { capture: true });

@@ -172,14 +172,15 @@ export const verbatim = (label, text) =>
 /**
  * @param {string} text
  * @param {string} what
+ * @param {string} [name]
  */
-export function copyButton(text, what) {
-  const label = h("span", { "aria-live": "polite" }, "Copy");
+export function copyButton(text, what, name = "Copy") {
+  const label = h("span", { "aria-live": "polite" }, name);
   return button([label, h("span", { class: "unseen" }, ` ${what}`)], copy, "small");
 
   async function copy() {
     label.textContent = (await toClipboard(text)) ? "Copied" : "Could not copy";
-    setTimeout(() => label.replaceChildren("Copy"), 2000);
+    setTimeout(() => label.replaceChildren(name), 2000);
   }
 }
 

@@ -143,17 +143,22 @@ export const sealMeaning =
   "A seal is a record’s fingerprint written on a public blockchain, where nobody can change it.";
 
 export const glossary = [
-  ["Desk", "An agent’s account on the blockchain. It holds the money and enforces the spending limits."],
-  ["Owner", "The person who controls the Desk, and can withdraw its money."],
+  ["Desk", "An agent’s account on the blockchain. It takes the seals, and holds any money that the agent trades with."],
+  ["Owner", "Whoever controls the Desk. Only they can take money out, or replace the operator."],
   ["Operator", "Whoever runs the agent and writes its records. This may be the owner too."],
-  ["Mandate", "The owner’s instructions and limits."],
-  ["Advisor", "What the agent asks before it trades: an AI model, or built-in arithmetic."],
   ["Record", "One decision, model call or other entry, in the operator’s words. A seal fixes those words."],
-  ["Snapshot", "The one file of facts that a record says its advisor was given."],
+  ["Run", "Records that follow one another, such as an agent’s model calls and the entry that they led to."],
   ["Fingerprint, or hash", "A short code worked out from a file. Change one character, and the code is another."],
   ["Chain", "The blockchain: a public ledger that nobody can rewrite."],
-  ["Seal", "A fingerprint written on the chain, with a trade or with a daily checkpoint."],
-  ["Statement", "A Desk’s value and return, worked out from the chain without any record."],
+  ["Seal", "A fingerprint written on the chain. It proves that the record existed by then."],
   ["RPC", "A service that answers questions about the chain."],
+];
+
+export const moneyGlossary = [
+  ["Mandate", "The owner’s instructions and limits."],
+  ["Advisor", "What the agent asks before it trades: an AI model, or built-in arithmetic."],
+  ["Snapshot", "The one file of facts that a record says its advisor was given."],
+  ["Statement", "A Desk’s value and return, worked out from the chain without any record."],
+  ["Benchmark", "What the same money would have made with no agent, for comparison."],
   ["Pool, and feed", "The market in which a stock token trades, and a source of its official price."],
 ];

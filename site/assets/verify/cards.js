@@ -1,57 +1,103 @@
 // The results that the verifier page can give: of a record, and of a snapshot.
 
-import { stepItem, verdictPart } from "../check/report.js";
-import { inFull, Run } from "../check/run.js";
+import { Memory } from "../check/memory.js";
+import { inFull, stepItem, verdictPart } from "../check/report.js";
+import { Run } from "../check/run.js";
 import { leadPart, storyPart, titleOf } from "../decision/record.js";
-import { fill, h } from "../lib/dom.js";
-import { facts, fold, note, notice } from "../lib/parts.js";
+import { h } from "../lib/dom.js";
+import { short } from "../lib/format.js";
+import { facts, fold, messageOf, note, notice } from "../lib/parts.js";
+import { Store } from "../lib/state.js";
 
 /** @import { Report, Sealbook } from "../../verifier/sealbook.js" */
-/** @import { Watch } from "../check/run.js" */
+/** @import { Finding } from "../check/compare.js" */
+/** @import { Outcome, Watch } from "../check/run.js" */
 /** @import { Decision } from "../decision/record.js" */
 /** @import { Child } from "../lib/dom.js" */
+/** @import { Choices } from "./sources.js" */
 
 /**
- * @param {Decision} decision what the bytes under check say
- * @param {(sealbook: Sealbook, watch: Watch) => Promise<Report>} job
- * @param {() => Child} [beside] what else must be said with the verdict
+ * @param {Decision} decision
+ * @param {Report | null} report
  */
-export function decisionCard(decision, job, beside) {
+function heading(decision, report) {
   const { record, folder } = decision;
-  const run = new Run();
-  const heading = h("div", { class: "stack tight" });
+  const here = folder && !folder.elsewhere && Number.isSafeInteger(record?.seq);
+  return [
+    h("h2", null, titleOf(decision, report, "The file")),
+    leadPart(decision, report),
+    record &&
+      note(
+        h("a", { href: folder?.link() }, "Agent ", h("code", { title: record.desk }, short(record.desk))),
+        here && [" · ", h("a", { href: folder.link(record.seq) }, "Open this record’s page")],
+      ),
+  ];
+}
+
+/**
+ * A record's card, followed by that of its snapshot once there is a verdict on the record. It begins at once.
+ * @param {Decision} decision what the bytes under check say
+ * @param {Choices} choices
+ * @param {object} check
+ * @param {(sealbook: Sealbook, watch: Watch) => Promise<Report>} check.job
+ * @param {(report: Report) => Child} [check.beside] what else must be said with the verdict
+ * @param {Uint8Array} [check.bytes] the record's, if they are not the site's
+ */
+export function decisionCard(decision, { rpc, tell }, { job, beside, bytes }) {
+  const { record, folder, shown } = decision;
+  /** @type {{ check: Outcome<Report> | null, snapshot: Child, remembered: Finding | null }} */
+  const state = { check: null, snapshot: null, remembered: null };
+  const store = new Store(state);
+  const memory = new Memory(store, folder, {
+    seq: record?.seq,
+    bytes: bytes ?? shown.record,
+    readersOwn: Boolean(bytes),
+  });
+  const run = new Run({ store, rpc, memory }, "check", {
+    async job(sealbook, watch) {
+      store.set({ snapshot: null });
+      const report = await job(sealbook, watch);
+      const named = record?.snapshot?.sha256;
+      if (shown.snapshot && typeof named === "string") {
+        const card = snapshotCard(sealbook, shown.snapshot, named, report);
+        store.set({
+          snapshot: await card.then(
+            ({ element }) => element,
+            (error) => notice("warn", messageOf(error)),
+          ),
+        });
+      }
+      return report;
+    },
+    describe(report) {
+      // With no site to look in, nothing is known of whether the seal is overdue.
+      const full = inFull(folder ? report : { ...report, sealDue: null }, folder);
+      return { ...full, beside: [full.beside, beside?.(report)] };
+    },
+  });
   const story = storyPart(decision);
-  /** @param {Report | null} report */
-  function draw(report) {
-    const here = folder && !folder.elsewhere && Number.isSafeInteger(record?.seq);
-    fill(
-      heading,
-      h("h2", null, titleOf(decision, report, "The file")),
-      leadPart(decision),
-      record &&
-        note(
-          "Agent ",
-          h("a", { href: folder?.link() }, h("code", null, record.desk)),
-          here && [" · ", h("a", { href: folder.link(record.seq) }, "Open this record’s page")],
-        ),
-    );
-    story.update(report);
-    return report;
-  }
-  draw(null);
-  /** @param {Report} report */
-  function describe(report) {
-    const full = inFull(report, folder);
-    return { ...full, beside: [full.beside, beside?.()] };
-  }
-  const element = h(
-    "section",
-    { id: "decision", class: "card stack" },
-    heading,
-    run.element,
-    record && fold("Read the record", story.element),
+  store.watch(["check"], ({ check }) => {
+    story.update(check?.report ?? null);
+    tell(check?.report?.verdict ?? null);
+  });
+  folder?.head().then(
+    (head) => memory.consult(head),
+    () => {},
   );
-  return { element, report: run.start(job, describe).then(draw) };
+  run.start();
+  return [
+    memory.warning("contradiction"),
+    h(
+      "section",
+      { id: "decision", class: "card stack" },
+      store.draw(h("div", { class: "stack tight" }), ["check"], ({ check }) =>
+        heading(decision, check?.report ?? null),
+      ),
+      run.element,
+      record && fold("Read the record", story.element),
+    ),
+    store.draw(h("div", { class: "stack" }), ["check", "snapshot"], ({ check, snapshot }) => check?.report && snapshot),
+  ];
 }
 
 /**
@@ -91,29 +137,35 @@ const secondOpinion = ({ snapshot }, second) =>
  * @param {string} digits the hash that they should have
  * @param {Report | null} named the report on the record that names it
  */
-export async function snapshotCard(sealbook, bytes, digits, named) {
+async function snapshotCard(sealbook, bytes, digits, named) {
   const [report, second] = await Promise.all([sealbook.verify(bytes, { name: `${digits}.json` }), webCrypto(bytes)]);
-  const sealed = {
-    ...report,
-    summary: `This is the very file that record ${named?.seq} names as its snapshot.`,
-    caveats: [],
-    next: "",
-  };
-  const unvouched = notice(
-    "warn",
-    h("strong", null, "This proves nothing by itself. "),
-    "The file matches its hash, as any file does. No verified record vouches for it.",
-  );
-  return h(
+  const matches = report.checks.every(({ status }) => status !== "fail");
+  const vouched = matches && named?.verdict === "verified";
+  const summary = `This is the very file that record ${named?.seq} names as its snapshot.`;
+  const element = h(
     "section",
     { id: "snapshot", class: "card stack" },
     h("h2", null, named ? "The snapshot" : "The file"),
-    report.verdict !== "verified"
-      ? verdictPart(report)
-      : named?.verdict === "verified"
-        ? verdictPart(sealed)
-        : unvouched,
+    vouched
+      ? verdictPart({ verdict: "verified", summary, caveats: [] }, { limit: "That a model was given this file." })
+      : matches && named
+        ? note("This is the file that the record names, so it is worth as much as the verdict on the record.")
+        : verdictPart(report),
     h("ol", { class: "steps", "aria-label": "Steps of the snapshot’s check" }, report.checks.map(stepItem)),
     secondOpinion(report, second),
   );
+  return { element, verdict: report.verdict };
+}
+
+/**
+ * The card of a file that no record vouches for.
+ * @param {Sealbook} sealbook
+ * @param {Uint8Array} bytes
+ * @param {string} digits the hash that they should have
+ * @param {Choices} choices
+ */
+export async function loneSnapshotCard(sealbook, bytes, digits, { tell }) {
+  const { element, verdict } = await snapshotCard(sealbook, bytes, digits, null);
+  tell(verdict);
+  return element;
 }

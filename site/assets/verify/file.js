@@ -6,10 +6,10 @@ import { asObject } from "../lib/data.js";
 import { h } from "../lib/dom.js";
 import { notice } from "../lib/parts.js";
 import { claimsAction } from "../lib/words.js";
-import { decisionCard, snapshotCard, webCrypto } from "./cards.js";
-import { findMandate, findRecord, folderOf, offeredFor } from "./find.js";
+import { decisionCard, loneSnapshotCard, webCrypto } from "./cards.js";
+import { anyHead, findMandate, findRecord, folderOf, offeredBy } from "./find.js";
 import { hashIn } from "./input.js";
-import { checkFound, siteName, withSnapshot } from "./sources.js";
+import { checkFound, siteName } from "./sources.js";
 
 /** @import { Sealbook } from "../../verifier/sealbook.js" */
 /** @import { Unchecked } from "../../types.js" */
@@ -26,13 +26,11 @@ const encoded = (/** @type {string} */ text) => new TextEncoder().encode(text);
  * @param {Unchecked} content a proof or a record
  * @param {Choices} choices
  */
-async function checkRecord(sealbook, bytes, content, { rpc, tx, site }) {
+async function checkRecord(sealbook, bytes, content, choices) {
+  const { tx, site } = choices;
   const isProof = content.proof !== undefined;
   const record = isProof ? content.records?.[0] : content;
-  const [folder, offered] = await Promise.all([
-    folderOf(site, record),
-    offeredFor(site, record?.chainId).catch(() => null),
-  ]);
+  const [folder, head] = await Promise.all([folderOf(site, record), anyHead(site, record?.chainId ?? null)]);
   const namesSeal = Boolean(isProof && content.seal);
   const decision = await openDecision(record, {}, folder);
   // A proof is judged by its own snapshot and mandate, never by the site's.
@@ -40,14 +38,10 @@ async function checkRecord(sealbook, bytes, content, { rpc, tx, site }) {
     decision.shown.snapshot = typeof content.snapshot === "string" ? encoded(content.snapshot) : undefined;
     decision.shown.mandate = undefined;
   }
-  const options = {
-    rpc: rpc.chosen,
-    offeredRpc: [...new URLSearchParams(location.search).getAll("rpc"), ...(offered ? [offered] : [])],
-    shown: decision.shown,
-  };
+  const options = { offeredRpc: offeredBy(head), shown: decision.shown };
   let account = "";
 
-  /** @type {Parameters<typeof decisionCard>[1]} */
+  /** @type {Parameters<typeof decisionCard>[2]["job"]} */
   async function job(_, watch) {
     const verify = (/** @type {object} */ more) => sealbook.verify(bytes, { ...watch, ...options, ...more });
     if (namesSeal) return verify({});
@@ -56,7 +50,7 @@ async function checkRecord(sealbook, bytes, content, { rpc, tx, site }) {
       return verify({ site });
     }
     if (!tx) {
-      account = `${siteName(site)} does not have this record. To look its seal up, give its site under “For another site’s hash or file”.`;
+      account = `${siteName(site)} does not have this record, so its seal was not looked for. To look it up, give its site under “For another site’s hash or file”.`;
       return verify({});
     }
     account = "The seal was looked for in the transaction that you gave.";
@@ -67,11 +61,11 @@ async function checkRecord(sealbook, bytes, content, { rpc, tx, site }) {
       "The transaction that you gave does not hold this record’s fingerprint. A record with no trade is often sealed through later ones, which only its site or its proof has.";
     return verify({});
   }
-  return withSnapshot(
-    sealbook,
-    decision,
-    decisionCard(decision, job, () => account && h("p", { id: "lookup" }, account)),
-  );
+  return decisionCard(decision, choices, {
+    job,
+    beside: () => account && h("p", { id: "lookup" }, account),
+    bytes: await sealbook.canon(JSON.stringify(record ?? null)),
+  });
 }
 
 /**
@@ -108,7 +102,7 @@ async function checkNamedFile(sealbook, name, bytes, canonical, choices) {
 
   if (!found || !digits) {
     const unknown = `No record on ${siteName(site)} names this file.`;
-    if (named && json) return [notice("warn", unknown), await snapshotCard(sealbook, bytes, named, null)];
+    if (named && json) return [notice("warn", unknown), await loneSnapshotCard(sealbook, bytes, named, choices)];
     return notice(
       "warn",
       unknown,
@@ -124,14 +118,14 @@ async function checkNamedFile(sealbook, name, bytes, canonical, choices) {
       h("a", { href: folder.link(seq) }, `Record ${seq}`),
       " names a snapshot, and this file is not exactly that one.",
     );
-    return [onward, await snapshotCard(sealbook, bytes, digits, null)];
+    return [onward, await loneSnapshotCard(sealbook, bytes, digits, choices)];
   }
   const decision = await readDecision(
     folder,
     seq,
     part === "body" ? { bodies: { [digits]: bytes } } : { [part]: bytes },
   );
-  return checkFound(sealbook, { ...found, decision }, "Your file", choices);
+  return checkFound({ ...found, decision }, "Your file", choices);
 }
 
 /**

@@ -26,7 +26,8 @@ const foldersOf = async (site) => (await readDesks(site)).map((desk) => new Fold
  * @param {URL} site
  * @param {(folder: Folder) => Promise<T | null>} look
  */
-const inAnyDesk = async (site, look) => (await Promise.all((await foldersOf(site)).map(look))).find(Boolean) ?? null;
+export const inAnyDesk = async (site, look) =>
+  (await Promise.all((await foldersOf(site)).map(look))).find(Boolean) ?? null;
 
 /**
  * What a hash is to a record, by the record's own bytes. A false index could lead to some other record, which is
@@ -110,13 +111,21 @@ export async function folderOf(site, record) {
 }
 
 /**
- * The RPC that a site offers for a chain.
+ * The head of a site's first desk on a chain, or on any.
  * @param {URL} site
- * @param {unknown} chainId
+ * @param {unknown} [chainId]
  */
-export function offeredFor(site, chainId) {
-  return inAnyDesk(site, async (folder) => {
+export const anyHead = (site, chainId) =>
+  inAnyDesk(site, async (folder) => {
     const head = await folder.head();
-    return head && head.chainId === chainId && typeof head.rpc === "string" ? head.rpc : null;
-  });
-}
+    return head && (chainId === undefined || head.chainId === chainId) ? head : null;
+  }).catch(() => null);
+
+/**
+ * The RPCs that this page's address and a site offer.
+ * @param {import("../../types.js").Head | null} head
+ */
+export const offeredBy = (head) => [
+  ...new URLSearchParams(location.search).getAll("rpc"),
+  ...(typeof head?.rpc === "string" ? [head.rpc] : []),
+];

@@ -1,6 +1,6 @@
 // What a reader has pasted: a hash, or the address of a page or a file on any site.
 
-import { asDesk, asSeq } from "../lib/data.js";
+import { asDesk, asSeq, unpunctuated } from "../lib/data.js";
 
 /**
  * The hash in some text, which may be a file name, or may have been broken across lines.
@@ -21,6 +21,7 @@ export function hashIn(text) {
  * @property {number | null} seq
  * @property {string | null} digits a hash that it names
  * @property {string[]} offeredRpc
+ * @property {boolean} garbled it has a desk or a seq that cannot be read
  */
 
 /**
@@ -28,7 +29,7 @@ export function hashIn(text) {
  * @returns {Address | null} null unless it is a web address
  */
 export function addressIn(text) {
-  const typed = text.replace(/\s/g, "");
+  const typed = unpunctuated(text.replace(/\s/g, ""));
   const whole = /^[\w-]+(\.[\w-]+)+(:\d+)?\//.test(typed) ? `https://${typed}` : typed;
   if (!/^https?:\/\//i.test(whole) || !URL.canParse(whole)) return null;
   const url = new URL(whole);
@@ -48,5 +49,6 @@ export function addressIn(text) {
     seq: asSeq(query.get("seq")),
     digits: query.has("desk") ? null : hashIn(query.get("hash") ?? url.pathname),
     offeredRpc: query.getAll("rpc"),
+    garbled: (query.has("desk") && !asDesk(query.get("desk"))) || (query.has("seq") && !asSeq(query.get("seq"))),
   };
 }

@@ -1,0 +1,103 @@
+// The operator's claim, held against the statement as it stood at the claim's own time. What has happened since, such
+// as a withdrawal, is nothing against an old copy of a site.
+
+import { h } from "../lib/dom.js";
+import { change, moment, usdg } from "../lib/format.js";
+import { notice } from "../lib/parts.js";
+import { claimOf } from "./facts.js";
+
+/** @import { Statement } from "../../verifier/sealbook.js" */
+/** @import { AgentState } from "./facts.js" */
+/** @typedef {Pick<AgentState, "summary" | "valued" | "sealed">} State */
+
+/** The operator prices at the pools and the statement at the feeds, so honest figures are a little apart. */
+const roundingBps = 10;
+
+/** From here on, a difference is set off. */
+const farBps = 100;
+
+const secondOf = (/** @type {unknown} */ time) => Math.floor(Date.parse(String(time)) / 1000);
+
+/**
+ * The times at which the statement is wanted too.
+ * @param {State} state
+ */
+export function claimTimes(state) {
+  const claim = claimOf(state);
+  if (!claim || claim.paper) return [];
+  const block = state.valued?.block?.number;
+  const times = [{ time: claim.at, block: Number.isSafeInteger(block) ? block : undefined }, { time: claim.held.at }];
+  // A summary that gives no readable time must not stop the check.
+  return times
+    .filter(({ time }) => secondOf(time) > 0 && secondOf(time) < 2 ** 33)
+    .map((at) => ({ ...at, time: new Date(at.time).toISOString() }));
+}
+
+/**
+ * @param {State} state
+ * @param {Statement} statement
+ */
+export function compareClaim(state, statement) {
+  const claim = claimOf(state);
+  if (!claim || claim.paper) return null;
+  const at = (/** @type {string} */ time) => statement.earlier.filter((one) => secondOf(one.time) === secondOf(time));
+  // A claim with no readable time is taken for today's.
+  const [found] = claimTimes(state).length < 2 ? [statement] : at(claim.at);
+  if (!found) return { claim, found: null, returns: false, value: false, far: false };
+
+  const claimedBps = claim.performance?.returnBps;
+  const returnGaps = [found.returnBps, found.ownReturnBps].map((bps) => Math.abs(Number(claimedBps) - Number(bps)));
+  const returnGap = Math.min(...returnGaps) || 0;
+  // The value that the page gave is that after the record's trade, which may share its second with a withdrawal.
+  const later = at(claim.held.at);
+  const claimedValue = (later.length > 0 || found === statement ? claim.held : claim).valuation?.totalUsdg;
+  const valueGaps = [found, ...later].map(
+    ({ valueUsdg }) => (10_000 * Math.abs(Number(claimedValue) - Number(valueUsdg))) / Math.max(Number(valueUsdg), 1),
+  );
+  const valueGap = Math.min(...valueGaps) || 0;
+  return {
+    claim,
+    found: { returnBps: found.returnBps, valueUsdg: (later.at(-1) ?? found).valueUsdg },
+    returns: returnGap > roundingBps && change(claimedBps),
+    value: valueGap > roundingBps && usdg(claimedValue),
+    far: Math.max(returnGap, valueGap) > farBps,
+  };
+}
+
+/** @typedef {ReturnType<typeof compareClaim>} Compared */
+
+/** @param {NonNullable<Compared>} compared */
+function gapWords({ found, returns, value }) {
+  const both = (/** @type {unknown[]} */ ...figures) => figures.filter(Boolean).join(" and ");
+  const claimed = both(returns && `a return of ${returns}`, value && `a value of ${value}`);
+  const actual = both(
+    returns && (found?.returnBps === null ? "no return" : change(found?.returnBps)),
+    value && usdg(found?.valueUsdg),
+  );
+  return `The operator claims ${claimed}. For that same time, the blockchain gives ${actual}.`;
+}
+
+/** @param {Compared} compared */
+export const claimWarning = (compared) =>
+  compared?.far &&
+  h(
+    "div",
+    { id: "differs" },
+    notice(
+      "bad",
+      h("p", null, h("strong", null, `The blockchain does not bear out the claim of ${moment(compared.claim.at)}.`)),
+      h("p", null, gapWords(compared)),
+    ),
+  );
+
+/**
+ * How the claim compares, in a sentence or two.
+ * @param {NonNullable<Compared>} compared
+ */
+export function claimWords(compared) {
+  const { found, returns, value, far } = compared;
+  if (!found) return "It has not been compared with the blockchain. Check again to compare it.";
+  if (far) return "The blockchain does not bear it out.";
+  if (returns || value) return `${gapWords(compared)} So small a gap can come from the operator’s own prices.`;
+  return "It agrees with the blockchain at that time.";
+}
