@@ -60,12 +60,21 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 	if len(drafts) == 0 {
 		return nil, refusal
 	}
+	if guessed, ok := l.guessFor(chainID, desk, drafts); ok {
+		if appended, ok, err := l.appendOnGuess(ctx, guessed, drafts[0]); err != nil {
+			return nil, err
+		} else if ok {
+			return []Appended{appended}, refusal
+		}
+	}
 	t := newTail(chainID, desk)
+	var found tail
 	err = l.write(ctx, desk, func(batch *pgx.Batch) { t.queueReads(batch, drafts) }, func(q querier) error {
 		if err := t.readEarlier(ctx, q, drafts); err != nil {
 			return err
 		}
-		batch, from := new(pgx.Batch), t.seq
+		found = *t
+		batch := new(pgx.Batch)
 		for _, d := range drafts {
 			appended, err := t.add(ctx, &Ledger{pool: l.pool, tx: q}, batch, d)
 			if err != nil {
@@ -74,7 +83,7 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 			}
 			done = append(done, appended)
 		}
-		if from == 0 && t.seq > 0 {
+		if found.seq == 0 && t.seq > 0 {
 			batch.Queue(`INSERT INTO desks (desk, chain_id) VALUES ($1, $2)
 				ON CONFLICT (desk) DO UPDATE SET chain_id = $2`, desk[:], chainID)
 		}
@@ -86,6 +95,7 @@ func (l *Ledger) AppendAll(ctx context.Context, chainID uint64, desk base.Addres
 	if err != nil {
 		return nil, err
 	}
+	l.remember(&found, t)
 	return done, refusal
 }
 

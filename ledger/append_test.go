@@ -211,13 +211,17 @@ func TestAppendSharesTheCallersFate(t *testing.T) {
 func TestBytesThatChangeOnTheWayAreNotCommitted(t *testing.T) {
 	db, ctx := pgtest.New(t), t.Context()
 	l := ledger.New(db.Pool)
-	ledgertest.Fill(t, l, desk, 1)
+	for n := range 2 { // after which it sends a record along with the read of the tail
+		must(l.Append(ctx, chain, desk, entry(draft(n))))
+	}
 	must(db.Pool.Exec(ctx, `CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.body = NEW.body || ' '::bytea; RETURN NEW; END $$;
 		CREATE TRIGGER spoil BEFORE INSERT ON records FOR EACH ROW EXECUTE FUNCTION spoil()`))
-	if _, err := l.Append(ctx, chain, desk, entry(draft(2))); err == nil || !strings.Contains(err.Error(), "other bytes") {
-		t.Errorf("got %v", err)
+	for _, l := range []*ledger.Ledger{l, ledger.New(db.Pool)} {
+		if _, err := l.Append(ctx, chain, desk, entry(draft(2))); err == nil || !strings.Contains(err.Error(), "other bytes") {
+			t.Errorf("got %v", err)
+		}
 	}
-	if last := must(l.Last(ctx, desk)); last.Seq != 1 {
+	if last := must(l.Last(ctx, desk)); last.Seq != 2 {
 		t.Errorf("record %d was committed", last.Seq)
 	}
 }
@@ -234,6 +238,7 @@ func TestAnAppendSeesWhatOthersDidMeanwhile(t *testing.T) {
 		func() { ok(t, other.PutSeals(ctx, desk, ledger.Seal{ChainSeq: 1, DecisionHash: base.Hash{2}})) },
 		func() { ok(t, other.DropSeals(ctx, desk, 0)) },
 	} {
+		must(mine.Append(ctx, chain, desk, entry(draft(n)))) // with no change since the last, so that the next is built on a guess
 		meanwhile()
 		r := must(other.Record(ctx, desk, must(mine.Append(ctx, chain, desk, entry(draft(n)))).Seq))
 		if seal := must(other.LastSeal(ctx, desk)); r.SeqBefore != seal.ChainSeq || r.HeadBefore != seal.Head ||

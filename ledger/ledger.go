@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -32,10 +33,12 @@ var (
 type Ledger struct {
 	pool *pgxpool.Pool
 	tx   querier // nil outside a transaction
+	// guesses has a guess for each desk. It is nil within a transaction, which may yet be rolled back.
+	guesses *sync.Map
 }
 
 // New gives the ledger in a database, which must have had [Ledger.Migrate].
-func New(pool *pgxpool.Pool) *Ledger { return &Ledger{pool: pool} }
+func New(pool *pgxpool.Pool) *Ledger { return &Ledger{pool: pool, guesses: new(sync.Map)} }
 
 // Migrate brings the database up to date. Any number of processes may call it at once.
 func (l *Ledger) Migrate(ctx context.Context) error { return migrations.Apply(ctx, l.pool) }

@@ -103,6 +103,9 @@ var boilerplate = []string{
 }
 
 func withoutBoilerplate(text string) string {
+	if !strings.Contains(text, "<") {
+		return strings.TrimSpace(text)
+	}
 	for _, tag := range boilerplate {
 		before, rest, opened := strings.Cut(text, "<"+tag+">")
 		if !opened {
