@@ -25,11 +25,7 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request, to target) *refus
 	if refused != nil {
 		return refused
 	}
-	done := g.oneLargeAtATime(request)
-	c := g.newCall(r, to, request)
-	c.draft.addFile("request", request, g.visibility("request", c.requestHeld))
-	refused = c.begin(w)
-	done()
+	c, refused := g.beginCall(w, r, to, request)
 	if refused != nil {
 		return refused
 	}
@@ -37,6 +33,13 @@ func (g *Gateway) call(w http.ResponseWriter, r *http.Request, to target) *refus
 	g.relay(p, r, to, request)
 	c.recorded = func(seq int64) { g.rememberJob(to, p.body, seq) }
 	return c.end(p)
+}
+
+func (g *Gateway) beginCall(w http.ResponseWriter, r *http.Request, to target, request []byte) (*pendingCall, *refusal) {
+	defer g.oneLargeAtATime(request)()
+	c := g.newCall(r, to, request)
+	c.draft.addFile("request", request, g.visibility("request", c.requestHeld))
+	return c, c.begin(w)
 }
 
 // A pendingCall is a request to an upstream, on its way to its record.

@@ -138,6 +138,7 @@ func TestAStreamThatClosesBeforeItsLastEventIsNotComplete(t *testing.T) {
 		{events, data(piece), data(stop)},
 		{events, data(piece), "data: [DONE]"},
 		{events, data(`{"choices":[{"index":1}]}`, stop), data(`{"choices":[{"index":1,"finish_reason":"length"}]}`)},
+		{events, data(`{"type":"ping"}`), data(`{"type":"message"}`)},
 		{events, ": waiting\n\n", data(`{"token":"of an unknown API"}`)},
 		{events, `data: {"token":"of an unkn`, `own API"}` + "\n\n"},
 		{events, data(`{"type":"message_start"}`, `{"type":"message_delta"}`), data(`{"type":"message_stop"}`)},

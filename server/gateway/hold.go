@@ -37,8 +37,12 @@ func formOf(response *http.Response) form {
 func (f form) isStream() bool { return f == eventsForm || f == linesForm }
 
 // isCut reports whether a body that the upstream closed in good order stops before its end.
-func (f form) isCut(body []byte) bool {
-	return f.isStream() && progressOf(body).isCut(f == eventsForm) || f == openJSON && isOpenJSON(body)
+// A stream's last event is among the unsent bytes, so a whole stream need not be read again.
+func (f form) isCut(body, unsent []byte) bool {
+	if f.isStream() {
+		return !progressOf(unsent).ended && progressOf(body).isCut(f == eventsForm)
+	}
+	return f == openJSON && isOpenJSON(body)
 }
 
 // free says how much of a response's unsent bytes may go to the client before the call is

@@ -58,7 +58,6 @@ type Options struct {
 	// SealNow asks for a seal without the usual wait. It must not block.
 	SealNow func()
 
-	Metrics http.Handler     // serves /metrics, to anyone
 	Site    http.Handler     // serves every other path, to anyone
 	SiteURL string           // where readers find the site, if not at the gateway
 	Now     func() time.Time // time.Now unless set

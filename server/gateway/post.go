@@ -47,9 +47,7 @@ func (g *Gateway) readEntry(w http.ResponseWriter, r *http.Request, members ...s
 	if refused != nil {
 		return nil, posted, refused
 	}
-	done := g.oneLargeAtATime(body)
-	posted, err := parsePosted(body, append(members, "key", "follows", "public"), credentialsFrom(g.secretsOf(r)))
-	done()
+	posted, err := g.parsePosted(body, append(members, "key", "follows", "public"), credentialsFrom(g.secretsOf(r)))
 	if err == nil {
 		e, err = g.beginEntry(posted)
 	}
@@ -62,7 +60,8 @@ func (g *Gateway) readEntry(w http.ResponseWriter, r *http.Request, members ...s
 	return e, posted, refused
 }
 
-func parsePosted(saved []byte, members []string, secrets credentials) (posted canon.Value, err error) {
+func (g *Gateway) parsePosted(saved []byte, members []string, secrets credentials) (posted canon.Value, err error) {
+	defer g.oneLargeAtATime(saved)()
 	body, err := canon.Decode(saved)
 	if err != nil {
 		return posted, err

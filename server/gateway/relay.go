@@ -67,7 +67,7 @@ func (g *Gateway) relay(p *reply, r *http.Request, to target, body []byte) {
 		err = p.pass(r.Context(), response, cancel)
 	}
 	switch {
-	case err == nil && p.status/100 == 2 && r.Method != http.MethodHead && p.form.isCut(p.body):
+	case err == nil && p.status/100 == 2 && r.Method != http.MethodHead && p.form.isCut(p.body, p.body[p.sent:]):
 		p.ending, p.cause, p.isCut = upstreamFailed, to.URL.Host+": it closed its answer before the end", true
 	case err == nil:
 		p.ending = complete

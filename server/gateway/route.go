@@ -23,8 +23,6 @@ func (g *Gateway) route(w http.ResponseWriter, r *http.Request) {
 	handle, refused := g.handlerOf(r), g.checkHost(r)
 	switch {
 	case refused != nil:
-	case handle == nil && r.URL.Path == "/metrics" && g.Metrics != nil:
-		g.Metrics.ServeHTTP(w, r)
 	case handle == nil:
 		g.Site.ServeHTTP(w, r)
 	default:

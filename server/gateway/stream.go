@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -16,12 +17,14 @@ var lastEvents = []string{
 }
 
 // earlierEvents start the names of events that one of lastEvents must follow.
-var earlierEvents = []string{"response.", "message", "content", "ping", "error", "image_", "transcript.", "speech.", "thread."}
+var earlierEvents = []string{
+	"response.", "message_start", "message_delta", "content_block_", "message-start", "error", "image_", "transcript.", "speech.", "thread.",
+}
 
 // progress is what the lines of a stream, of server-sent events or of JSON, show about its end.
 type progress struct {
 	name    string          // of the event whose data comes next
-	events  int             // how many lines of data there were
+	events  int             // how many lines of data there were, but for pings
 	ended   bool            // the event that ends a stream has come whole
 	awaited bool            // there was an event that must be followed by that one
 	broken  bool            // the last line of data is JSON that stops short
@@ -44,7 +47,6 @@ func progressOf(stream []byte) progress {
 func (p *progress) add(data []byte, isEvent bool) {
 	name := p.name
 	p.name = ""
-	p.events++
 	if bytes.HasPrefix(data, []byte("[DONE]")) {
 		p.ended = true
 		return
@@ -54,11 +56,12 @@ func (p *progress) add(data []byte, isEvent bool) {
 	}
 	v := members(gjson.ParseBytes(data), "type", "done", "error", "choices", "candidates")
 	kind, done, failure := v[0].Str, v[1], v[2]
-	if name == "" || name == "message" { // the name of an event that has none
-		name = kind
+	name = cmp.Or(kind, name)
+	if name != "ping" {
+		p.events++
 	}
 	switch {
-	case done.Type == gjson.True || slices.Contains(lastEvents, name) || slices.Contains(lastEvents, kind):
+	case done.Type == gjson.True || slices.Contains(lastEvents, name):
 		p.ended = true
 	case done.Type == gjson.False || isEvent && failure.Type != gjson.Null: // in a batch's results, an error is one of the answers
 		p.awaited = true

@@ -3,7 +3,6 @@ package gateway_test
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -104,7 +103,6 @@ func TestItsOwnerCanRefuseRecords(t *testing.T) {
 			}
 			return nil
 		},
-		Metrics: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "up 1") }),
 		SiteURL: "https://agent.example/desk/",
 	}, ok)
 	if got := g.post("/entries", `{"title":"x"}`); !strings.Contains(got.body, `"https://agent.example/desk/decision.html?`) {
@@ -116,7 +114,7 @@ func TestItsOwnerCanRefuseRecords(t *testing.T) {
 			t.Errorf("%+v", got)
 		}
 	}
-	if get(g.url+"/metrics").body != "up 1" || g.asked.Load() != 0 || len(g.records()) != 1 {
+	if g.asked.Load() != 0 || len(g.records()) != 1 {
 		t.Errorf("%d calls, %d records", g.asked.Load(), len(g.records()))
 	}
 }
