@@ -13,6 +13,7 @@ import { serve } from "./rpc.mjs";
  * @property {"hash" | "verify" | "audit" | "statement"} command
  * @property {string} target A path in this folder, or a desk's address.
  * @property {boolean} [deep]
+ * @property {boolean} [recordsOnly]
  * @property {Record<string, unknown>} want Members that the result must have.
  * @property {string[]} [caveats] Ids that must be among the result's.
  */
@@ -30,6 +31,7 @@ function command(program) {
     const args = [c.command, c.command === "statement" ? c.target : fileURLToPath(here(c.target))];
     if (c.command !== "hash") args.push("--rpc", rpc, "--json");
     if (c.deep) args.push("--deep");
+    if (c.recordsOnly) args.push("--records-only");
     // The exit code is the verdict's, which the report repeats.
     const output = await new Promise((resolve) => execFile(program, args, (_, stdout) => resolve(stdout)));
     return c.command === "hash" ? { fingerprint: output.trim() || null } : JSON.parse(output);
@@ -43,11 +45,11 @@ function command(program) {
 async function module(loader) {
   const sealbook = await (await import(pathToFileURL(loader).href)).load();
   return async (c, rpc) => {
-    const options = { rpc: [rpc], deep: c.deep };
+    const options = { rpc: [rpc], deep: c.deep, recordsOnly: c.recordsOnly };
     if (c.command === "statement") return sealbook.statement(c.target, options);
     if (c.command === "audit") return sealbook.audit(here(c.target), options);
     const bytes = await readFile(here(c.target));
-    if (c.command === "verify") return sealbook.verify(bytes, options);
+    if (c.command === "verify") return sealbook.verify(bytes, { ...options, name: c.target });
     return { fingerprint: await sealbook.hash(bytes).catch(() => null) };
   };
 }

@@ -155,7 +155,7 @@ func threads(t *testing.T, w world, page *browsertest.Page) {
 	const load = `const sealbook = await (await import(world.Site + "/verifier/sealbook.js")).load();`
 	audit := func(root string, threads int) map[string]any {
 		return script[map[string]any](page, w, load+fmt.Sprintf(`
-			return sealbook.audit("%sdata/" + world.Desk, { rpc: [world.RPC], threads: %d })`, root, threads))
+			return sealbook.audit("%sdata/" + world.Desk, { rpc: [world.RPC], recordsOnly: true, threads: %d })`, root, threads))
 	}
 	// Workers start in one way on the verifier's own origin, and in another elsewhere.
 	elsewhere := serve(t, http.FileServer(http.Dir(w.Dir)))

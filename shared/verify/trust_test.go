@@ -65,7 +65,13 @@ var lies = map[string]func(a *agent){
 		a.records, a.seals = a.records[:1], a.seals[:1]
 	},
 	"A record is written days after its date": func(a *agent) { a.decide("DECLINE"); a.chain.Advance(48 * time.Hour); a.seal() },
-	"A record is dated after its seal":        func(a *agent) { a.note("decidedAt", a.now()+2*base.Hour); a.seal() },
+	"A version 4 record is written hours after its date": func(a *agent) {
+		a.entry("1", false, "decidedAt", a.now()-2*base.Hour)
+		a.seal()
+	},
+	"An answer that would embarrass is kept private": func(a *agent) { a.entry("1", true); a.seal() },
+	"A sealed record's file is deleted":              func(a *agent) { a.entry("1", false); a.seal(); delete(a.extra, bodyPath("1")) },
+	"A record is dated after its seal":               func(a *agent) { a.note("decidedAt", a.now()+2*base.Hour); a.seal() },
 	"A snapshot is swapped": func(a *agent) {
 		a.trade()
 		path := archive.SnapshotPath(must(record.Parse(a.records[0])).Snapshot)

@@ -34,12 +34,13 @@ const vectorsDir = "../../vectors/"
 
 // A vector is one item of vectors/cases.json.
 type vector struct {
-	Name    string   `json:"name"`
-	Command string   `json:"command"`
-	Target  string   `json:"target"`
-	Deep    bool     `json:"deep,omitempty"`
-	Want    object   `json:"want"`
-	Caveats []string `json:"caveats,omitempty"`
+	Name        string   `json:"name"`
+	Command     string   `json:"command"`
+	Target      string   `json:"target"`
+	Deep        bool     `json:"deep,omitempty"`
+	RecordsOnly bool     `json:"recordsOnly,omitempty"`
+	Want        object   `json:"want"`
+	Caveats     []string `json:"caveats,omitempty"`
 }
 
 // vectors writes the folder. As a Transport, it notes each call that is made at the newest block.
@@ -109,7 +110,15 @@ func TestWriteVectors(t *testing.T) {
 	v.history("other-versions", older, true, is("verified", "sealedThrough", 6, "withheld", 1), "withheld")
 	swapped := older.clone()
 	swapped.extra[bodyPath(`{"rain":0.7}`)] = []byte(`{"rain":0.2}`)
-	v.history("swapped-file", swapped, true, is("failed", "firstBad", 4))
+	v.history("swapped-file", swapped, false, is("failed", "firstBad", 4))
+	v.cases = append(v.cases, vector{
+		Name: "audit swapped-file, records only", Command: "audit", Target: "histories/swapped-file", RecordsOnly: true,
+		Want: is("verified"), Caveats: []string{"records_only"},
+	})
+	v.proof("revealed-file", older, 6, is("verified", "files", []object{{"name": "data", "sha256": base.SHA256([]byte(`{"rain":0.4}`)).Digits(), "status": "matched"}}))
+	v.proof("swapped-file", swapped, 4, is("failed"))
+	alone := v.write("records/"+base.SHA256([]byte("{}")).Digits()+".json", []byte("{}"))
+	v.cases = append(v.cases, vector{Name: "verify a snapshot alone", Command: "verify", Target: alone, Want: is("unsealed")})
 
 	// 1,000 USDG buy a stock that then rises by a tenth, and 5,000 come in afterwards.
 	honest := newAgent(t, chain)
@@ -192,16 +201,12 @@ func (v *vectors) proof(name string, h *history, seq int, want object) {
 }
 
 func (v *vectors) history(name string, h *history, deep bool, want object, caveats ...string) {
-	if !deep {
-		h = h.clone()
-		h.extra = nil
-	}
 	o := v.options(h)
 	for location, data := range o.Files.(files) {
 		v.write("histories/"+name+strings.TrimPrefix(location, h.folder()), data)
 	}
 	o.Deep = deep
-	v.cases = append(v.cases, vector{"audit " + name, "audit", "histories/" + name, deep, want, caveats})
+	v.cases = append(v.cases, vector{Name: "audit " + name, Command: "audit", Target: "histories/" + name, Deep: deep, Want: want, Caveats: caveats})
 	v.readers = append(v.readers, func() { audit(v.t, h, o) })
 }
 
