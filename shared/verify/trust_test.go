@@ -118,7 +118,7 @@ var lies = map[string]func(a *agent){
 	},
 	// No model is ever asked in these tests.
 	"The operator writes an answer that has no signature": func(a *agent) { a.trade() },
-	"The operator writes some answers, among signed ones": func(a *agent) { a.sealedDecision(); a.sign(a.exchange().file(true)); a.move(1.02); a.trade() },
+	"The operator writes some answers, among signed ones": func(a *agent) { a.trade(); a.sign(a.exchange().file(true)); a.trade() },
 	"A signed answer is changed, or was given to another question": func(a *agent) {
 		a.trade()
 		e := a.exchange()
