@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"unique"
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/server/view"
@@ -52,7 +53,12 @@ func openCopy(ctx context.Context, folder archive.Folder, head archive.Head) (*c
 			return nil, err
 		}
 		for _, r := range records {
-			d.listings = append(d.listings, view.ListingOf(r))
+			listed := view.ListingOf(r)
+			// These are parts of the record's text, all of which they would keep in memory.
+			for _, text := range []*string{&listed.Outcome, &listed.Side, &listed.Symbol} {
+				*text = unique.Make(*text).Value()
+			}
+			d.listings = append(d.listings, listed)
 			for _, hash := range d.HashesOf(r) {
 				d.hashes[hash[0]] = append(d.hashes[hash[0]], hashOf{hash, r.Seq})
 			}
