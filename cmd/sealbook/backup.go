@@ -13,7 +13,6 @@ import (
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger/backup"
 	"github.com/sealbook/sealbook/ledger/pg"
-	"github.com/sealbook/sealbook/shared/archive"
 )
 
 func init() { register(backupCommand, restoreCommand) }
@@ -87,7 +86,8 @@ func restoreCommand() *cobra.Command {
 		Use:     "restore FILE|FOLDER|URL",
 		Short:   "Restore a backup, or rebuild desks from their published files",
 		GroupID: groupLedger,
-		Long: `Restore a backup FILE into a database that holds nothing yet.
+		Long: `Restore a backup FILE, or the folder that it was unzipped to, into a database that
+holds nothing yet.
 
 Given the FOLDER or URL of a published site, or of one desk (data/<desk>), take in its
 records, seals, results, snapshots, mandates and bodies instead. The database may hold
@@ -104,7 +104,7 @@ go on from an older record than its readers have seen.`,
 			if err != nil {
 				return err
 			}
-			if info, err := os.Stat(location); err == nil && !info.IsDir() && filepath.Base(location) != archive.HeadPath {
+			if backup.IsBackup(location) {
 				return restoreBackup(cmd, args[0])
 			}
 			return restorePublished(cmd, location)

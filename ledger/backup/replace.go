@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"iter"
 	"maps"
 	"math"
@@ -32,17 +32,16 @@ var ErrOnlyCopy = errors.New("it may be the only copy")
 // and a database that was restored from an older copy lacks the newest rows first.
 // That does not hold of withheld files, any of which may have been revealed and restored alone.
 func CheckReplace(ctx context.Context, pool *pgxpool.Pool, name string) error {
-	in, err := zip.OpenReader(name)
-	if errors.Is(err, zip.ErrFormat) {
+	in, done, err := open(name)
+	if errors.Is(err, zip.ErrFormat) || errors.Is(err, errNoManifest) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	defer in.Close()
+	defer done() //nolint:errcheck // it was only read
 	var m Manifest
-	if entry, err := in.Open(manifestName); err == nil {
-		_ = json.NewDecoder(io.LimitReader(entry, 1<<20)).Decode(&m)
-	}
+	text, _ := readAll(in, manifestName)
+	_ = json.Unmarshal(text, &m)
 	version, err := migrations.Version(ctx, pool)
 	if err != nil {
 		return err
@@ -71,7 +70,7 @@ func CheckReplace(ctx context.Context, pool *pgxpool.Pool, name string) error {
 			return err == nil, err
 		}},
 	} {
-		rows := func(yield func(row) bool) { readRows(&in.Reader, m, kind.table, kind.column, yield) }
+		rows := func(yield func(row) bool) { readRows(in, m, kind.table, kind.column, yield) }
 		if kind.table != "private_bodies" {
 			rows = newestOfEachDesk(rows)
 		}
@@ -108,7 +107,7 @@ func newestOfEachDesk(rows iter.Seq[row]) iter.Seq[row] {
 
 // readRows yields each row, with one of its columns, from a table in the binary
 // format of COPY. It stops where the file is damaged.
-func readRows(in *zip.Reader, m Manifest, name, column string, yield func(row) bool) {
+func readRows(in fs.FS, m Manifest, name, column string, yield func(row) bool) {
 	at := slices.IndexFunc(m.Tables, func(t table) bool { return t.Name == name })
 	entry, err := in.Open(table{Name: name}.file())
 	if at < 0 || err != nil {

@@ -1,12 +1,12 @@
 package backup
 
 import (
-	"archive/zip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -19,14 +19,14 @@ import (
 var ErrUnreadable = errors.New("not a whole Sealbook backup")
 
 // Restore fills a database that holds nothing yet from a backup, all or nothing,
-// and then brings it up to date.
+// and then brings it up to date. The backup may have been unzipped into a folder.
 func Restore(ctx context.Context, pool *pgxpool.Pool, name string) (Manifest, error) {
-	in, err := zip.OpenReader(name)
+	in, done, err := open(name)
 	if err != nil {
 		return Manifest{}, fmt.Errorf("%s: %w: %w", name, ErrUnreadable, err)
 	}
-	defer in.Close()
-	m, err := readManifest(&in.Reader)
+	defer done() //nolint:errcheck // it was only read
+	m, err := readManifest(in)
 	if err != nil {
 		return m, fmt.Errorf("%s: %w: %w", name, ErrUnreadable, err)
 	}
@@ -46,7 +46,7 @@ func Restore(ctx context.Context, pool *pgxpool.Pool, name string) (Manifest, er
 	if err := migrations.ApplyThrough(ctx, pool, m.Schema); err != nil {
 		return m, err
 	}
-	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return load(ctx, tx, &in.Reader, m) }); err != nil {
+	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return load(ctx, tx, in, m) }); err != nil {
 		return m, fmt.Errorf("%s: nothing was restored: %w", name, err)
 	}
 	return m, migrations.Apply(ctx, pool)
@@ -54,28 +54,40 @@ func Restore(ctx context.Context, pool *pgxpool.Pool, name string) (Manifest, er
 
 const useAnother = "restore into a new database, or move the config's data folder aside"
 
-// readManifest also reads every entry to its end, where its checksum is tested.
-func readManifest(in *zip.Reader) (m Manifest, err error) {
-	for _, file := range in.File {
-		entry, err := file.Open()
+// readManifest also reads every file to its end, where a zip tests its checksum.
+func readManifest(in fs.FS) (m Manifest, err error) {
+	text, err := readAll(in, manifestName)
+	if err == nil {
+		err = json.Unmarshal(text, &m)
+	}
+	if err != nil {
+		return m, fmt.Errorf("%s: %w", manifestName, err)
+	} else if m.V < 1 || m.Schema < 1 {
+		return m, errNoManifest
+	}
+	for _, t := range m.Tables {
+		entry, err := in.Open(t.file())
 		if err != nil {
 			return m, err
 		}
-		if file.Name == manifestName {
-			err = json.NewDecoder(io.LimitReader(entry, 1<<20)).Decode(&m)
-		}
 		_, damaged := io.Copy(io.Discard, entry)
-		if err := errors.Join(err, damaged, entry.Close()); err != nil {
-			return m, fmt.Errorf("%s: %w", file.Name, err)
+		if err := errors.Join(damaged, entry.Close()); err != nil {
+			return m, fmt.Errorf("%s: %w", t.file(), err)
 		}
-	}
-	if m.V < 1 || m.Schema < 1 {
-		return m, errors.New("it has no " + manifestName)
 	}
 	return m, nil
 }
 
-func load(ctx context.Context, tx pgx.Tx, in *zip.Reader, m Manifest) error {
+func readAll(in fs.FS, name string) ([]byte, error) {
+	entry, err := in.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer entry.Close()
+	return io.ReadAll(io.LimitReader(entry, 1<<20))
+}
+
+func load(ctx context.Context, tx pgx.Tx, in fs.FS, m Manifest) error {
 	tables, err := describe(ctx, tx)
 	if err != nil {
 		return err
@@ -103,7 +115,7 @@ func load(ctx context.Context, tx pgx.Tx, in *zip.Reader, m Manifest) error {
 	return nil
 }
 
-func loadTable(ctx context.Context, tx pgx.Tx, in *zip.Reader, t table) error {
+func loadTable(ctx context.Context, tx pgx.Tx, in fs.FS, t table) error {
 	entry, err := in.Open(t.file())
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnreadable, err)
