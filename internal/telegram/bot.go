@@ -60,8 +60,9 @@ type Bot struct {
 	Log   *slog.Logger
 
 	background sync.WaitGroup
-	working    atomic.Bool  // on a /profit
-	complained atomic.Int64 // when a failed poll was last logged, in seconds since 1970
+	lastReply  atomic.Pointer[chan struct{}] // closed once that reply is sent, or given up
+	working    atomic.Bool                   // on a /profit
+	complained atomic.Int64                  // when a failed poll was last logged, in seconds since 1970
 }
 
 // Run serves the owner until ctx ends. Telegram allows a bot one poller, so of

@@ -61,7 +61,8 @@ func (b *Bot) pressed(ctx context.Context, press *models.CallbackQuery) error {
 	if message := press.Message.Message; message != nil {
 		_, _ = b.api.EditMessageReplyMarkup(tidying, &bot.EditMessageReplyMarkupParams{ChatID: message.Chat.ID, MessageID: message.ID})
 	}
-	return b.Tell(ctx, said)
+	b.reply(ctx, said, nil)
+	return nil
 }
 
 // answer gives a button's answer to its request, if that is still open, and says what came of it.

@@ -110,5 +110,8 @@ func (c *Client) send(ctx context.Context, chat int64, text string, buttons mode
 		ChatID: chat, Text: notify.Shorten(strings.ToValidUTF8(text, "\ufffd"), longestMessage), ReplyMarkup: buttons,
 		LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: bot.True()},
 	})
+	if flood, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {
+		return floodError{c.withoutToken(err), time.Duration(max(flood.RetryAfter, 1)) * time.Second}
+	}
 	return c.withoutToken(err)
 }

@@ -35,7 +35,10 @@ func (b *Bot) handle(ctx context.Context, update *models.Update) error {
 		} else if paired {
 			b.Log.Info("the Telegram bot is paired", "user", user)
 			_, err := b.isNew(ctx, update)
-			return errors.Join(err, b.send(context.WithoutCancel(ctx), user, "Paired. This bot now obeys you alone.\n\n"+help, nil))
+			// The command that waited for this ends now.
+			lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), pollTime)
+			defer cancel()
+			return errors.Join(err, b.insist(lasting, "Paired. This bot now obeys you alone.\n\n"+help, nil))
 		}
 	}
 	owner, err := b.Owner(ctx)
@@ -56,7 +59,7 @@ func (b *Bot) handle(ctx context.Context, update *models.Update) error {
 		err = b.obey(ctx, command, argument)
 	}
 	if err != nil {
-		err = errors.Join(err, b.send(ctx, owner, "That did not work: "+err.Error(), nil))
+		b.reply(ctx, "That did not work: "+err.Error(), nil)
 	}
 	return err
 }
@@ -87,7 +90,8 @@ func (b *Bot) isNew(ctx context.Context, update *models.Update) (bool, error) {
 func (b *Bot) obey(ctx context.Context, command, name string) error {
 	run := map[string]func(context.Context, []Desk) error{"/status": b.status, "/profit": b.profit, "/pause": b.pause}[command]
 	if run == nil {
-		return b.Tell(ctx, help)
+		b.reply(ctx, help, nil)
+		return nil
 	}
 	desks, err := b.allDesks(ctx)
 	if err != nil {
@@ -105,7 +109,7 @@ func (b *Bot) obey(ctx context.Context, command, name string) error {
 }
 
 // report tells the owner what describe says of each desk, in as few messages as will hold it.
-func (b *Bot) report(ctx context.Context, desks []Desk, describe func(context.Context, Desk) (string, error)) (failed error) {
+func (b *Bot) report(ctx context.Context, desks []Desk, describe func(context.Context, Desk) (string, error)) {
 	var message string
 	for _, d := range desks {
 		text, err := describe(ctx, d)
@@ -114,11 +118,12 @@ func (b *Bot) report(ctx context.Context, desks []Desk, describe func(context.Co
 		}
 		text = d.Name + "\n" + text
 		if message != "" && 2*utf8.RuneCountInString(message+text) > longestMessage {
-			failed, message = errors.Join(failed, b.Tell(ctx, message)), ""
+			b.reply(ctx, message, nil)
+			message = ""
 		}
 		message += text + "\n\n"
 	}
-	return errors.Join(failed, b.Tell(ctx, strings.TrimSpace(message)))
+	b.reply(ctx, strings.TrimSpace(message), nil)
 }
 
 // inBackground is for slow work, during which the bot must still hear /pause.
@@ -131,7 +136,10 @@ func (b *Bot) inBackground(ctx context.Context, work func() error) {
 }
 
 func (b *Bot) status(ctx context.Context, desks []Desk) error {
-	b.inBackground(ctx, func() error { return errors.Join(b.report(ctx, desks, b.Agent.Status), b.showRequests(ctx, desks)) })
+	b.inBackground(ctx, func() error {
+		b.report(ctx, desks, b.Agent.Status)
+		return b.showRequests(ctx, desks)
+	})
 	return nil
 }
 
@@ -142,9 +150,7 @@ func (b *Bot) showRequests(ctx context.Context, desks []Desk) error {
 			return err
 		}
 		for _, r := range requests {
-			if err := b.tell(ctx, r.Text, buttons(d, r)); err != nil {
-				return err
-			}
+			b.reply(ctx, r.Text, buttons(d, r))
 		}
 	}
 	return nil
@@ -152,14 +158,15 @@ func (b *Bot) showRequests(ctx context.Context, desks []Desk) error {
 
 func (b *Bot) profit(ctx context.Context, desks []Desk) error {
 	if !b.working.CompareAndSwap(false, true) {
-		return b.Tell(ctx, "The last /profit is still being worked out.")
+		b.reply(ctx, "The last /profit is still being worked out.", nil)
+		return nil
 	}
-	err := b.Tell(ctx, "Working it out. A long history takes a few minutes.")
-	b.inBackground(ctx, func() error {
+	b.reply(ctx, "Working it out. A long history takes a few minutes.", nil)
+	b.background.Go(func() {
 		defer b.working.Store(false)
-		return b.report(ctx, desks, b.Agent.Profit)
+		b.report(ctx, desks, b.Agent.Profit)
 	})
-	return err
+	return nil
 }
 
 // pause stops every desk in the database first, since a transaction for one may be slow.
@@ -169,7 +176,7 @@ func (b *Bot) pause(ctx context.Context, desks []Desk) error {
 			return err
 		}
 	}
-	err := b.Tell(ctx, "The agent starts no further trade.")
-	b.inBackground(ctx, func() error { return b.report(ctx, desks, b.Agent.Pause) })
-	return err
+	b.reply(ctx, "The agent starts no further trade.", nil)
+	b.background.Go(func() { b.report(ctx, desks, b.Agent.Pause) })
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-telegram/bot/models"
 
@@ -262,5 +263,25 @@ func TestTheTokenReachesNoError(t *testing.T) {
 	}
 	if _, err := NewClient(nil, "SECRET", r.URL); err == nil || strings.Contains(err.Error(), "SECRET") {
 		t.Errorf("a token of the wrong form: %v", err)
+	}
+}
+
+func TestRepliesOutlastFloodControl(t *testing.T) {
+	r := newRig(t)
+	r.start("main")
+	r.pair()
+	r.Flood(true)
+	r.say(owner, "/help")
+	r.say(owner, "/pause")
+	// The pause must not wait behind the reply before it.
+	for paused := false; !paused || r.Refused() == 0; time.Sleep(10 * time.Millisecond) {
+		r.mu.Lock()
+		paused = len(r.done) > 0
+		r.mu.Unlock()
+	}
+	r.Flood(false)
+	r.Await("main\npaused")
+	if sent := r.Unread(); len(sent) != 2 || sent[0].Text != help || !strings.Contains(sent[1].Text, "no further trade") {
+		t.Errorf("the replies before it are %+v", sent)
 	}
 }

@@ -39,6 +39,8 @@ type Server struct {
 	sent      []Message
 	polls     int // that have begun
 	conflicts int
+	flooded   bool
+	refused   int // messages, while flooded
 }
 
 // Start gives a server that ends with the test.
@@ -78,6 +80,20 @@ func (s *Server) Redeliver() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.confirmed = 0
+}
+
+// Flood starts or ends flood control, which refuses every message with status 429.
+func (s *Server) Flood(on bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flooded = on
+}
+
+// Refused counts the messages that flood control has refused.
+func (s *Server) Refused() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.refused
 }
 
 // Conflicts counts the polls that another poll has ended.
@@ -168,6 +184,10 @@ func (s *Server) send(r *http.Request) (status int) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.flooded {
+		s.refused++
+		return http.StatusTooManyRequests
+	}
 	s.sent = append(s.sent, m)
 	return http.StatusOK
 }
