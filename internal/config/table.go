@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/pelletier/go-toml/v2"
@@ -23,6 +24,7 @@ import (
 // so that the owner sees them all at once.
 type document struct {
 	name     string
+	text     []byte
 	lines    map[string]int // by place, such as "\0desk\00\0mode"
 	tables   []*table
 	mistakes []mistake
@@ -58,9 +60,16 @@ func parse(name string, text []byte) (*table, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		line, _ := at.Position()
-		return nil, fmt.Errorf("%s:%d: %s%s", name, line, keyOnLine(text, line), strings.TrimPrefix(at.Error(), "toml: "))
+		cause := strings.TrimPrefix(at.Error(), "toml: ")
+		// The parser names only the first byte of such a character, as if it were a letter.
+		if invisible := invisibleOn(text, line); invisible != "" && strings.IndexFunc(cause, func(c rune) bool { return c > unicode.MaxASCII }) >= 0 {
+			cause = invisible
+		} else {
+			cause = withInvisible(cause, text, line)
+		}
+		return nil, fmt.Errorf("%s:%d: %s%s", name, line, keyOnLine(text, line), cause)
 	}
-	doc := &document{name: name, lines: indexLines(text), failed: map[mistake]bool{}}
+	doc := &document{name: name, text: text, lines: indexLines(text), failed: map[mistake]bool{}}
 	return doc.newTable("", "", values), nil
 }
 
@@ -146,7 +155,7 @@ func (d *document) err() error {
 	slices.SortStableFunc(d.mistakes, func(a, b mistake) int { return a.line - b.line })
 	var all []error
 	for _, m := range d.mistakes {
-		all = append(all, fmt.Errorf("%s:%d: %s", d.name, m.line, m.text))
+		all = append(all, fmt.Errorf("%s:%d: %s", d.name, m.line, withInvisible(m.text, d.text, m.line)))
 	}
 	if len(all) == maxMistakes {
 		all = append(all, fmt.Errorf("%s: there may be more than these %d mistakes", d.name, maxMistakes))
