@@ -47,7 +47,17 @@ type Listing struct {
 	Outcome, Side, Symbol string    // for version 4, Outcome is the record's kind
 	Mandate               base.Hash // zero if it names none
 	Follows               int64     // the record that it follows up, or 0
+	Forecast              bool      // it is an entry with a public question
 }
+
+var versionsWithFiles = func() (versions []int64) {
+	for version := range int64(record.Latest + 1) {
+		if record.TraitsOf(version).Files {
+			versions = append(versions, version)
+		}
+	}
+	return versions
+}()
 
 // List gives a Listing of each record after a seq, in order.
 func (v *View) List(ctx context.Context, after int64, each func(Listing)) error {
@@ -58,9 +68,10 @@ func (v *View) List(ctx context.Context, after int64, each func(Listing)) error 
 		var outcome, symbol []byte
 		// Only an entry or a call is read for this. In canonical JSON, no string can hold those bare quotes.
 		rows := v.query(ctx, `SELECT seq, linked, paper, valued, advised, outcome, side, symbol, mandate,
-			coalesce(CASE WHEN version >= 4 THEN substring(encode(body, 'escape') FROM ',"follows":([0-9]+),')::bigint END, 0)
-			FROM records WHERE desk = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`, after, after+slice)
-		_, err := pgx.ForEachRow(rows, []any{&r.Seq, &r.Linked, &r.Paper, &r.Valued, &r.Advised, &outcome, &r.Side, &symbol, fixed(r.Mandate[:]), &r.Follows}, func() error {
+			coalesce(CASE WHEN version = ANY($4) THEN substring(encode(body, 'escape') FROM ',"follows":([0-9]+),')::bigint END, 0),
+			outcome = 'entry' AND position($5 IN body) > 0
+			FROM records WHERE desk = $1 AND seq > $2 AND seq <= $3 ORDER BY seq`, after, after+slice, versionsWithFiles, []byte(namesQuestion))
+		_, err := pgx.ForEachRow(rows, []any{&r.Seq, &r.Linked, &r.Paper, &r.Valued, &r.Advised, &outcome, &r.Side, &symbol, fixed(r.Mandate[:]), &r.Follows, &r.Forecast}, func() error {
 			r.Outcome, r.Symbol = string(outcome), string(symbol)
 			each(r)
 			r.Mandate = base.Hash{}

@@ -34,11 +34,10 @@ func (w *world) gatewayRecords() (chat, order, revealed, withheld decision) {
 }
 
 func (w *world) testAnyAgent(t *testing.T) {
-	chat, order, revealed, withheld := w.gatewayRecords()
+	chat, _, revealed, withheld := w.gatewayRecords()
 	r := newReader(t, w.browser, newHost(t, w.export).url)
 	r.visit(chat.agent())
 	r.sees(withheld.entry(), "Withheld")
-	r.sees(order.entry(), "Follows No. 2")
 	for _, furniture := range []string{"return", "USDG", "holds", "mandate", "Asset", "Not stated", "Latest trade"} {
 		if text := r.Text("main"); strings.Contains(text, furniture) {
 			t.Errorf("the page of an agent that does not trade here has %q:\n%s", furniture, text)

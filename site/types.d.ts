@@ -52,6 +52,7 @@ export interface MandateEntry {
 }
 
 export interface Summary extends Head {
+  forecasts?: number;
   desk: string;
   /** It holds only what head.json says. */
   bare?: boolean;

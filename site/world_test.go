@@ -49,6 +49,7 @@ func TestPages(t *testing.T) {
 	t.Run("a transaction in the folded box", w.testGivenTransaction)
 	t.Run("another site", w.testAnotherSite)
 	t.Run("any agent", w.testAnyAgent)
+	t.Run("score", w.testScore)
 	t.Run("bodies from a dishonest host", w.testDishonestBodies)
 	t.Run("preloading", w.testPreloading)
 	t.Run("the embed", w.testEmbed)

@@ -25,7 +25,7 @@ type Digest struct {
 }
 
 type totals struct {
-	records                 int64
+	records, forecasts      int64
 	lastValued, lastAdvised int64
 	pages                   []map[kindOfRow]int // for each file of records
 	links                   []fileLinks         // likewise
@@ -99,6 +99,9 @@ func (t *totals) add(r ledger.Listing) {
 		current.addTrade(r.Side, r.Seq)
 	}
 
+	if r.Forecast {
+		t.forecasts++
+	}
 	if r.Advised {
 		t.lastAdvised = r.Seq
 	}

@@ -17,7 +17,7 @@ func (v *View) summaryFile(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	summary := canon.Object("v", 1, "desk", desk.Address, "chainId", desk.ChainID, "records", desk.Records,
+	summary := canon.Object("v", 1, "desk", desk.Address, "chainId", desk.ChainID, "records", desk.Records, "forecasts", d.forecasts,
 		"state", short(status.State), "stateAt", unless(status.At == 0, status.At), "stopped", unless(status.Stopped == "", cut(status.Stopped, 500)),
 		"name", unless(desk.Name == "", short(desk.Name)), "strategy", nil, "advisor", nil, "valued", nil, "held", nil, "contract", nil,
 		"shareUrl", unless(v.shareURL() == "", v.shareURL()))

@@ -3,10 +3,12 @@ package view
 import (
 	"context"
 	"math/big"
+	"slices"
 
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
+	"github.com/sealbook/sealbook/shared/forecast"
 	"github.com/sealbook/sealbook/shared/record"
 )
 
@@ -56,7 +58,8 @@ func ListingOf(r *record.Record) ledger.Listing {
 		Seq: r.Seq, Linked: r.HasPrevHash, Paper: r.Mode == "paper",
 		Valued: body.Get("valuation").Kind() == canon.KindObject, Advised: !body.Get("serv").IsNull(),
 		Outcome: r.Label(body), Side: r.Side, Symbol: body.Get("candidate").Get("symbol").Str(), Mandate: r.Mandate,
-		Follows: follows,
+		Forecast: r.Label(body) == "entry" && slices.ContainsFunc(r.Files(), func(f record.File) bool { return f.Name == forecast.QuestionFile && !f.Salted }),
+		Follows:  follows,
 	}
 }
 

@@ -41,6 +41,12 @@ type Judged struct {
 	From, To *history.Answer
 }
 
+// IsScored reports whether the forecast is neither void nor open.
+func (j *Judged) IsScored() bool { return j.Reason == "" && j.To != nil }
+
+// Rose reports whether a scored forecast's price ended higher.
+func (j *Judged) Rose() bool { return j.IsScored() && j.To.Price.Cmp(j.From.Price) > 0 }
+
 // A Score is the judgement of all of a desk's sealed forecasts.
 type Score struct {
 	Forecasts                              []Judged
@@ -117,12 +123,12 @@ func (j *Judged) price(answers history.Answers) string {
 
 // add gives a forecast its status and counts it. miss is how far its probability was from the outcome.
 func (s *Score) add(j *Judged) (miss int64) {
-	if j.Reason == "" && j.To != nil {
+	switch {
+	case j.Rose():
+		miss = Certain - j.UpBps
+		s.Rose++
+	case j.IsScored():
 		miss = j.UpBps
-		if j.To.Price.Cmp(j.From.Price) > 0 {
-			miss = Certain - j.UpBps
-			s.Rose++
-		}
 	}
 	var count *int64
 	switch {

@@ -46,7 +46,7 @@ func ForecastValue(f *forecast.Judged) canon.Value {
 		"seq", f.Seq, "status", string(f.Status), "reason", only(f.Reason != "", f.Reason), "detail", only(f.Reason != "", explain.VoidReason(f.Reason)),
 		"feed", only(asked, f.Feed), "symbol", only(f.Symbol != "", f.Symbol), "upBps", only(f.Shown, f.UpBps),
 		"sealedAt", blockTime(f.SealedAt), "until", only(asked, f.Until),
-		"fromAt", fromAt, "fromPrice", fromPrice, "toAt", toAt, "toPrice", toPrice,
+		"fromAt", fromAt, "fromPrice", fromPrice, "toAt", toAt, "toPrice", toPrice, "rose", only(f.IsScored(), f.Rose()),
 	)
 }
 

@@ -18,9 +18,9 @@ import { follow } from "./lib/fresh.js";
 import { deadEnd, setTitle, speakOfMoney, start } from "./lib/page.js";
 import { button, icon, messageOf, note, notice, tag } from "./lib/parts.js";
 import { Store } from "./lib/state.js";
-import { sealMeaning, traitsOf } from "./lib/words.js";
+import { isForecast, sealMeaning, traitsOf } from "./lib/words.js";
 
-/** @import { Report } from "../verifier/sealbook.js" */
+/** @import { Report, ScoreReport } from "../verifier/sealbook.js" */
 /** @import { Row, Shown, Summary, Unchecked } from "../types.js" */
 /** @import { Finding } from "./check/compare.js" */
 /** @import { Outcome } from "./check/run.js" */
@@ -31,6 +31,7 @@ import { sealMeaning, traitsOf } from "./lib/words.js";
  * @property {Summary} summary the operator's word
  * @property {Row[]} followers likewise
  * @property {Outcome<Report> | null} check
+ * @property {Outcome<ScoreReport> | null} score
  * @property {Finding | null} remembered
  */
 
@@ -139,7 +140,9 @@ async function decisionPage(folder, summary, seq, reading) {
     hasResults && folder.json(paths.results(fileOf(seq))).catch(() => null),
   ]);
   const { record, shown } = decision;
-  const store = new Store(/** @type {DecisionState} */ ({ summary, followers: [], check: null, remembered: null }));
+  const store = new Store(
+    /** @type {DecisionState} */ ({ summary, followers: [], check: null, score: null, remembered: null }),
+  );
   const memory = new Memory(store, folder, { seq, bytes: shown.record });
   const rpc = new RPCChoice(summary.chainId);
   const run = new Run({ store, rpc, memory }, "check", {
@@ -151,7 +154,9 @@ async function decisionPage(folder, summary, seq, reading) {
   });
 
   const title = (/** @type {Report | null} */ report) => titleOf(decision, report, `${decision.body.noun} ${seq}`);
-  const story = storyPart({ ...decision, result: results?.results?.[seq] });
+  const scoring = isForecast(record) ? await import("./score/forecast.js") : undefined;
+  const outcome = scoring && (() => scoring.outcomePanel({ store, rpc, memory }, folder, seq));
+  const story = storyPart({ ...decision, outcome, result: results?.results?.[seq] });
   store.watch(["check"], (state) => {
     story.update(reportOf(state));
     setTitle(title(reportOf(state)));

@@ -406,4 +406,6 @@ export interface Forecast {
   /** Its first answer after `until`. */
   toAt: string | null;
   toPrice: string | null;
+  /** Whether the price ended higher. Null for one that is void or open. */
+  rose: boolean | null;
 }

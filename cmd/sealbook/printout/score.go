@@ -44,7 +44,7 @@ func Score(w io.Writer, r *verify.ScoreReport) error {
 
 // ScoreCSV writes a row for each forecast, with the members of its JSON. None holds free text.
 func ScoreCSV(w io.Writer, r *verify.ScoreReport) error {
-	columns := []string{"seq", "status", "reason", "feed", "symbol", "upBps", "sealedAt", "until", "fromAt", "fromPrice", "toAt", "toPrice"}
+	columns := []string{"seq", "status", "reason", "feed", "symbol", "upBps", "sealedAt", "until", "fromAt", "fromPrice", "toAt", "toPrice", "rose"}
 	rows := [][]string{columns}
 	for i := range r.Score.Forecasts {
 		v, row := verify.ForecastValue(&r.Score.Forecasts[i]), make([]string, len(columns))

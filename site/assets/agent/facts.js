@@ -3,7 +3,7 @@
 import { statesResults } from "../lib/desk.js";
 import { stateOf, traitsOf } from "../lib/words.js";
 
-/** @import { AuditReport, Statement } from "../../verifier/sealbook.js" */
+/** @import { AuditReport, ScoreReport, Statement } from "../../verifier/sealbook.js" */
 /** @import { Performance, Point, Row, Summary, Unchecked, Valuation } from "../../types.js" */
 /** @import { Finding } from "../check/compare.js" */
 /** @import { Outcome, Page } from "../check/run.js" */
@@ -27,6 +27,7 @@ import { stateOf, traitsOf } from "../lib/words.js";
  * @typedef {object} Checked
  * @property {Outcome<Statement> | null} statement
  * @property {Outcome<AuditReport> | null} audit
+ * @property {Outcome<ScoreReport> | null} score
  * @property {{ seq: number, verdict: string, record: Unchecked } | null} sealed the newest sealed record
  * @property {Finding | null} remembered
  */

@@ -21,6 +21,7 @@ import { mandatePart } from "./mandate.js";
 import { peoplePanel } from "./people.js";
 import { readPublished } from "./published.js";
 import { returnPanel, statementRun } from "./return.js";
+import { scoreSlots } from "./score.js";
 
 /** @import { Summary } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
@@ -67,17 +68,20 @@ function layout(page, journal) {
   const section = (/** @type {string} */ id, kind = "stack") => h("section", { id, class: kind });
   const statement = statementRun(page);
   const [results, people] = [returnPanel(page, statement), peoplePanel(page, statement)];
-  const cards = h(
+  const money = h(
     "div",
     { class: "cards" },
     results.element,
     store.draw(section("latest", "card"), ["folder", "summary", "latestTrade", "minute"], latest),
   );
+  const score = scoreSlots(page);
+  const cards = h("div", { class: "cards" }, money, score.card);
   // A desk that only seals has no return, but the same check still tells what its Desk is, and could prove otherwise.
   store.watch(["summary", "newest", "statement"], (state) => {
-    cards.hidden = !trades(state);
-    speakOfMoney(!cards.hidden);
-    const { slot } = cards.hidden ? people : results;
+    money.hidden = !trades(state);
+    cards.hidden = money.hidden && !state.summary.forecasts;
+    speakOfMoney(!money.hidden);
+    const { slot } = money.hidden ? people : results;
     if (!slot.contains(statement.element)) slot.append(statement.element);
   });
   const sidebar = [
@@ -93,6 +97,7 @@ function layout(page, journal) {
       (state) => !trades(state) && claimedFigures(state.summary),
     ),
     people.element,
+    score.aside,
     store.draw(section("mandate"), ["folder", "summary", "mandate"], (state) => guarded(() => mandatePart(state))),
   ];
   return h("div", { class: "columns" }, cards, h("div", { class: "sidebar" }, sidebar), journal.element);
@@ -110,7 +115,16 @@ export async function agentView(folder, summary, rpc = new RPCChoice(summary.cha
     journal.load(summary),
   ]);
   /** @type {AgentState} */
-  const state = { folder, minute: 0, ...published, statement: null, audit: null, sealed: null, remembered: null };
+  const state = {
+    folder,
+    minute: 0,
+    ...published,
+    statement: null,
+    audit: null,
+    score: null,
+    sealed: null,
+    remembered: null,
+  };
   const store = new Store(state);
   const memory = new Memory(store, folder);
   memory.consult(summary);

@@ -4,7 +4,7 @@ import { h, outsideLink } from "../lib/dom.js";
 import { count, fromNow, instant, moment, plural, short } from "../lib/format.js";
 import { fold, icon, note, notice } from "../lib/parts.js";
 
-/** @import { AuditReport, Check, Report } from "../../verifier/sealbook.js" */
+/** @import { Check, Report } from "../../verifier/sealbook.js" */
 /** @import { Folder } from "../lib/folder.js" */
 /** @import { Child } from "../lib/dom.js" */
 
@@ -162,7 +162,7 @@ const bullets = (sentences) =>
     sentences.map((sentence) => h("li", null, prose(sentence))),
   );
 
-/** @param {Report | AuditReport} report */
+/** @param {Pick<Report, "proven" | "notProven" | "operatorsWord">} report */
 export const scopePart = ({ proven, notProven, operatorsWord }) =>
   h(
     "div",

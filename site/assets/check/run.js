@@ -86,9 +86,10 @@ export class Run {
    * @param {object} check
    * @param {(sealbook: Sealbook, watch: Watch) => Promise<ReportIn<S[K]>>} check.job
    * @param {(report: ReportIn<S[K]>, state: Pick<S, U>) => Description} check.describe
+   * @param {boolean} [check.steps] whether its steps are listed, as they are unless this is false
    * @param {U[]} [check.uses] the other members that `describe` reads
    */
-  constructor(page, key, { job, describe, uses = [] }) {
+  constructor(page, key, { job, describe, steps = true, uses = [] }) {
     this.#page = page;
     this.#key = key;
     this.#job = job;
@@ -105,7 +106,7 @@ export class Run {
       const report = outcomeIn(state)?.report;
       return report && describe(report, state).below;
     });
-    this.element = h("div", { class: "run stack" }, verdict, this.#steps, this.#working, rest);
+    this.element = h("div", { class: "run stack" }, verdict, steps && this.#steps, this.#working, rest);
   }
 
   /**

@@ -35,6 +35,7 @@ import { trading } from "./trading/body.js";
  * @property {Body} body
  * @property {Child} lead
  * @property {Folder | null} folder where it is published, if that is known
+ * @property {() => Child} [outcome] how a forecast came out, on a page that can score it
  * @property {Unchecked} [result] what the operator says came of it, which no fingerprint covers
  */
 

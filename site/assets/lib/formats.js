@@ -32,3 +32,30 @@ export const paths = {
   find: (/** @type {string | number} */ name) => `find/${name}.json`,
   journal: (/** @type {string | number} */ name) => `journal/${name}.json`,
 };
+
+/** @type {Record<number, Record<string, string> | undefined>} each feed's symbol, by chain and address */
+export const builtInFeeds = {
+  4663: {
+    "0x319724394d3a0e3669269846abe664cd621f9f6a": "SPY",
+    "0x80901d846d5d7b030f26b480776ee3b29374c2ae": "QQQ",
+    "0x379ec4f7c378f34a1b47e4f3cbebcbac3e8e9f15": "NVDA",
+    "0x6b22a786baa607d76728168703a39ea9c99f2cd0": "AAPL",
+    "0x45c3c877c15e6ba2ebb19ea114ea508d14c1af2e": "MSFT",
+    "0xf6f373a037c30f0e5010d854385ca89185ae638b": "GOOGL",
+    "0xd5a1508ced74c084ebf3cbe853e2c968fb2a651c": "AMZN",
+    "0x7c38c00c30bee9378381e7b6135d7283356d71b1": "META",
+    "0x4a1166a659a55625345e9515b32adecea5547c38": "TSLA",
+    "0xa0df4ee0fff975306345875e3548fcc519577a11": "SGOV",
+    "0x425eefdcf05ed6526c3ce61af99429a228a6d596": "MU",
+    "0xb265810950ba6c5c0ff821c9963014a56fd8bffb": "SPCX",
+    "0x6652edf64ba3731c4f2d3ce821a0fb1f1f6b482a": "CRCL",
+    "0x75a9c76ef439e2c7c2e5a34ab105ecfe3766431c": "USO",
+    "0x209b73908e92ae021826ed79609845451ecba2ce": "SLV",
+    "0x27c71df6a64fb476468edf256cf72c038bab5b67": "GME",
+    "0x78f3556b67e17df817d51ef5a990cdaf09e8d3a9": "ETH",
+  },
+  42161: {
+    "0x639fe6ab55c921f74e7fac1ee960c0b6293ba612": "ETH",
+    "0x6ce185860a4963106506c203335a2910413708e9": "BTC",
+  },
+};

@@ -137,6 +137,12 @@ export function titleOf(decision) {
 export const traitsOf = (version) => traits[Math.min(Number(version), traits.length - 1)] ?? traits[0];
 
 /** @param {Unchecked} record */
+export const isForecast = (record) =>
+  record?.kind === "entry" &&
+  Array.isArray(record.files) &&
+  record.files.some((/** @type {Unchecked} */ file) => file?.name === "question");
+
+/** @param {Unchecked} record */
 export const dateOf = (record) => (traitsOf(record.schemaVersion).envelope ? record.decidedAt : record.createdAt);
 
 export const sealMeaning =

@@ -9,6 +9,7 @@ import (
 	"github.com/sealbook/sealbook/server/view"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
 )
 
@@ -49,6 +50,14 @@ func main() {
 		{"journal", view.JournalPath(file)},
 	} {
 		printPath(p[0], p[1])
+	}
+	fmt.Print("};\n\n/** @type {Record<number, Record<string, string> | undefined>} each feed's symbol, by chain and address */\nexport const builtInFeeds = {\n")
+	for _, chainID := range []uint64{evm.RobinhoodChainID, evm.ArbitrumChainID} {
+		fmt.Printf("  %d: {\n", chainID)
+		for _, feed := range evm.BuiltInFeeds(chainID) {
+			fmt.Printf("    %q: %q,\n", feed.Address, feed.Symbol)
+		}
+		fmt.Print("  },\n")
 	}
 	fmt.Print("};\n")
 }

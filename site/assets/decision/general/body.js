@@ -3,7 +3,8 @@
 import { fill, h, outsideLink } from "../../lib/dom.js";
 import { instant, quantity, short, spaced } from "../../lib/format.js";
 import { facts, note, tag } from "../../lib/parts.js";
-import { lookUp, outcomeOf } from "../../lib/words.js";
+import { isForecast, lookUp, outcomeOf } from "../../lib/words.js";
+import { predictionView } from "../../score/forecast.js";
 import { tradeIn } from "../trading/result.js";
 import { answerView, requestView } from "./exchange.js";
 import { NamedFile, readBodies } from "./files.js";
@@ -95,6 +96,8 @@ export const general = {
             ".",
           ),
       ],
+      isForecast(record) && ["What was predicted", () => predictionView(record, files)],
+      isForecast(record) && decision.outcome && ["How it came out", decision.outcome],
       // On a phone a long question would push the answer many screens down.
       ...(matchMedia("(width < 40rem)").matches ? exchange.toReversed() : exchange),
       ...others.map(
