@@ -77,7 +77,7 @@ func runReveal(cmd *cobra.Command, l *ledger.Ledger, desk base.Address, choice r
 	printSome(cmd, plan.Publish, func(f reveal.File) string {
 		return base.PlainLine(fmt.Sprintf("  record %d, %s (%s): %s", f.Seq, f.Name, counted(f.Size, "byte"), f.Start))
 	})
-	if input, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(input.Fd())) {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
 		if err := asker(cmd, "Publish?", "nothing was revealed")(ctx); err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ type budget struct {
 	// overdrawn is the one share that may pass the limits. Bodies that have each
 	// taken a part and need more would otherwise wait for one another for ever.
 	overdrawn *share
-	stalled   int64 // what the requests hold that wait for more
+	stalled   int64         // what the requests hold that wait for more
 	freed     chan struct{} // closed and replaced when bytes are given back
 }
 

@@ -71,6 +71,18 @@ func (o *owner) run(code int, args ...string) string {
 	return string(out)
 }
 
+// onTerminal gives the output of a command whose input is a terminal, on which this is typed.
+func (o *owner) onTerminal(typed string, args ...string) string {
+	const script = `import os, subprocess, sys
+keys, terminal = os.openpty()
+os.write(keys, sys.argv[1].encode())
+subprocess.run(sys.argv[2:], stdin=terminal)`
+	sealbook := o.command(args...)
+	cmd := exec.Command("python3", append([]string{"-c", script, typed}, sealbook.Args...)...)
+	cmd.Dir, cmd.Env = sealbook.Dir, sealbook.Env
+	return string(must(cmd.CombinedOutput()))
+}
+
 func (o *owner) gatewayArgs(upstream string, more ...string) []string {
 	return append([]string{"gateway", "--upstream", upstream, "--desk", o.desk.String(), "--chain-id", fmt.Sprint(o.chainID), "--listen", "127.0.0.1:0"}, more...)
 }
@@ -176,6 +188,9 @@ func TestSealNowRevealLater(t *testing.T) {
 		o.run(2, append([]string{"reveal", "--desk", desk}, args...)...)
 	}
 	o.run(1, "reveal", "--desk", desk, "1", "4")
+	if said := o.onTerminal("n\n", "reveal", "--desk", desk, "3"); !strings.Contains(said, "Publish? [y/N] sealbook: nothing was revealed") {
+		t.Errorf("on a terminal: %s", said)
+	}
 	if said := o.run(0, "reveal", "--desk", desk, "--older-than", "1d"); !strings.Contains(said, "None") || leaks(planted) != nil {
 		t.Errorf("nothing is a day old: %s", said)
 	}
