@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -160,24 +159,10 @@ func (o *ownedDesk) signWith(sources ...keys.Source) (err error) {
 }
 
 func confirmer(cmd *cobra.Command) func(context.Context) error {
-	return asker(cmd, "Send?", "nothing was sent")
-}
-
-// asker asks a question unless --yes was given. Any answer but a yes gives the error declined.
-func asker(cmd *cobra.Command, question, declined string) func(context.Context) error {
-	answers := bufio.NewReader(cmd.InOrStdin())
 	return func(context.Context) error {
-		if yes, _ := cmd.Flags().GetBool("yes"); yes {
+		if yes, _ := cmd.Flags().GetBool("yes"); yes || askYes(cmd, "Send?") {
 			return nil
 		}
-		fmt.Fprint(cmd.ErrOrStderr(), question+" [y/N] ")
-		line, _ := answers.ReadString('\n') // no answer is a no, and Ctrl-C ends the read
-		if answer := strings.ToLower(strings.TrimSpace(line)); answer == "y" || answer == "yes" {
-			return nil
-		} else if line != "" {
-			return errors.New(declined)
-		}
-		fmt.Fprintln(cmd.ErrOrStderr())
-		return errors.New(declined + "; --yes goes on without asking")
+		return errors.New("nothing was sent; --yes sends without asking")
 	}
 }

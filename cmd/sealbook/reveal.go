@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -77,10 +78,8 @@ func runReveal(cmd *cobra.Command, l *ledger.Ledger, desk base.Address, choice r
 	printSome(cmd, plan.Publish, func(f reveal.File) string {
 		return base.PlainLine(fmt.Sprintf("  record %d, %s (%s): %s", f.Seq, f.Name, counted(f.Size, "byte"), f.Start))
 	})
-	if term.IsTerminal(int(os.Stdin.Fd())) {
-		if err := asker(cmd, "Publish?", "nothing was revealed")(ctx); err != nil {
-			return err
-		}
+	if yes, _ := cmd.Flags().GetBool("yes"); !yes && term.IsTerminal(int(os.Stdin.Fd())) && !askYes(cmd, "Publish?") {
+		return errors.New("nothing was revealed")
 	}
 	if err := plan.Apply(ctx, func(seq int64) { fmt.Fprintln(cmd.OutOrStdout(), seq) }); err != nil {
 		return err
