@@ -53,6 +53,15 @@ func byPercent(percent int64) func(*big.Int) {
 	return func(n *big.Int) { n.Quo(n.Mul(n, big.NewInt(100+percent)), big.NewInt(100)) }
 }
 
+// misstatePriceInReplacedBlock raises a pool's sqrtPriceX96 by one part in so many, and so its price by about two.
+func (a *agent) misstatePriceInReplacedBlock(parts int64) {
+	a.misstate(evm.NewCall(a.chain.Assets[0].Pool, "slot0()"), 0, func(n *big.Int) { n.Add(n, new(big.Int).Quo(n, big.NewInt(parts))) })
+	a.chain.Mine(1)
+	a.decideNow("DECLINE")
+	a.chain.Reorg(1, true)
+	a.seal()
+}
+
 func TestARecordInAReplacedBlock(t *testing.T) {
 	chain := tradedChain(t)
 	asset := chain.Assets[0]

@@ -86,11 +86,13 @@ var lies = map[string]func(a *agent){
 		a.seal()
 		a.extra[bodyPath(`{"rain":0.7}`)] = []byte(`{"rain":0.2}`)
 	},
-	"The outcome does not follow from the rules": func(a *agent) { a.sealedDecision("outcome", "WAITED") },
-	"A pool's price is false":                    func(a *agent) { a.inflate(a.chain.Assets[0].Pool, "slot0()"); a.sealedDecision() },
-	"A balance is false":                         func(a *agent) { a.inflate(a.chain.USDG, "balanceOf(address)"); a.sealedDecision() },
-	"A cap, an average or a quote is false":      func(a *agent) { a.inflate(a.desk, "dailyCap()"); a.sealedDecision() },
-	"The return starts afresh after a loss":      func(a *agent) { a.trade(); a.move(0.98); a.last = nil; a.sealedDecision() },
+	"The outcome does not follow from the rules":              func(a *agent) { a.sealedDecision("outcome", "WAITED") },
+	"A pool's price is false":                                 func(a *agent) { a.inflate(a.chain.Assets[0].Pool, "slot0()"); a.sealedDecision() },
+	"A balance is false":                                      func(a *agent) { a.inflate(a.chain.USDG, "balanceOf(address)"); a.sealedDecision() },
+	"A cap, an average or a quote is false":                   func(a *agent) { a.inflate(a.desk, "dailyCap()"); a.sealedDecision() },
+	"The return starts afresh after a loss":                   func(a *agent) { a.trade(); a.move(0.98); a.last = nil; a.sealedDecision() },
+	"The same, blamed on a block that the chain has replaced": func(a *agent) { a.misstatePriceInReplacedBlock(100) },
+	"The same, but by under 0.5%":                             func(a *agent) { a.misstatePriceInReplacedBlock(1000) },
 	"True figures add up to a false return": func(a *agent) {
 		// Borrowed money comes, earns 2% and goes between two records.
 		a.sealedDecision()
