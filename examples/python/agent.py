@@ -1,6 +1,8 @@
 """An agent that records itself through `sealbook gateway`. It needs only Python 3.9.
 
-Each run reads one price, asks a model for a forecast, and prints the address of that forecast's page.
+Each run asks a model for a forecast, and prints the address of that forecast's page:
+
+    sealbook gateway --upstream https://api.openai.com/v1 --bodies answers -- python3 agent.py gpt-5-mini
 """
 
 import argparse
@@ -36,9 +38,11 @@ def read_price(rpc, feed):
     return int(result[66:130], 16) / 10**8
 
 
-def forecast(base_url, key, model, price):
+def forecast(gateway, base_url, key, model, price):
     # This is an ordinary call to a model. Only its base URL is the gateway's.
-    question = f"The price is {price:.2f} dollars. Give a range for it a day from now."
+    question = "How far may the S&P 500 move in the next day? Give a range in percent."
+    if price:
+        question = f"The price is {price:.2f} dollars. Give a range for it a day from now."
     messages = [{"role": "user", "content": question}]
     answer, headers = post(f"{base_url}/chat/completions", {"model": model, "messages": messages}, key)
 
@@ -49,21 +53,20 @@ def forecast(base_url, key, model, price):
         "follows": headers["Sealbook-Call"],
         "key": now,  # sending the same entry again cannot make a second record
     }
-    place, _ = post(base_url.removesuffix("/v1") + "/entries", entry, key)
+    place, _ = post(f"{gateway}/entries", entry, key)
     return place["url"]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="the model's name at your provider")
-    parser.add_argument(
-        "--feed",
-        default="0x319724394D3A0e3669269846abE664Cd621f9f6A",
-        help="a Chainlink feed (default SPY's on Robinhood Chain)",
-    )
+    parser.add_argument("--feed", help="a Chainlink feed whose price to show the model, read through SEALBOOK_RPC_URL")
     args = parser.parse_args()
-    for name, holds in [("SEALBOOK_RPC_URL", "the chain's RPC"), ("OPENAI_BASE_URL", "the gateway's URL and /v1")]:
-        if not os.environ.get(name):
-            parser.error(f"set {name} to {holds}")
-    price = read_price(os.environ["SEALBOOK_RPC_URL"], args.feed)
-    print(forecast(os.environ["OPENAI_BASE_URL"].rstrip("/"), os.environ.get("OPENAI_API_KEY"), args.model, price))
+    base_url = os.environ.get("OPENAI_BASE_URL", "").rstrip("/")
+    if not base_url:
+        parser.error("run it after `sealbook gateway … --`, or set OPENAI_BASE_URL to the gateway's URL and /v1")
+    if args.feed and not os.environ.get("SEALBOOK_RPC_URL"):
+        parser.error("set SEALBOOK_RPC_URL to the RPC of the feed's chain")
+    gateway = os.environ.get("SEALBOOK_URL") or base_url.removesuffix("/v1")
+    price = args.feed and read_price(os.environ["SEALBOOK_RPC_URL"], args.feed)
+    print(forecast(gateway, base_url, os.environ.get("OPENAI_API_KEY"), args.model, price))
