@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
+	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/shared/base"
 )
@@ -28,6 +29,9 @@ func TestDeskScripts(t *testing.T) {
 		chain.Fund(devnet.AddressOf(owner))
 		chain.Mint(chain.USDG, devnet.AddressOf(owner), devnet.Dollars(5000))
 		env.Values["chain"] = chain
+		if strings.HasSuffix(env.WorkDir, "refund") {
+			env.Setenv("DATABASE_URL", pgtest.New(env.T().(testing.TB)).URL)
+		}
 		env.Vars = append(env.Vars, "RPC="+chain.URL, "SEALBOOK_RPC_URL="+chain.URL, "USDG="+chain.USDG.String(),
 			"OWNER="+devnet.AddressOf(owner).String(), "OWNER_KEY="+devnettest.KeyText("owner"))
 		return nil

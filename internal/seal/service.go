@@ -26,10 +26,11 @@ const Daily = time.Duration(sender.SealEvery) * time.Millisecond
 // A Service keeps one desk sealed, and tells its owner when it cannot.
 // Recording never waits for it, but asks it for a reason to refuse.
 type Service struct {
-	target Target
-	ledger *ledger.Ledger
-	every  time.Duration
-	out    io.Writer // for the line that says what to fund
+	target     Target
+	ledger     *ledger.Ledger
+	every      time.Duration
+	startLimit time.Duration
+	out        io.Writer // for the line that says what to fund
 
 	sealer  *Sealer // nil if there is no chain to read
 	cannot  error   // why this process seals nothing, or nil
@@ -45,7 +46,7 @@ type Service struct {
 // It asks nothing of the RPC yet.
 func NewService(ctx context.Context, pool *pgxpool.Pool, t Target, every time.Duration, out io.Writer) (*Service, error) {
 	s := &Service{
-		target: t, ledger: ledger.New(pool), every: every, out: out,
+		target: t, ledger: ledger.New(pool), every: every, startLimit: startLimit, out: out,
 		metrics: metrics.New(pool, t.Log, t.Desk), wake: make(chan struct{}, 1),
 	}
 	if err := t.publish(ctx, s.ledger); err != nil {

@@ -112,7 +112,7 @@ func (s *Service) inspect(ctx context.Context, starting bool) error {
 func (s *Service) examine(ctx context.Context, starting bool) error {
 	limit := inspectLimit
 	if starting {
-		limit = startLimit
+		limit = s.startLimit
 	}
 	block, unread, err := s.glance(ctx, limit)
 	if block.Time != 0 {
