@@ -1,6 +1,7 @@
 // The decision page: one record, told in order, and Check it.
 
 import { awaitRecord } from "./check/absent.js";
+import { keyChooser } from "./check/keys.js";
 import { Memory } from "./check/memory.js";
 import { inFull, verdictIcons, withCautions } from "./check/report.js";
 import { RPCChoice } from "./check/rpc.js";
@@ -125,6 +126,7 @@ const checkPanel = (run, rpc) =>
     h("div", { class: "intro" }, note(sealMeaning)),
     run.element,
     rpc.chooser(),
+    keyChooser(),
   );
 
 /**
@@ -149,7 +151,7 @@ async function decisionPage(folder, summary, seq, reading) {
     job: (sealbook, watch) => sealbook.verify(folder.page(seq), { ...watch, shown }),
     // No seal is ever due for a desk with no contract.
     describe: (report, { summary }) =>
-      inFull(summary.contract === false ? { ...report, sealDue: null } : report, folder),
+      inFull(summary.contract === false ? { ...report, sealDue: null } : report, folder, shown),
     uses: ["summary"],
   });
 

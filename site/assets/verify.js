@@ -1,5 +1,6 @@
 // The verifier page: check a pasted hash, another site's page, or a dropped file.
 
+import { keyChooser } from "./check/keys.js";
 import { RPCChoice } from "./check/rpc.js";
 import { preloadVerifier } from "./check/verifier.js";
 import { asDesk, bytesOf, get, thisSite, unpunctuated } from "./lib/data.js";
@@ -183,6 +184,7 @@ start(async () => {
       h("form", { class: "lookup", onsubmit }, subject.element, h("button", { class: "button primary" }, "Check it")),
       dropZone((files) => ask("", files)),
       rpc.chooser("verifier-rpc"),
+      keyChooser("verifier-trust-key"),
       elsewhere,
     ),
     shown,

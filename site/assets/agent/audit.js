@@ -1,6 +1,7 @@
 // Audit everything: the desk's whole history, checked in the reader's browser.
 
 import { fingerprintOf } from "../check/compare.js";
+import { keyChooser } from "../check/keys.js";
 import { rpcsPart, scopePart } from "../check/report.js";
 import { Run } from "../check/run.js";
 import { asObject } from "../lib/data.js";
@@ -31,6 +32,12 @@ function describe(report, { folder, summary }) {
       ["Records read", count(report.records)],
       ["Sealed up to", report.verdict === "verified" && link(report.sealedThrough)],
       ["Not sealed, so not vouched for", report.verdict === "verified" && count(report.unsealed)],
+      [
+        "Answers signed by their provider",
+        report.verdict === "verified" && report.signedAnswers
+          ? `${count(report.signedAnswers)} of ${count(report.answers)}`
+          : null,
+      ],
       ["Owner’s trades with no record", trading(report.unrecorded)],
       ["Decided, but no trade found", trading(report.notShown)],
     ]),
@@ -110,5 +117,6 @@ export function auditPanel(page, statementRun) {
     run.element,
     memory.assurance(),
     rpc.chooser(),
+    keyChooser(),
   );
 }

@@ -3,8 +3,10 @@
 import { h, outsideLink } from "../lib/dom.js";
 import { count, fromNow, instant, moment, plural, short } from "../lib/format.js";
 import { fold, icon, note, notice } from "../lib/parts.js";
+import { signedPart } from "./signed.js";
 
 /** @import { Check, Report } from "../../verifier/sealbook.js" */
+/** @import { Shown } from "../../types.js" */
 /** @import { Folder } from "../lib/folder.js" */
 /** @import { Child } from "../lib/dom.js" */
 
@@ -39,6 +41,7 @@ const prose = (sentence, write = String) =>
  * @property {Child} [beside]
  * @property {string} [limit] the main thing that "verified" does not prove, if not the first that the report lists
  * @property {string} [plainName] for a verdict with so little in it that its own name and colour would mislead
+ * @property {Child} [mark] what else was proven, outside the verdict's colour
  * @property {Child} [onward] a link to where the next step is taken
  * @property {Child} [below]
  */
@@ -53,7 +56,7 @@ const limitLine = (limit) =>
  * @param {Description} [description]
  */
 export function verdictPart({ verdict, summary, caveats, next, notProven }, description = {}) {
-  const { above, beside, limit = notProven?.[0], plainName, onward } = description;
+  const { above, beside, limit = notProven?.[0], plainName, mark, onward } = description;
   return [
     above,
     h(
@@ -70,6 +73,7 @@ export function verdictPart({ verdict, summary, caveats, next, notProven }, desc
         "warn",
         caveats.map((caveat) => h("p", null, prose(caveat.text))),
       ),
+    mark,
     next && h("p", { class: "next" }, h("strong", null, "What next: "), next, " ", onward),
   ];
 }
@@ -183,9 +187,11 @@ const dueWords = (due) =>
  * All that there is to say of one record's report.
  * @param {Report} report
  * @param {Folder | null} folder where the record is published, if that is known
+ * @param {Shown} shown
  * @returns {Description}
  */
-export const inFull = (report, folder) => ({
+export const inFull = (report, folder, shown) => ({
+  mark: signedPart(report, shown),
   beside: report.verdict === "unsealed" && report.sealDue && h("p", { id: "due" }, dueWords(report.sealDue)),
   onward: folder && report.verdict === "verified" && h("a", { href: `${folder.link()}#audit` }, "Go to the audit"),
   below: [walkPart(report, folder), rpcsPart(report), scopePart(report)],

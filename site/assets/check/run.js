@@ -4,6 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { count, duration } from "../lib/format.js";
 import { button, messageOf, note, notice } from "../lib/parts.js";
 import { lookUp } from "../lib/words.js";
+import { trustedKeys } from "./keys.js";
 import { stepItem, verdictPart } from "./report.js";
 import { verifier } from "./verifier.js";
 
@@ -33,6 +34,7 @@ import { verifier } from "./verifier.js";
  * @typedef {object} Watch
  * @property {AbortSignal} signal
  * @property {string[]} rpc the reader's choice
+ * @property {string[]} trustKey likewise
  * @property {(check: Check) => void} onCheck
  * @property {(progress: { phase: string, done: number, total: number }) => void} onProgress
  * @property {(waiting: { rpc: string, waited: number, limit: number }) => void} onWaiting
@@ -151,6 +153,7 @@ export class Run {
       const report = await this.#job(sealbook, {
         signal,
         rpc: this.#page.rpc.chosen,
+        trustKey: trustedKeys(),
         onCheck: (check) => this.#steps.append(stepItem(check)),
         onProgress: (now) => progress(progressWords(now), now.done, now.total),
         onWaiting: (now) => progress(waitingWords(now), now.waited, now.limit),

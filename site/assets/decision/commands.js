@@ -1,6 +1,7 @@
 // The terminal commands that check a decision without this page. They hold no comments, which an interactive zsh
 // would try to run.
 
+import { trustedKeys } from "../check/keys.js";
 import { verifier } from "../check/verifier.js";
 import { asObject, asSHA256 } from "../lib/data.js";
 import { h } from "../lib/dom.js";
@@ -70,11 +71,15 @@ export async function commandsPart(subject) {
     ...(asSHA256(record?.snapshot?.sha256) ? [paths.snapshot(record.snapshot.sha256)] : []),
     ...Object.keys(shown.bodies ?? {}).map((sha256) => `bodies/${sha256}`),
   ];
+  const flags = [
+    ...rpc.chosen.map((url) => `--rpc ${quoted(url)}`),
+    ...trustedKeys().map((key) => `--trust-key ${quoted(key)}`),
+  ];
   return [
     command(
       "This page came from the publisher too. To rely on it no further, run the check on your own machine:",
       "Sealbook",
-      `sealbook verify ${quoted(folder.page(seq))}${rpc.chosen.map((url) => ` --rpc ${quoted(url)}`).join("")}`,
+      ["sealbook verify", quoted(folder.page(seq)), ...flags].join(" "),
     ),
     command(
       [

@@ -71,7 +71,7 @@ export function decisionCard(decision, { rpc, tell }, { job, beside, bytes }) {
     },
     describe(report) {
       // With no site to look in, nothing is known of whether the seal is overdue.
-      const full = inFull(folder ? report : { ...report, sealDue: null }, folder);
+      const full = inFull(folder ? report : { ...report, sealDue: null }, folder, shown);
       return { ...full, beside: [full.beside, beside?.(report)] };
     },
   });

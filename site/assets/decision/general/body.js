@@ -22,7 +22,9 @@ const endings = {
 
 /** @param {Unchecked} call */
 const callView = ({ id, startedAt, host, path, model, status, signature }) => [
-  note("That a provider received this request and gave this answer is the operator’s word."),
+  note(
+    "That a provider received this request and gave this answer is the operator’s word, unless Check it finds the provider’s signature.",
+  ),
   facts([
     ["Provider", host],
     ["Path", path && h("code", null, path)],
