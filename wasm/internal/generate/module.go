@@ -77,7 +77,7 @@ func buildModule() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mergeData(linked)
+	return mergeData(linked, stripLines)
 }
 
 // addModule builds moduleFiles.

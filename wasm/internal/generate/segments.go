@@ -10,7 +10,8 @@ import (
 // mergeData gives a module whose data section is one segment, and which starts with the same
 // memory. Go's linker cuts the data at every run of zeros, into tens of thousands of
 // segments, and their addresses take far more room after compression than the zeros would.
-func mergeData(module []byte) ([]byte, error) {
+// It lets edit change that memory in place.
+func mergeData(module []byte, edit func(memory []byte) error) ([]byte, error) {
 	const headerSize, dataSection = 8, 11
 	r := &reader{rest: module}
 	out := slices.Clone(r.take(headerSize))
@@ -18,7 +19,7 @@ func mergeData(module []byte) ([]byte, error) {
 		id := r.take(1)
 		section := r.take(r.number())
 		if id[0] == dataSection && r.err == nil {
-			section, r.err = oneSegment(section)
+			section, r.err = oneSegment(section, edit)
 		}
 		out = append(binary.AppendUvarint(append(out, id...), uint64(len(section))), section...)
 	}
@@ -31,7 +32,7 @@ const (
 	endMark      = 0x0b
 )
 
-func oneSegment(section []byte) ([]byte, error) {
+func oneSegment(section []byte, edit func([]byte) error) ([]byte, error) {
 	r := &reader{rest: section}
 	var memory []byte
 	lowest := math.MaxInt
@@ -47,6 +48,9 @@ func oneSegment(section []byte) ([]byte, error) {
 	}
 	if memory == nil {
 		return nil, errModule
+	}
+	if err := edit(memory); err != nil {
+		return nil, err
 	}
 	out := binary.AppendUvarint([]byte("\x01"+segmentStart), uint64(lowest))
 	if last := &out[len(out)-1]; *last&0x40 != 0 { // which would be read as a minus sign
