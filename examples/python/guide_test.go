@@ -35,7 +35,7 @@ type world struct {
 func newWorld(t *testing.T, chainID uint64) world {
 	chain := devnettest.Start(t, devnet.Options{ChainID: chainID, Still: true})
 	chain.FollowWallClock()
-	model := httptest.NewServer(named(standin.Model(func([]byte) standin.Answer { return standin.Answer{Text: "From 650 to 670."} })))
+	model := httptest.NewServer(named(standin.Model(func([]byte) standin.Answer { return standin.Answer{Text: "Up 10.25% this year, so 0.62."} })))
 	t.Cleanup(model.Close)
 	rpc := httptest.NewServer(named(chain))
 	t.Cleanup(rpc.Close)
@@ -123,11 +123,15 @@ func TestFromAnEmptyFolderToCheckItAndOnThroughTheGuide(t *testing.T) {
 		"https://rpc.mainnet.chain.robinhood.com", w.rpc,
 		"sealbook audit ", "sealbook audit --rpc " + w.rpc + " ",
 	}
-	withPrice := "python3 agent.py a-model --feed " + w.chain.Asset("SPY").Feed.String() + "; sealbook seal; kill $!; wait $!"
+	withPrice := "python3 agent.py a-model --feed " + w.chain.Asset("SPY").Feed.String() + "; sealbook seal; kill $!; wait $!; " +
+		"sealbook export --out public; sealbook score --json --csv forecasts.csv --rpc " + w.rpc + " public/data/" + desk + " > score.json; cat forecasts.csv"
 	out := shell.Run(t, slices.Concat([]string{"exec < <(yes); : > gateway.txt"}, blocks[2:], []string{withPrice})...)
 	// The commands exit 0 only for that verdict; this is to see that there were two audits.
 	if strings.Count(out, "VERIFIED") != 2 || !strings.Contains(out, "&seq=5\n") || !strings.Contains(out, "seals a day") {
 		t.Errorf("doctor must give the cost, both audits must end in verified, and the last forecast must be record 5:\n%s", out)
+	}
+	if !strings.Contains(out, "5,open,,"+w.chain.Asset("SPY").Feed.String()) {
+		t.Errorf("the last forecast must be open:\n%s", out)
 	}
 }
 

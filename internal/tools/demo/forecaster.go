@@ -42,7 +42,8 @@ const modelName = "scripted-stand-in"
 func (d *Demo) startForecaster(ctx context.Context) (f *forecaster, stop func(), err error) {
 	operator := devnet.Key(rand.Text())
 	d.Gateway = d.Chain.DeployDesk(contracts.Setup{Owner: devnet.AddressOf(d.Owner), Operator: devnet.AddressOf(operator)})
-	if err := errors.Join(d.ledger().SetPublicRPC(ctx, d.Gateway, d.Chain.URL), d.ledger().SetHasContract(ctx, d.Gateway, true)); err != nil {
+	if err := errors.Join(d.ledger().SetPublicRPC(ctx, d.Gateway, d.Chain.URL), d.ledger().SetHasContract(ctx, d.Gateway, true),
+		d.ledger().SetSite(ctx, d.Gateway, "Morning forecasts", "")); err != nil {
 		return nil, nil, err
 	}
 	f = &forecaster{Demo: d}

@@ -57,8 +57,11 @@ func scoreSummary(s *forecast.Score) string {
 		text += ". Always saying \"up\" would have got " + itoa(s.Rose) + " right. The Brier score is " +
 			base.FormatDecimal(big.NewInt(s.BrierBps), 4) + ", where 0 is perfect and always saying one half gets 0.25."
 	}
-	if s.Open+s.Void > 0 {
-		text += " Not scored: " + itoa(s.Open) + " open and " + itoa(s.Void) + " void."
+	if s.Open > 0 {
+		text += " Still open: " + itoa(s.Open) + "."
+	}
+	if s.Void > 0 {
+		text += " Void, so not counted: " + itoa(s.Void) + "."
 	}
 	return text
 }
