@@ -66,6 +66,12 @@ func BenchmarkStatement(b *testing.B) {
 		work: "Statement of a year: 1,000 trades, 50 flows, at 20 calls a second", figure: year.String(),
 		target: "2,000 calls, under 200 MB", met: year.calls <= 2000 && year.peakMB < 200,
 	})
+	published, folder := yeartest.Published(b, busyYear, 5000)
+	site := readYear(b, published, true, "statement", folder)
+	table = append(table, row{
+		work: "The same from a site, which publishes block headers", figure: site.String(),
+		target: "1,000 calls", met: site.calls <= 1000,
+	})
 	tenfold := busyYear
 	tenfold.Trades *= 10
 	small, large := readYear(b, chain, false, command...), readYear(b, yeartest.Trading(tenfold), false, command...)

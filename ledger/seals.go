@@ -61,7 +61,8 @@ func (l *Ledger) PutSeals(ctx context.Context, desk base.Address, seals ...Seal)
 			batch.Queue(`
 				INSERT INTO seals (desk, chain_seq, decision_hash, head, kind, tx_hash, block_number, block_time, revision)
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (desk, chain_seq) DO UPDATE
-				SET decision_hash = $3, head = $4, kind = $5, tx_hash = $6, block_number = $7, block_time = $8, revision = $9`,
+				SET decision_hash = $3, head = $4, kind = $5, tx_hash = $6, block_number = $7, block_time = $8, revision = $9,
+					header = NULL`,
 				desk[:], s.ChainSeq, s.DecisionHash[:], s.Head[:], int16(s.Kind), s.TxHash[:], s.BlockNumber, int64(s.At), revision)
 		}
 		batch.Queue(`DELETE FROM seals WHERE desk = $1 AND chain_seq > $2

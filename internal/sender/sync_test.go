@@ -174,6 +174,10 @@ func TestAnActionMovedToAnotherBlockIsReadAgain(t *testing.T) {
 	if block, _ := r.result(1, Landed).Get("blockNumber").Int(); uint64(block) != event.BlockNumber {
 		t.Errorf("the result names block %d, not %d", block, event.BlockNumber)
 	}
+	headers, err := r.events.Ledger.Headers(r.ctx, r.desk, 1, 2)
+	if err != nil || len(headers) != 2 || base.Keccak(headers[0]) != event.BlockHash {
+		t.Errorf("the headers to publish are not those of the new blocks: %x, %v", headers, err)
+	}
 }
 
 func TestTheOwnersDroppedHashIsTheOwnersToRestore(t *testing.T) {

@@ -197,6 +197,11 @@ func (d *copiedDesk) Sealed(ctx context.Context, each func(ledger.Sealed)) error
 	return err
 }
 
+// Headers gives none: a copy holds only what a check needs.
+func (d *copiedDesk) Headers(context.Context, base.Address, int64, int64) ([][]byte, error) {
+	return nil, nil
+}
+
 // Snapshot is [ledger.Ledger.Snapshot].
 func (d *copiedDesk) Snapshot(_ context.Context, _ base.Address, name base.Hash) ([]byte, error) {
 	return d.read(archive.SnapshotPath(name))

@@ -40,10 +40,11 @@ func (u update) run(ctx context.Context, r *ledger.View, was cursor) error {
 	}
 	journals := slices.Compact(slices.Sorted(slices.Values(slices.Concat(changes.Results, changes.Records))))
 	err = u.put(ctx, slices.Concat(paths(archive.ResultsPath, changes.Results), paths(view.JournalPath, journals),
-		paths(archive.SealsPath, changes.Seals), paths(view.FindPath, changes.Prefixes), overviews, []string{archive.HeadPath})...)
+		paths(archive.SealsPath, changes.Seals), paths(archive.HeadersPath, changes.Seals),
+		paths(view.FindPath, changes.Prefixes), overviews, []string{archive.HeadPath})...)
 	// Seals that a reorganisation dropped go once head.json no longer counts them.
 	for k := (r.Desk.Seals + archive.LinesPerFile - 1) / archive.LinesPerFile; err == nil && u.folder.has(u.inFolder(archive.SealsPath(k))); k++ {
-		err = u.put(ctx, archive.SealsPath(k))
+		err = u.put(ctx, archive.HeadersPath(k), archive.SealsPath(k))
 	}
 	return err
 }

@@ -25,6 +25,7 @@ type Store interface {
 	Records(ctx context.Context, desk base.Address, first, last int64) ([]*record.Record, error)
 	Seals(ctx context.Context, desk base.Address, first, last int64) ([]ledger.Seal, error)
 	SealsOf(ctx context.Context, desk base.Address, first, last int64) ([]ledger.Seal, error)
+	Headers(ctx context.Context, desk base.Address, first, last int64) ([][]byte, error)
 	Snapshot(ctx context.Context, desk base.Address, name base.Hash) ([]byte, error)
 	Mandate(ctx context.Context, desk base.Address, fingerprint base.Hash) ([]byte, error)
 	Body(ctx context.Context, desk base.Address, hash base.Hash) ([]byte, error)

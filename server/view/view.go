@@ -64,6 +64,8 @@ func (v *View) File(ctx context.Context, name string) (body []byte, err error) {
 		body, err = v.recordsFile(ctx, k)
 	case archive.SealsPath(k):
 		body, err = v.sealsFile(ctx, k)
+	case archive.HeadersPath(k):
+		body, err = v.headersFile(ctx, k)
 	case archive.SnapshotPath(hash):
 		body, err = v.store.Snapshot(ctx, v.desk.Address, hash)
 	case archive.MandatePath(hash):

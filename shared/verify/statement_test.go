@@ -126,7 +126,7 @@ func TestRecordsAgainstLogsAndRounds(t *testing.T) {
 		report := a.auditWithoutState(t, nil)
 		expect(t, report, "verdict", "verified", "check.statement", "pass", "check.balances", "pass", "check.feeds", "pass",
 			"caveat.return_differs", false, "caveat.unchecked_return", false)
-		if report.Statement == nil || len(report.Statement.Entries) != 4 {
+		if report.Statement == nil || len(report.Statement.Entries) != 4 || len(report.Statement.Earlier) != 1 {
 			t.Errorf("the statement is %v", report.Statement)
 		}
 	})

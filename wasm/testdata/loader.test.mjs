@@ -91,6 +91,9 @@ test("bad input is an InputError that names its cause", async () => {
     [() => sealbook.audit(world.Folder, { threads: 0 }), /threads/],
     [() => sealbook.statement("0x12", { rpc }), /40 hex digits/],
     [() => sealbook.statement(world.Desk, { rpc, chainId: -1 }), /chainId/],
+    [() => sealbook.statement(world.Desk, { rpc, trustFeed: ["NVDA"] }), /a feed to trust/],
+    [() => sealbook.statement(world.Desk, { rpc, at: [{ time: "noon" }] }), /needs a time/],
+    [() => sealbook.statementCsv({ verdict: "verified", chainId: 1, entries: [] }, { for: "x" }), /koinly/],
     [() => sealbook.statementCsv({ verdict: "inconclusive" }, { rpc }), /verified statement/],
     [() => sealbook.canon("{"), /line 1/],
   ]) {

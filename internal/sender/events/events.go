@@ -76,6 +76,16 @@ func (r *Reader) ReadState(ctx context.Context, address base.Address, block evm.
 // CatchUp makes the stored events end at state, and reports whether that changed
 // them. sent are transactions, oldest first, whose receipts may hold the new events.
 func (r *Reader) CatchUp(ctx context.Context, address base.Address, state State, sent []base.Hash) (changed bool, err error) {
+	if changed, err = r.catchUp(ctx, address, state, sent); err != nil {
+		return changed, err
+	}
+	if err := r.keepHeaders(ctx, address); err != nil {
+		r.Log.Debug("block headers will be read later", "desk", address, "error", err)
+	}
+	return changed, nil
+}
+
+func (r *Reader) catchUp(ctx context.Context, address base.Address, state State, sent []base.Hash) (changed bool, err error) {
 	for range 3 {
 		var tail Tail
 		if tail, err = r.Tail(ctx, address); err != nil {

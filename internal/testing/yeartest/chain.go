@@ -10,7 +10,10 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/core/vm/runtime"
+	"github.com/ethereum/go-ethereum/rlp"
 
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/shared/base"
@@ -53,7 +56,8 @@ type Chain struct {
 	head     uint64
 	logs     map[base.Address][]evm.Log
 	txs      map[base.Hash]transaction
-	rounds   []base.Time // at which every feed answered
+	hashes   map[uint64]base.Hash // of the blocks with an action
+	rounds   []base.Time          // at which every feed answered
 	balances map[base.Address]*big.Int
 	actions  []evm.Event
 	deskHead base.Hash
@@ -67,6 +71,7 @@ type transaction struct {
 
 func newChain(blocks uint64) *Chain {
 	c := &Chain{head: 1, logs: map[base.Address][]evm.Log{}, txs: map[base.Hash]transaction{}, balances: map[base.Address]*big.Int{}}
+	c.hashes = map[uint64]base.Hash{}
 	for t := genesis - 7*base.Day + 10*base.Minute; t <= timeOf(blocks); t += roundEvery {
 		if rules.Session(t) == "regular" {
 			c.rounds = append(c.rounds, t)
@@ -82,9 +87,26 @@ func newChain(blocks uint64) *Chain {
 
 func timeOf(block uint64) base.Time { return genesis + base.Time(block/blocksPerSecond)*base.Second }
 
-func hashOf(block uint64) base.Hash {
-	word := evm.UintWord(block)
-	return base.Keccak(word[:])
+// headerOf is a block's header in RLP, as long as a real one and as hard to compress.
+func headerOf(block uint64) []byte {
+	noise := func(n byte) common.Hash { return common.Hash(base.Keccak(words(int(block), int(n)))) }
+	header, err := rlp.EncodeToBytes(&types.Header{
+		ParentHash: noise(0), UncleHash: types.EmptyUncleHash, Root: noise(1), TxHash: noise(2), ReceiptHash: noise(3),
+		Difficulty: big.NewInt(1), Number: new(big.Int).SetUint64(block), GasLimit: 1 << 50, GasUsed: 200_000,
+		Time: uint64(timeOf(block).Unix()), Extra: noise(4).Bytes(), MixDigest: noise(5), BaseFee: big.NewInt(20_000_000),
+	})
+	if err != nil {
+		panic(err)
+	}
+	return header
+}
+
+// hashOf is the hash of a block's header where the desk acts, and elsewhere one that is quicker to make.
+func (c *Chain) hashOf(block uint64) base.Hash {
+	if hash, acted := c.hashes[block]; acted {
+		return hash
+	}
+	return base.Keccak(words(int(block)))
 }
 
 // price is what asset i truly costs at a time: a slow wave about 100 USDG.
@@ -207,6 +229,7 @@ func (c *Chain) withdraw(token base.Address, amount *big.Int) {
 
 func (c *Chain) act(tx base.Hash, kind evm.EventKind, token base.Address, hash base.Hash, values ...any) {
 	seq := uint64(len(c.actions) + 1)
+	c.hashes[c.head] = base.Keccak(headerOf(c.head))
 	topics := []base.Hash{kind.Topic(), evm.UintWord(seq)}
 	if !token.IsZero() {
 		topics = append(topics, evm.AddressWord(token))

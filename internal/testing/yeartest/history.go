@@ -113,7 +113,7 @@ func (p *publisher) write(name string, data []byte) {
 }
 
 func (p *publisher) look(c *Chain, act bool) *rules.Decision {
-	block := evm.Header{Number: c.head, Hash: hashOf(c.head), Time: timeOf(c.head)}
+	block := evm.Header{Number: c.head, Hash: c.hashOf(c.head), Time: timeOf(c.head)}
 	reading := rules.Reading{Mandate: p.mandate, Block: block, Last: p.last}
 	market, err := reading.Market(c.answerAll(reading.Calls()))
 	p.check(err)
@@ -153,6 +153,15 @@ func (p *publisher) finish(c *Chain) {
 		seal := archive.Seal{ChainSeq: int64(e.Seq), DecisionHash: e.DecisionHash, TxHash: e.TxHash, BlockNumber: e.BlockNumber, RecordSeq: seqs[i]}
 		name := archive.SealsPath(archive.FileOf(seal.ChainSeq))
 		files[name] = append(append(files[name], seal.Value().Bytes()...), '\n')
+	}
+	headers := map[int64][][]byte{}
+	for _, e := range c.actions {
+		if file := archive.FileOf(int64(e.Seq)); e.Kind != evm.Checkpoint {
+			headers[file] = append(headers[file], headerOf(e.BlockNumber))
+		}
+	}
+	for file, list := range headers {
+		files[archive.HeadersPath(file)] = archive.HeadersValue(list).Bytes()
 	}
 	files[archive.HeadPath] = archive.Head{ChainID: known.ID, Desk: Desk, Records: int64(p.last.Seq), Seals: int64(len(c.actions))}.Value().Bytes()
 	for name, data := range files {

@@ -111,7 +111,7 @@ func (c *Chain) serve(r request) (result any, refusal string) {
 		return hexutil.Uint64(c.head), ""
 	case "eth_getBlockByNumber":
 		if n := c.number(r.Params[0]); n <= c.head {
-			result = object{"number": hexutil.Uint64(n), "hash": hashOf(n), "timestamp": hexutil.Uint64(timeOf(n).Unix())}
+			result = object{"number": hexutil.Uint64(n), "hash": c.hashOf(n), "timestamp": hexutil.Uint64(timeOf(n).Unix())}
 		}
 		return result, ""
 	case "eth_getCode":
@@ -149,8 +149,8 @@ func (c *Chain) receipt(hash base.Hash) object {
 	tx := c.txs[hash]
 	logs := slices.DeleteFunc(c.logsOf(Desk, tx.block, tx.block), func(log evm.Log) bool { return log.TxHash != hash })
 	receipt := object{
-		"transactionHash": hash, "status": "0x1", "from": tx.from, "to": tx.to, "blockNumber": hexutil.Uint64(tx.block), "blockHash": hashOf(tx.block),
-		"gasUsed": hexutil.Uint64(200_000), "effectiveGasPrice": hexutil.Uint64(20_000_000), "logs": encodeLogs(logs),
+		"transactionHash": hash, "status": "0x1", "from": tx.from, "to": tx.to, "blockNumber": hexutil.Uint64(tx.block), "blockHash": c.hashOf(tx.block),
+		"gasUsed": hexutil.Uint64(200_000), "effectiveGasPrice": hexutil.Uint64(20_000_000), "logs": c.encodeLogs(logs),
 	}
 	if tx.to.IsZero() {
 		receipt["to"], receipt["contractAddress"] = nil, Desk
@@ -185,7 +185,7 @@ func (c *Chain) serveLogs(param json.RawMessage) (result any, refusal string) {
 	if len(logs) > maxResults {
 		return nil, "the query has over 10000 results"
 	}
-	return encodeLogs(logs), ""
+	return c.encodeLogs(logs), ""
 }
 
 // logsOf gives a contract's logs between two blocks. Those of strangers are made as they are asked for.
@@ -197,7 +197,7 @@ func (c *Chain) logsOf(address base.Address, from, to uint64) (logs []evm.Log) {
 	}
 	strangers := func(every uint64, topic base.Hash, data func(block uint64) []byte) {
 		for block := (from + every - 1) / every * every; block <= to && len(logs) <= maxResults; block += every {
-			logs = append(logs, evm.Log{Address: address, Topics: []base.Hash{topic, {1}, {1}}, Data: data(block), TxHash: hashOf(block), BlockNumber: block})
+			logs = append(logs, evm.Log{Address: address, Topics: []base.Hash{topic, {1}, {1}}, Data: data(block), TxHash: c.hashOf(block), BlockNumber: block})
 		}
 	}
 	if i := slices.IndexFunc(assets, func(a evm.Asset) bool { return a.Pool == address }); i >= 0 {
@@ -208,12 +208,12 @@ func (c *Chain) logsOf(address base.Address, from, to uint64) (logs []evm.Log) {
 	return logs
 }
 
-func encodeLogs(logs []evm.Log) []object {
+func (c *Chain) encodeLogs(logs []evm.Log) []object {
 	encoded := make([]object, len(logs))
 	for i, log := range logs {
 		encoded[i] = object{
 			"address": log.Address, "topics": log.Topics, "data": hexutil.Bytes(log.Data), "transactionHash": log.TxHash, "blockTimestamp": "0x0",
-			"blockNumber": hexutil.Uint64(log.BlockNumber), "blockHash": hashOf(log.BlockNumber), "logIndex": hexutil.Uint64(log.Index),
+			"blockNumber": hexutil.Uint64(log.BlockNumber), "blockHash": c.hashOf(log.BlockNumber), "logIndex": hexutil.Uint64(log.Index),
 		}
 	}
 	return encoded
