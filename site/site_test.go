@@ -58,7 +58,8 @@ func TestEachPageListsItsModules(t *testing.T) {
 		return found
 	}
 	for _, page := range []string{"index.html", "agent.html", "decision.html", "verify.html"} {
-		modules := matches(page, `<script type="module" src="([^"]+)"`)
+		modules := matches(page, `<script type="module"(?: async)? src="([^"]+)"`)
+		entries := len(modules)
 		for i := 0; i < len(modules); i++ {
 			for _, imported := range matches(modules[i], `(?m)^import [^;]*from "([^"]+)"`) {
 				if name := path.Join(path.Dir(modules[i]), imported); !slices.Contains(modules, name) {
@@ -66,8 +67,8 @@ func TestEachPageListsItsModules(t *testing.T) {
 				}
 			}
 		}
-		want := slices.Sorted(slices.Values(modules[1:]))
-		if got := matches(page, `rel="modulepreload" href="([^"]+)"`); !slices.Equal(got, want) {
+		want := slices.Sorted(slices.Values(modules[entries:]))
+		if got := matches(page, `rel="modulepreload" href="([^"]+)"`); !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 			t.Errorf("%s preloads\n%q, and imports\n%q", page, got, want)
 		}
 	}

@@ -14,7 +14,7 @@
 /**
  * @typedef {object} ReadOptions
  * @property {AbortSignal} [signal]
- * @property {(loaded: number, firstByte: number) => void} [onBytes]
+ * @property {(loaded: number, chunk: Uint8Array<ArrayBuffer>) => void} [onBytes]
  */
 
 // A download may be slow, but may neither stall nor trickle for ever.
@@ -105,7 +105,7 @@ async function read(url, init, limit, stallMs, totalMs, { signal, onBytes }) {
       answer.chunks.push(part.value);
       heard = performance.now();
       if (!init.method) lastDownloaded = heard;
-      onBytes?.(answer.size, answer.chunks[0][0]);
+      onBytes?.(answer.size, part.value);
     }
   } catch (error) {
     answer.retry = !controller.signal.aborted;

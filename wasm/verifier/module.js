@@ -3,6 +3,7 @@
 
 import { brotliBytes, gzipBytes, wasmBytes, wasmSha256 } from "./build.js";
 import { get } from "./io.js";
+import { movedFrom } from "./moved.js";
 
 /** @import { LoadOptions } from "./sealbook.js" */
 /** @typedef {{ url: URL, format: string, size: number }} Copy */
@@ -17,13 +18,14 @@ export async function fetchModule(options) {
   // Each URL is spelt out in one expression, which bundlers look for.
   const brotli = { url: new URL("./sealbook.wasm.br", import.meta.url), format: "brotli", size: brotliBytes };
   const gzip = { url: new URL("./sealbook.wasm.gz", import.meta.url), format: "gzip", size: gzipBytes };
+  const folder = await movedFrom();
+  if (folder) [brotli.url, gzip.url] = [new URL("sealbook.wasm.br", folder), new URL("sealbook.wasm.gz", folder)];
   // So that no cache pairs these scripts with another release's module.
   for (const { url } of [brotli, gzip]) url.searchParams.set("v", wasmSha256.slice(0, 16));
 
   const best = brotli.url.protocol !== "file:" && (unpacksBrotli() || (await isLabelled(brotli.url))) ? brotli : gzip;
   // The bytes are checked against their hash, so a cached copy of any age will do, whatever the host says.
-  const bytes = await download(best, "force-cache", options).catch(() => download(gzip, "reload", options));
-  return WebAssembly.compile(bytes);
+  return download(best, "force-cache", options).catch(() => download(gzip, "reload", options));
 }
 
 function unpacksBrotli() {
@@ -51,17 +53,28 @@ async function isLabelled(url) {
  * @param {LoadOptions} options
  */
 async function download({ url, format, size }, cache, { signal, onProgress }) {
+  const { readable, writable } = new TransformStream();
+  const writer = writable.getWriter();
+  /** @type {ReturnType<typeof compile> | undefined} */
+  let compiling;
   let packed = false;
   const answer = await get(url.href, wasmBytes, {
     signal,
     cache,
-    onBytes(loaded, first) {
-      // Under Content-Encoding the browser has unpacked it already, and a module starts with a zero.
-      packed = first !== 0;
+    onBytes(loaded, chunk) {
+      if (!compiling) {
+        // Under Content-Encoding the browser has unpacked it already, and a module starts with a zero.
+        packed = chunk[0] !== 0;
+        const unpacker = packed && new DecompressionStream(/** @type {CompressionFormat} */ (format));
+        compiling = compile(unpacker ? readable.pipeThrough(unpacker) : readable);
+      }
+      // A damaged file stops the stream, which `compiling` tells of.
+      writer.write(chunk).catch(() => {});
       // Progress is in bytes as they travel.
       onProgress?.(Math.min(size, packed ? loaded : Math.floor((loaded * size) / wasmBytes)), size);
     },
   });
+  writer.close().catch(() => {});
   signal?.throwIfAborted();
   const refuse = (/** @type {string} */ why) => new Error(`cannot load the verifier from ${url.pathname}: ${why}`);
   const stranger = "it is not the module that these scripts were built with";
@@ -69,31 +82,39 @@ async function download({ url, format, size }, cache, { signal, onProgress }) {
   if (answer.status !== 200) throw refuse(`HTTP ${answer.status}`);
   if (answer.tooLarge) throw refuse(stranger);
 
-  let stream = new Blob(answer.chunks).stream();
-  if (packed) stream = stream.pipeThrough(new DecompressionStream(/** @type {CompressionFormat} */ (format)));
-  const bytes = await fill(wasmBytes, stream);
-  if (!bytes || !(await isOurs(bytes))) throw refuse(stranger);
-  return bytes;
+  const arrived = await compiling;
+  if (!arrived || !(await isOurs(arrived.bytes))) throw refuse(stranger);
+  return arrived.module;
 }
 
 /**
- * Reads a stream that should hold exactly `size` bytes.
- * @param {number} size
+ * Compiles the module as it arrives. None of it runs until its bytes have been checked.
  * @param {ReadableStream<Uint8Array>} stream
+ * @returns null if the stream is damaged, or of the wrong length
  */
-async function fill(size, stream) {
-  const bytes = new Uint8Array(size);
+async function compile(stream) {
+  const bytes = new Uint8Array(wasmBytes);
+  const { readable, writable } = new TransformStream();
+  const writer = writable.getWriter();
+  const module = WebAssembly.compileStreaming(
+    new Response(readable, { headers: { "content-type": "application/wasm" } }),
+  );
+  // Why it did not compile matters only if these turn out to be the right bytes.
+  module.catch(() => {});
   const reader = stream.getReader();
   let filled = 0;
   try {
     for (let part = await reader.read(); !part.done; part = await reader.read()) {
       bytes.set(part.value, filled);
       filled += part.value.length;
+      writer.write(part.value).catch(() => {});
     }
   } catch {
-    return null; // damaged, or too long
+    return null;
+  } finally {
+    writer.close().catch(() => {});
   }
-  return filled === size ? bytes : null;
+  return filled === wasmBytes ? { bytes, module } : null;
 }
 
 /**

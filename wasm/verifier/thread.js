@@ -1,5 +1,7 @@
 // An engine in a Web Worker, with the same face as one in this thread. worker.js is the other end.
 
+import { movedFrom } from "./moved.js";
+
 /** @import { Hooks, Job } from "./engine.js" */
 
 /** @typedef {{ resolve(bytes: Uint8Array<ArrayBuffer>): void, reject(error: unknown): void, hooks: Hooks }} Waiting */
@@ -85,6 +87,8 @@ export class Thread {
  * @returns {Promise<Worker>}
  */
 async function spawn() {
+  const folder = await movedFrom();
+  if (folder) return started(new Worker(new URL("worker.js", folder), { type: "module" }));
   if (new URL(import.meta.url).origin === location.origin) {
     // Spelt out in one expression, which bundlers look for.
     return started(new Worker(new URL("./worker.js", import.meta.url), { type: "module" }));

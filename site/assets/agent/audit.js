@@ -30,6 +30,8 @@ function describe(report, { folder, summary }) {
     beside: factList([
       ["First fault", link(report.suspect ?? report.firstBad)],
       ["Records read", count(report.records)],
+      ["Files that they name", report.recordsOnly && "Not read"],
+      ["Files withheld, so not read", report.withheld > 0 && count(report.withheld)],
       ["Sealed up to", report.verdict === "verified" && link(report.sealedThrough)],
       ["Not sealed, so not vouched for", report.verdict === "verified" && count(report.unsealed)],
       [
@@ -77,10 +79,12 @@ export function auditPanel(page, statementRun) {
   const { folder, summary } = store.state;
   const deep = h("input", { type: "checkbox", id: "deep" });
   const sampled = h("input", { type: "checkbox", id: "sample", checked: true });
+  const quick = h("input", { type: "checkbox", id: "records-only" });
   const run = new Run(page, "audit", {
     job: (sealbook, { onCheck, ...watch }) =>
       sealbook.audit(folder.url(), {
         ...{ ...watch, desk: folder.desk, offeredRpc: folder.offeredRpc, deep: deep.checked },
+        recordsOnly: quick.checked && !deep.checked,
         ...(deep.checked && sampled.checked && { sample }),
       }),
     describe,
@@ -101,7 +105,7 @@ export function auditPanel(page, statementRun) {
     h(
       "p",
       { class: "intro" },
-      "Your browser can read every record and compare them with their seals, to find any that was changed or left out since.",
+      "Your browser can read every record, and every file that one names, and compare them with their seals, to find any that was changed or left out since.",
     ),
     button("Audit everything", run.start, "primary"),
     statesResults(summary)
@@ -113,7 +117,8 @@ export function auditPanel(page, statementRun) {
             `check blocks and pool prices for every trade and ${sample} records drawn at random. Without this, a long history takes hours.`,
           ),
         ]
-      : choice(deep, "Deep audit", "also check every file that the records name. Slower."),
+      : choice(deep, "Deep audit", "also check each record’s date against the time of its seal. Slower."),
+    choice(quick, "Records only", "quicker, but blind to a change in what a model was shown or answered."),
     run.element,
     memory.assurance(),
     rpc.chooser(),

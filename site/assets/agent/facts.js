@@ -3,7 +3,7 @@
 import { statesResults } from "../lib/desk.js";
 import { stateOf, traitsOf } from "../lib/words.js";
 
-/** @import { AuditReport, ScoreReport, Statement } from "../../verifier/sealbook.js" */
+/** @import { AuditReport, OtherDesks, ScoreReport, Statement } from "../../verifier/sealbook.js" */
 /** @import { Performance, Point, Row, Summary, Unchecked, Valuation } from "../../types.js" */
 /** @import { Finding } from "../check/compare.js" */
 /** @import { Outcome, Page } from "../check/run.js" */
@@ -28,6 +28,7 @@ import { stateOf, traitsOf } from "../lib/words.js";
  * @property {Outcome<Statement> | null} statement
  * @property {Outcome<AuditReport> | null} audit
  * @property {Outcome<ScoreReport> | null} score
+ * @property {Outcome<OtherDesks> | null} others
  * @property {{ seq: number, verdict: string, record: Unchecked } | null} sealed the newest sealed record
  * @property {Finding | null} remembered
  */
@@ -41,6 +42,12 @@ export const verifiedStatement = ({ statement }) =>
 
 /** @param {Pick<AgentState, "sealed">} state */
 export const sealedRecord = ({ sealed }) => (sealed?.verdict === "verified" ? sealed.record : null);
+
+/**
+ * For a check that is given no address of this site, and so cannot read the site's offer there.
+ * @param {Pick<AgentState, "folder" | "summary">} state
+ */
+export const offeredRpcs = ({ folder, summary }) => [...folder.offeredRpc, ...(summary.rpc ? [summary.rpc] : [])];
 
 /** @param {Statement | null} statement */
 export const heldMoney = (statement) => typeof statement?.returnBps === "number";

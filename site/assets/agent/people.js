@@ -3,6 +3,7 @@
 import { h } from "../lib/dom.js";
 import { button, fold, note, notice } from "../lib/parts.js";
 import { verifiedStatement } from "./facts.js";
+import { othersPart } from "./others.js";
 import { roles } from "./roles.js";
 
 /** @import { AgentPage } from "./facts.js" */
@@ -25,7 +26,8 @@ const addressPart = (desk) =>
  * @param {AgentPage} page
  * @param {{ start: () => unknown }} statementRun
  */
-export function peoplePanel({ store }, statementRun) {
+export function peoplePanel(page, statementRun) {
+  const { store } = page;
   const slot = h("div", { class: "stack" });
   const known = store.draw(h("div", { class: "stack" }), ["statement"], (state) => {
     const statement = verifiedStatement(state);
@@ -45,6 +47,7 @@ export function peoplePanel({ store }, statementRun) {
     h("h2", null, "Who runs it?"),
     known,
     slot,
+    othersPart(page),
     addressPart(store.state.folder.desk),
   );
   return { element, slot };

@@ -8,7 +8,8 @@ import { change, moment } from "../lib/format.js";
 import { button, facts, guarded, note, notice } from "../lib/parts.js";
 import { chart } from "./chart.js";
 import { claimTimes, claimWarning, claimWords, compareClaim } from "./claim.js";
-import { claimOf, onPaper, trades, verifiedStatement } from "./facts.js";
+import { claimOf, offeredRpcs, onPaper, trades, verifiedStatement } from "./facts.js";
+import { FeedChoice } from "./feeds.js";
 import { checkNewestSealed } from "./sealed.js";
 import { claimedSeries } from "./series.js";
 import { factSheet, statementWords } from "./statement.js";
@@ -66,9 +67,7 @@ function claimPart(folder, compared) {
 function figures(state, rpc) {
   const statement = verifiedStatement(state);
   if (!statement) return claimed(state);
-  const { folder, summary, points } = state;
-  // A statement does not say where it was published, so the site's RPC is offered here.
-  const offeredRpc = [...folder.offeredRpc, ...(summary.rpc ? [summary.rpc] : [])];
+  const { folder, points } = state;
   const compared = compareClaim(state, statement);
   const real = points.filter((point) => !point.paper);
   const claim = compared && {
@@ -76,7 +75,7 @@ function figures(state, rpc) {
     samples: compared.returns || compared.value ? claimedSeries(folder, real).samples : undefined,
   };
   return [
-    factSheet(statement, { rpc, offeredRpc }, claim),
+    factSheet(statement, { rpc, offeredRpc: offeredRpcs(state) }, claim),
     onPaper(state) && h("div", { class: "paper stack" }, h("h3", null, "On paper, and not checked"), claimed(state)),
     rpcsPart(statement),
   ];
@@ -116,8 +115,10 @@ function alarms(state) {
  * Works out the statement, and then checks the newest sealed record.
  * @param {AgentPage} page
  */
-export const statementRun = (page) =>
-  new Run(page, "statement", {
+export function statementRun(page) {
+  const feeds = new FeedChoice();
+  /** @type {Run<AgentState, "statement", "summary" | "newest" | "valued" | "sealed" | "statement">} */
+  const run = new Run(page, "statement", {
     uses: ["summary", "newest", "valued", "sealed", "statement"],
     async job(sealbook, { onCheck, ...watch }) {
       const { folder } = page.store.state;
@@ -125,13 +126,14 @@ export const statementRun = (page) =>
       const statement = await sealbook.statement(folder.url(), {
         ...options,
         desk: folder.desk,
+        trustFeed: feeds.accepted,
         at: claimTimes(page.store.state),
       });
       await checkNewestSealed(sealbook, page, options).catch(() => {});
       return statement;
     },
     describe(statement, state) {
-      if (statement.verdict !== "verified") return { below: rpcsPart(statement) };
+      if (statement.verdict !== "verified") return { below: [feeds.offer(statement, run.start), rpcsPart(statement)] };
       return {
         above: guarded(() => claimWarning(compareClaim(state, statement))),
         ...statementWords(statement),
@@ -139,6 +141,8 @@ export const statementRun = (page) =>
       };
     },
   });
+  return run;
+}
 
 /**
  * @param {AgentPage} page

@@ -113,20 +113,26 @@ function entries({ entries, explorer }) {
  */
 function download(statement, { rpc, offeredRpc }) {
   const status = h("p", { class: "note", role: "status" });
-  const control = button("Download the statement (CSV)", async () => {
-    if (control.ariaDisabled) return;
-    control.ariaDisabled = "true";
+  /** @param {"koinly" | "cointracker"} [tool] */
+  async function saveFor(tool) {
+    if (status.ariaBusy === "true") return;
+    status.ariaBusy = "true";
     fill(status, "Reading the gas that each transaction paid…");
     try {
-      const csv = await (await verifier()).statementCsv(statement, { rpc: rpc.chosen, offeredRpc });
-      save(`sealbook-${statement.desk?.slice(0, 10)}-statement.csv`, "text/csv", [csv]);
+      const csv = await (await verifier()).statementCsv(statement, { rpc: rpc.chosen, offeredRpc, for: tool });
+      save(`sealbook-${statement.desk?.slice(0, 10)}-${tool ?? "statement"}.csv`, "text/csv", [csv]);
       fill(status);
     } catch (error) {
       fill(status, `No file was saved. ${messageOf(error)}`);
     }
-    control.ariaDisabled = null;
-  });
-  return [h("div", { class: "buttons" }, control), status];
+    status.ariaBusy = "false";
+  }
+  const buttons = [
+    button("Download the statement (CSV)", () => saveFor()),
+    button("For Koinly", () => saveFor("koinly"), "small"),
+    button("For CoinTracker", () => saveFor("cointracker"), "small"),
+  ];
+  return [h("div", { class: "buttons" }, buttons), status];
 }
 
 /**

@@ -122,6 +122,7 @@ export async function agentView(folder, summary, rpc = new RPCChoice(summary.cha
     statement: null,
     audit: null,
     score: null,
+    others: null,
     sealed: null,
     remembered: null,
   };

@@ -144,7 +144,9 @@ export class Memory {
    * @param {unknown} report of any check
    */
   learn(report) {
-    return this.#inTurn(() => this.#learn(/** @type {Verdict} */ (report)));
+    // A score vouches for records by the audit that it rests on.
+    const { audit } = /** @type {{ audit?: Verdict }} */ (report);
+    return this.#inTurn(() => this.#learn(audit ?? /** @type {Verdict} */ (report)));
   }
 
   /** @param {() => Promise<void>} work whose failure leaves the memory as it was */

@@ -44,6 +44,7 @@ const prose = (sentence, write = String) =>
  * @property {Child} [mark] what else was proven, outside the verdict's colour
  * @property {Child} [onward] a link to where the next step is taken
  * @property {Child} [below]
+ * @property {Child} [instead] what takes the place of the verdict, for a search that judges nothing
  */
 
 /** @param {string} limit a sentence that starts "That …" */
@@ -52,11 +53,12 @@ const limitLine = (limit) =>
 
 /**
  * The verdict, with what must stand beside it and what to do next.
- * @param {Pick<Report, "verdict" | "summary" | "caveats"> & Partial<Pick<Report, "next" | "notProven">>} report
+ * @param {Pick<Report, "verdict" | "summary"> & Partial<Pick<Report, "caveats" | "next" | "notProven">>} report
  * @param {Description} [description]
  */
-export function verdictPart({ verdict, summary, caveats, next, notProven }, description = {}) {
-  const { above, beside, limit = notProven?.[0], plainName, mark, onward } = description;
+export function verdictPart({ verdict, summary, caveats = [], next, notProven }, description = {}) {
+  const { above, beside, limit = notProven?.[0], plainName, mark, onward, instead } = description;
+  if (instead) return instead;
   return [
     above,
     h(
