@@ -8,8 +8,15 @@ import "bytes"
 func (r *Record) HasAnswer() bool {
 	if r.HasFiles() {
 		body := r.Value()
-		status, _ := body.Get("call").Get("status").Int()
-		return !body.Get("call").IsNull() && len(body.Get("files").Items()) > 1 && status < 400
+		if status, _ := body.Get("call").Get("status").Int(); body.Get("call").IsNull() || status >= 400 {
+			return false
+		}
+		for _, file := range body.Get("files").All {
+			if file.Get("name").Str() != "request" {
+				return true
+			}
+		}
+		return false
 	}
 	// An audit asks this of every record, and most need not be parsed again.
 	if !bytes.Contains(r.Bytes, []byte(`"serv":{`)) {

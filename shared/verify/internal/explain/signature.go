@@ -14,7 +14,7 @@ const (
 	steered = "That the answer was the model's free choice. The operator wrote the question, which can steer or dictate the answer, " +
 		"and could have asked more than once. A signature has no date."
 	unsignedOfAnswer = "The answer's timing and token count, and the settings that the record gives for the request."
-	unsignedOfCall   = "The titles, whatever else the records say beside a signed call's two files, and what was done elsewhere."
+	unsignedOfCall   = "All but a signed call's two files: titles, entries, failed calls, and what was done elsewhere."
 	gatewaysWord     = "Which model answered is the provider's word."
 )
 
