@@ -65,6 +65,9 @@ kept in a file beside the key, so that the agent can start unattended.`,
 					start.Copy.Paper = nil
 				}
 			}
+			if start.OwnAgent && start.ReusesKey(configPath(cmd)) {
+				cmd.PrintErrln("warning: the operator's key is not new. If its first transaction on this chain made no Desk, the gateway will refuse it.")
+			}
 			cfg, err := config.Init(configPath(cmd), start)
 			if err != nil {
 				return exit(exitUsage, err)

@@ -81,6 +81,12 @@ func Init(path string, start Start) (*Config, error) {
 	return c, os.WriteFile(path, text, 0o600)
 }
 
+// ReusesKey reports whether [Init] would take a key that exists already.
+func (s Start) ReusesKey(path string) bool {
+	_, isNew := s.key(filepath.Dir(path))
+	return !isNew
+}
+
 // key says where the operator's key is or will be, and whether it must be made.
 func (s Start) key(dir string) (key keys.Source, isNew bool) {
 	key = keys.Operator(filepath.Join(dir, keystoreName))

@@ -75,7 +75,9 @@ func requiredFor(quote transact.Quote, seals int64) *big.Int {
 	return new(big.Int).Mul(quote.Required(transact.SealGas), big.NewInt(seals))
 }
 
-func paysFor(quote transact.Quote, seals int64) bool { return quote.Balance.Cmp(requiredFor(quote, seals)) >= 0 }
+func paysFor(quote transact.Quote, seals int64) bool {
+	return quote.Balance.Cmp(requiredFor(quote, seals)) >= 0
+}
 
 func (s *Sealer) lowGas(quote transact.Quote, purpose string, required *big.Int) *LowGasError {
 	funding := newFunding(quote.From, s.sender.ChainID, required)

@@ -78,7 +78,11 @@ func (s *Service) round(ctx context.Context) error {
 	}
 	defer s.sealer.revealEnded(ctx, s.clock.seen.Time)
 	// A failure to bring the pages up to date does not hold up a seal.
-	return cmp.Or(s.sealIfDue(ctx), inspectErr)
+	if err := s.sealIfDue(ctx); err != nil || inspectErr != nil {
+		return cmp.Or(err, inspectErr)
+	}
+	_, err := s.inspectIfDue(ctx) // as it is after a seal
+	return err
 }
 
 func (s *Service) inspectIfDue(ctx context.Context) (inspected bool, err error) {
