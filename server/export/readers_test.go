@@ -159,7 +159,7 @@ func (p published) throughTheWorker(t *testing.T) {
 	}
 	bucket := filepath.Join(remote, "sealbook")
 	shell.Run(t, fmt.Sprintf("make -C %q worker WORKER_DIR=%q", root, worker))
-	workerd := shell.Start(t, fmt.Sprintf("node %q %q %q", filepath.Join(root, "internal/publish/testdata/miniflare.mjs"), worker, bucket))
+	workerd := shell.Start(t, fmt.Sprintf("node %q %q %q", filepath.Join(root, "server/export/testdata/miniflare.mjs"), worker, bucket))
 	address := workerd.Line("site: ")
 
 	// It answers as the native server does, also to many requests at once.
