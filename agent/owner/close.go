@@ -35,7 +35,7 @@ func (x *Session) Close(ctx context.Context, s *deskstate.State, maxDiscountBps 
 		if err := x.do(ctx, p); err != nil {
 			return err
 		}
-		if x.Key == nil {
+		if !x.Sends() {
 			x.say("Then run this command again, to see that nothing is left.")
 			return nil
 		}

@@ -35,7 +35,7 @@ func (x *Session) Pause(ctx context.Context, s *deskstate.State) error {
 }
 
 func pause(s *deskstate.State) step {
-	return step{says: "pause the operator's trading; seals go on", call: s.Contract().Pause()}
+	return step{says: "pause the operator's trading; seals go on", call: s.Contract().Pause(), emits: changed(desk.Paused)}
 }
 
 // Resume ends a pause.
@@ -43,7 +43,8 @@ func (x *Session) Resume(ctx context.Context, s *deskstate.State) error {
 	if !s.Paused {
 		return x.already("the Desk is not paused")
 	}
-	return x.do(ctx, planFor(s, step{says: "let the operator trade again", call: s.Contract().Resume()}))
+	resume := step{says: "let the operator trade again", call: s.Contract().Resume(), emits: changed(desk.Resumed)}
+	return x.do(ctx, planFor(s, resume))
 }
 
 // SetLimits changes the caps. A nil one stays as it is.
@@ -53,7 +54,7 @@ func (x *Session) SetLimits(ctx context.Context, s *deskstate.State, perAction, 
 	}
 	perAction, daily = cmp.Or(perAction, s.PerActionCap), cmp.Or(daily, s.DailyCap)
 	says := fmt.Sprintf("set the caps to %s an action and %s in any 24 hours", deskstate.USDG(perAction), deskstate.USDG(daily))
-	p := planFor(s, step{says: says, call: s.Contract().SetLimits(perAction, daily)})
+	p := planFor(s, step{says: says, call: s.Contract().SetLimits(perAction, daily), emits: changed(desk.LimitsSet)})
 	p.notes = []string{
 		"They are now " + s.Limits() + ".",
 		"A stolen operator's key could then lose about " + deskstate.USDG(ofBps(daily, desk.BandBps)) + " a day.",
@@ -72,7 +73,8 @@ func (x *Session) SetOperator(ctx context.Context, s *deskstate.State, operator 
 	case operator.IsZero():
 		says = "dismiss the operator " + s.Operator.String() + ", which can then neither trade nor seal"
 	}
-	return x.do(ctx, planFor(s, step{says: says, call: s.Contract().SetOperator(operator)}))
+	set := step{says: says, call: s.Contract().SetOperator(operator), emits: changed(desk.OperatorSet, operator)}
+	return x.do(ctx, planFor(s, set))
 }
 
 // Allow lists those of the assets that the operator cannot yet trade.
@@ -84,7 +86,8 @@ func (x *Session) Allow(ctx context.Context, s *deskstate.State, assets []record
 	for _, a := range s.Unlisted(assets) {
 		says := fmt.Sprintf("let the operator trade %s (%s) in its %s%% pool, against the feed %s",
 			a.Symbol, a.Token, base.FormatDecimal(big.NewInt(a.FeeTier), 4), a.Feed)
-		p.steps = append(p.steps, step{says: says, call: s.Contract().List(a.Token, a.Feed, a.FeeTier)})
+		list := s.Contract().List(a.Token, a.Feed, a.FeeTier)
+		p.steps = append(p.steps, step{says: says, call: list, emits: changed(desk.Listed, a.Token)})
 	}
 	if len(p.steps) == 0 {
 		return x.already("the Desk allows every asset in the config")
@@ -101,19 +104,27 @@ func (x *Session) Disallow(ctx context.Context, s *deskstate.State, name string)
 	if !h.Allowed {
 		return x.already(h.Symbol + " is not allowed")
 	}
-	return x.do(ctx, planFor(s, step{says: "stop the operator buying or selling " + h.Symbol, call: s.Contract().Unlist(h.Token)}))
+	return x.do(ctx, planFor(s, step{
+		says: "stop the operator buying or selling " + h.Symbol,
+		call: s.Contract().Unlist(h.Token), emits: changed(desk.Unlisted, h.Token),
+	}))
 }
 
 // Checkpoint seals a hash as the owner.
 func (x *Session) Checkpoint(ctx context.Context, s *deskstate.State, hash base.Hash) error {
-	p := planFor(s, step{says: fmt.Sprintf("seal %s as action %d", hash, s.Seq+1), withDeadline: func(deadline int64) evm.Call {
-		return s.Contract().Checkpoint(hash, deadline)
-	}})
+	p := planFor(s, step{
+		says: fmt.Sprintf("seal %s as action %d", hash, s.Seq+1), call: evm.Call{To: s.Address}, emits: acted(evm.Checkpoint, hash),
+		withDeadline: func(deadline int64) []byte { return s.Contract().Checkpoint(hash, deadline).Data },
+	})
 	p.notes = []string{"This cannot be undone. If the hash is no published record's, every audit of this desk will be inconclusive."}
 	return x.do(ctx, p)
 }
 
 func ofBps(amount *big.Int, bps int64) *big.Int {
-	part := new(big.Int).Mul(amount, big.NewInt(bps))
-	return part.Quo(part, big.NewInt(10_000))
+	return mulDiv(amount, big.NewInt(bps), big.NewInt(10_000))
+}
+
+func mulDiv(a, b, c *big.Int) *big.Int {
+	product := new(big.Int).Mul(a, b)
+	return product.Quo(product, c)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/deskstate"
+	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
@@ -19,6 +20,28 @@ type Blueprint struct {
 	USDG, Router, Vault    base.Address
 	PerActionCap, DailyCap *big.Int
 	Assets                 []record.Asset
+}
+
+// ChooseOwner gives the account that will sign a new Desk's creation: the key's, or
+// else the one that was named, or else the one that the browser's wallet connects.
+func (x *Session) ChooseOwner(ctx context.Context, named base.Address) (owner base.Address, err error) {
+	switch {
+	case x.Key != nil:
+		return keys.AddressOf(x.Key), nil
+	case x.Wallet == nil:
+		return named, nil
+	}
+	if owner = named; owner.IsZero() {
+		const note = "The account that you connect will own the Desk, for good. You will see the rest before you sign."
+		if owner, err = x.Wallet.Account(ctx, "A new Desk", note); err != nil {
+			return owner, err
+		}
+	}
+	smart, err := x.isContract(ctx, owner)
+	if smart {
+		err = fmt.Errorf("%s is a smart account, which cannot create a contract: connect an ordinary account", owner)
+	}
+	return owner, err
 }
 
 // Deploy creates a Desk and gives its transaction, or the zero hash if that was only printed.
@@ -42,7 +65,8 @@ func (x *Session) Deploy(ctx context.Context, b Blueprint) (base.Hash, error) {
 		notes = append(notes,
 			"     assets    "+strings.Join(symbols, ", "),
 			"     caps      "+deskstate.USDG(b.PerActionCap)+" an action, "+deskstate.USDG(b.DailyCap)+" in any 24 hours",
-			"     vault     "+vault)
+			"     vault     "+vault,
+			whoMayNotBuy)
 	}
 	return x.perform(ctx, plan{title: "A new Desk", from: b.Owner, steps: []step{{says: says, call: evm.Call{Data: contracts.Deploy(setup)}}}, notes: notes})
 }

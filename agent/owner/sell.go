@@ -50,18 +50,23 @@ func (x *Session) Sell(ctx context.Context, s *deskstate.State, amount, name str
 // is held against the feed, where that is live, since whoever trades last sets a pool's price.
 func (x *Session) quotedSale(ctx context.Context, s *deskstate.State, h deskstate.Holding, units *big.Int, maxDiscountBps int64) (step, *big.Int, error) {
 	reply, err := x.try(ctx, s.Owner, sale(s, h, units, new(big.Int)))
+	if h.Token == s.Vault && errors.Is(err, refusal("")) {
+		err = refusal("the vault cannot pay now, most likely because its cash is lent out")
+	}
 	if err != nil {
 		return step{}, nil, err
 	}
-	quote, fair := reply.Uint(0), new(big.Int).Mul(cmp.Or(h.FeedValue, h.Value), units)
-	if fair.Quo(fair, h.Balance); quote.Cmp(ofBps(fair, 10_000-maxDiscountBps)) < 0 {
+	quote, fair := reply.Uint(0), mulDiv(cmp.Or(h.FeedValue, h.Value), units, h.Balance)
+	if quote.Cmp(ofBps(fair, 10_000-maxDiscountBps)) < 0 {
 		return step{}, nil, refusal(fmt.Sprintf("it is worth %s and would fetch only %s (see --max-discount)", deskstate.USDG(fair), deskstate.USDG(quote)))
 	}
-	least := ofBps(quote, 10_000-slippageBps)
+	least := leastFor(quote)
 	st := sale(s, h, units, least)
 	st.says += fmt.Sprintf(" for about %s, and at least %s", deskstate.USDG(quote), deskstate.USDG(least))
 	return st, quote, nil
 }
+
+func leastFor(quote *big.Int) *big.Int { return ofBps(quote, 10_000-slippageBps) }
 
 // sale has no record behind it, so it carries a hash that shows any reader that it seals nothing.
 func sale(s *deskstate.State, h deskstate.Holding, units, minOut *big.Int) step {
@@ -72,7 +77,12 @@ func sale(s *deskstate.State, h deskstate.Holding, units, minOut *big.Int) step 
 	if h.Token == s.Vault {
 		kind = evm.Redeemed
 	}
-	return step{says: kind.Side() + " " + h.Amount(units), gasMargin: transact.SwapMargin, withDeadline: func(deadline int64) evm.Call {
-		return s.Contract().Move(desk.Move{Kind: kind, Token: h.Token, AmountIn: units, MinOut: minOut, Deadline: deadline}, hash)
-	}}
+	return step{
+		says: kind.Side() + " " + h.Amount(units), gasMargin: transact.SwapMargin,
+		call: evm.Call{To: s.Address}, emits: acted(kind, hash),
+		withDeadline: func(deadline int64) []byte {
+			move := desk.Move{Kind: kind, Token: h.Token, AmountIn: units, MinOut: minOut, Deadline: deadline}
+			return s.Contract().Move(move, hash).Data
+		},
+	}
 }

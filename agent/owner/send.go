@@ -41,7 +41,7 @@ func (x *Session) message(ctx context.Context, from base.Address, st step, life 
 		}
 		// The newest block of an idle chain may be old, hence the wall clock.
 		now := max(header.Time, base.Time(time.Now().UnixMilli()))
-		st.call = st.withDeadline((now + life).Unix())
+		st.call.Data = st.withDeadline((now + life).Unix())
 	}
 	return transact.Message{From: from, To: st.call.To, Value: st.value, Data: st.call.Data}, nil
 }

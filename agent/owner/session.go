@@ -1,6 +1,6 @@
 // Package owner is the owner's side of a Desk contract: it plans what
-// the owner asks for as a list of transactions, and sends those or prints them
-// for a wallet. It needs an RPC and nothing else: no database and no agent.
+// the owner asks for as a list of transactions, and sends those, hands them to
+// a browser's wallet, or prints them. It needs an RPC and nothing else: no database and no agent.
 package owner
 
 import (
@@ -11,23 +11,31 @@ import (
 	"math/big"
 	"strconv"
 
+	"github.com/sealbook/sealbook/agent/owner/wallet"
 	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/keys"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/canon"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 
 // A Session is one of the owner's commands at work on one chain.
 type Session struct {
-	// Without a Key nothing is sent, and each transaction is printed for a wallet.
+	// With neither a Key nor a Wallet nothing is sent, and each transaction is printed.
 	transact.Account
+	Wallet *wallet.Page
 	// Confirm is called once a plan has been shown. Its error leaves the plan unsent.
 	Confirm func(context.Context) error
 
 	Out io.Writer // results
 	Log io.Writer // plans and progress
+
+	walletBlock uint64 // one that shows the wallet's last transaction, which a replica that lags would not
 }
+
+// Sends reports whether transactions are sent, as against only printed.
+func (x *Session) Sends() bool { return x.Key != nil || x.Wallet != nil }
 
 // A plan is what a command will do.
 type plan struct {
@@ -45,8 +53,10 @@ type step struct {
 	call      evm.Call // one to the zero address creates a contract
 	value     *big.Int
 	gasMargin uint64
-	// withDeadline gives a call that carries a deadline, which is set only as it is sent.
-	withDeadline func(deadline int64) evm.Call
+	// emits is the topics of a log that shows the call was made. A zero one matches anything.
+	emits []base.Hash
+	// withDeadline gives the data of a call that carries a deadline, which is set only as it is sent.
+	withDeadline func(deadline int64) []byte
 	// optional steps may be refused without ending the plan.
 	optional bool
 }
@@ -81,16 +91,23 @@ func (x *Session) perform(ctx context.Context, p plan) (last base.Hash, err erro
 	for _, note := range p.notes {
 		x.say("%s", note)
 	}
-	if x.Key == nil {
+	switch {
+	case !x.Sends():
 		return last, x.printUnsigned(ctx, p)
+	case x.Wallet != nil:
+		err = x.Wallet.Show(p.forWallet()) // the page and the wallet do the asking
+	case !p.urgent:
+		err = x.Confirm(ctx)
 	}
-	if !p.urgent {
-		if err := x.Confirm(ctx); err != nil {
-			return last, err
-		}
+	if err != nil {
+		return last, err
 	}
 	for i, st := range p.steps {
-		last, err = x.send(ctx, p.from, st)
+		if x.Wallet != nil {
+			last, err = x.Wallet.Send(ctx, i, &walletStep{Session: x, step: st, from: p.from})
+		} else {
+			last, err = x.send(ctx, p.from, st)
+		}
 		switch _, refused := errors.AsType[refusal](err); {
 		case err == nil:
 			x.say("Step %d is done.", i+1)
@@ -108,7 +125,14 @@ func (x *Session) do(ctx context.Context, p plan) error {
 	return err
 }
 
-// printUnsigned writes one line for each step, as eth_sendTransaction takes it.
+// unsigned is a message as eth_sendTransaction takes it.
+func (x *Session) unsigned(m transact.Message) canon.Value {
+	return m.JSON().With("chainId", quantity(x.ChainID))
+}
+
+func quantity(n uint64) string { return "0x" + strconv.FormatUint(n, 16) }
+
+// printUnsigned writes one line for each step.
 func (x *Session) printUnsigned(ctx context.Context, p plan) error {
 	timed := false
 	for _, st := range p.steps {
@@ -117,7 +141,7 @@ func (x *Session) printUnsigned(ctx context.Context, p plan) error {
 		if err != nil {
 			return err
 		}
-		if _, err := fmt.Fprintf(x.Out, "%s\n", m.JSON().With("chainId", "0x"+strconv.FormatUint(x.ChainID, 16)).Bytes()); err != nil {
+		if _, err := fmt.Fprintf(x.Out, "%s\n", x.unsigned(m).Bytes()); err != nil {
 			return err
 		}
 	}

@@ -33,6 +33,9 @@ func (s *State) Value() *big.Int {
 	return total
 }
 
+// IsEmpty reports whether the Desk is worth under 1 USDG, which may be dust that a stranger sent.
+func (s *State) IsEmpty() bool { return s.Value().Cmp(big.NewInt(1e6)) < 0 }
+
 // The states of a Desk, as the statement and the pages name them.
 const (
 	Live       = "live"
@@ -51,7 +54,7 @@ func (s *State) Status() ledger.Status {
 	}
 	status.Balances = s.balances()
 	switch idle := s.Paused || s.Operator.IsZero(); {
-	case idle && status.Balances != nil && s.Value().Cmp(big.NewInt(1e6)) < 0:
+	case idle && status.Balances != nil && s.IsEmpty():
 		status.State = Closed
 	case s.Paused:
 		status.State = Paused
