@@ -6,6 +6,7 @@ require (
 	github.com/andybalholm/brotli v1.3.0
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
+	github.com/cli/browser v1.3.0
 	github.com/ethereum/go-ethereum v1.17.10
 	github.com/go-telegram/bot v1.30.0
 	github.com/gofrs/flock v0.13.2

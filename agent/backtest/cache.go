@@ -1,9 +1,9 @@
 package backtest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,7 +31,10 @@ func (c *cache) store(name string, value any) {
 	path := filepath.Join(c.folder, name)
 	data, err := json.Marshal(value)
 	if err == nil {
-		err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o750), os.WriteFile(path, data, 0o600))
+		err = cmp.Or(
+			os.MkdirAll(filepath.Dir(path), 0o750),
+			os.WriteFile(filepath.Join(c.folder, ".gitignore"), []byte("*\n"), 0o600),
+			os.WriteFile(path, data, 0o600))
 	}
 	if err != nil && !c.failed {
 		c.failed = true

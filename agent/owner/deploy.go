@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/big"
@@ -22,30 +23,49 @@ type Blueprint struct {
 	Assets                 []record.Asset
 }
 
-// ChooseOwner gives the account that will sign a new Desk's creation: the key's, or
-// else the one that was named, or else the one that the browser's wallet connects.
-func (x *Session) ChooseOwner(ctx context.Context, named base.Address) (owner base.Address, err error) {
+// signer is the key's account, or else the one that the browser's wallet connects, or else the one that was named.
+func (x *Session) signer(ctx context.Context, named base.Address, title, note string) (base.Address, error) {
 	switch {
 	case x.Key != nil:
 		return keys.AddressOf(x.Key), nil
-	case x.Wallet == nil:
-		return named, nil
+	case x.Wallet != nil:
+		return x.Wallet.Account(ctx, title, note)
 	}
-	if owner = named; owner.IsZero() {
-		const note = "The account that you connect will own the Desk, for good. You will see the rest before you sign."
-		if owner, err = x.Wallet.Account(ctx, "A new Desk", note); err != nil {
+	return named, nil
+}
+
+const newDesk = "A new Desk"
+
+// creator is the account that sends a Desk's creation. It is the owner, which may not
+// be known yet, unless that is a smart account: those cannot create a contract.
+func (x *Session) creator(ctx context.Context, owner base.Address) (base.Address, error) {
+	note := "The account that you connect will own the Desk, for good. You will see the rest before you sign."
+	if x.Wallet != nil && !owner.IsZero() {
+		if smart, err := x.isContract(ctx, owner); err != nil || !smart {
 			return owner, err
 		}
+		note = "The owner, " + owner.String() + ", is a smart account. Connect an ordinary account, which only pays for the creation."
 	}
-	smart, err := x.isContract(ctx, owner)
+	from, err := x.signer(ctx, owner, newDesk, note)
+	if err != nil || x.Wallet == nil {
+		return from, err
+	}
+	smart, err := x.isContract(ctx, from)
 	if smart {
-		err = fmt.Errorf("%s is a smart account, which cannot create a contract: connect an ordinary account", owner)
+		err = fmt.Errorf("%s is a smart account, which cannot create a contract. "+
+			"For it to own the Desk, run this again with --owner and its address, and connect an ordinary account", from)
 	}
-	return owner, err
+	return from, err
 }
 
 // Deploy creates a Desk and gives its transaction, or the zero hash if that was only printed.
+// Where the blueprint names no owner, it is whoever signs.
 func (x *Session) Deploy(ctx context.Context, b Blueprint) (base.Hash, error) {
+	from, err := x.creator(ctx, b.Owner)
+	if err != nil {
+		return base.Hash{}, err
+	}
+	b.Owner = cmp.Or(b.Owner, from)
 	setup := contracts.Setup{Owner: b.Owner, Operator: b.Operator}
 	says := "create a Desk that only seals"
 	notes := []string{"     owner     " + b.Owner.String() + ", for good: only it can withdraw", "     operator  " + b.Operator.String()}
@@ -68,7 +88,8 @@ func (x *Session) Deploy(ctx context.Context, b Blueprint) (base.Hash, error) {
 			"     vault     "+vault,
 			whoMayNotBuy)
 	}
-	return x.perform(ctx, plan{title: "A new Desk", from: b.Owner, steps: []step{{says: says, call: evm.Call{Data: contracts.Deploy(setup)}}}, notes: notes})
+	creation := step{says: says, call: evm.Call{Data: contracts.Deploy(setup)}}
+	return x.perform(ctx, plan{title: newDesk, from: from, steps: []step{creation}, notes: notes})
 }
 
 // Deployed reads the Desk that a transaction created.

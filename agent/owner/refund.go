@@ -15,8 +15,8 @@ import (
 
 var errNoOperator = errors.New("the Desk has no operator to pay gas for; `sealbook desk operator` names one")
 
-// CheckRefund refuses an address at which the operator's ETH would be lost, or would stay where it is.
-func (x *Session) CheckRefund(ctx context.Context, operator, to base.Address) error {
+// checkRefund refuses an address at which the operator's ETH would be lost, or would stay where it is.
+func (x *Session) checkRefund(ctx context.Context, operator, to base.Address) error {
 	code, err := x.RPC.Do(ctx, evm.CodeRequest(to, evm.Latest)).Bytes()
 	switch {
 	case err != nil:
@@ -31,11 +31,11 @@ func (x *Session) CheckRefund(ctx context.Context, operator, to base.Address) er
 	return nil
 }
 
-// Refund sends all the operator's ETH to an address, once the plan is confirmed. The operator
+// refund sends all the operator's ETH to an address, once the plan is confirmed. The operator
 // can seal nothing after it. The error is [transact.ErrNothingLeft] if there is nothing to send.
-func (x *Session) Refund(ctx context.Context, operator *ecdsa.PrivateKey, to base.Address) error {
+func (x *Session) refund(ctx context.Context, operator *ecdsa.PrivateKey, to base.Address) error {
 	from := keys.AddressOf(operator)
-	if err := x.CheckRefund(ctx, from, to); err != nil {
+	if err := x.checkRefund(ctx, from, to); err != nil {
 		return err
 	}
 	account := transact.Account{RPC: x.RPC, ChainID: x.ChainID, Key: operator}
@@ -64,8 +64,8 @@ func (x *Session) Refund(ctx context.Context, operator *ecdsa.PrivateKey, to bas
 	return err
 }
 
-// Fund sends ETH from any account to an operator that deploys its own Desk.
-func (x *Session) Fund(ctx context.Context, from, operator base.Address, wei *big.Int) error {
+// fund sends ETH from any account to an operator that deploys its own Desk.
+func (x *Session) fund(ctx context.Context, from, operator base.Address, wei *big.Int) error {
 	if operator.IsZero() {
 		return errNoOperator
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 
-	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/internal/transact"
@@ -141,6 +140,7 @@ func (v *visit) shot(name string) { // SHOT
 } // SHOT
 
 func TestABrowsersWallet(t *testing.T) {
+	t.Parallel()
 	b, browser := newBench(t), browsertest.New(t)
 	c := b.chain
 	withdraw := func(ctx context.Context, x *Session) error { return x.Withdraw(ctx, b.state(), "100", "USDG") }
@@ -149,9 +149,7 @@ func TestABrowsersWallet(t *testing.T) {
 		var tx base.Hash
 		v := b.visit(t, browser.Page(t), "", func(ctx context.Context, x *Session) (err error) {
 			blueprint := Blueprint{Operator: devnet.AddressOf(operatorKey), USDG: c.USDG, Router: c.Router, PerActionCap: oneCent, DailyCap: oneCent}
-			if blueprint.Owner, err = x.ChooseOwner(ctx, base.Address{}); err == nil {
-				tx, err = x.Deploy(ctx, blueprint)
-			}
+			tx, err = x.Deploy(ctx, blueprint)
 			return err
 		})
 		v.press("Connect Stand-in <b>")
@@ -235,7 +233,9 @@ func TestABrowsersWallet(t *testing.T) {
 	})
 
 	t.Run("has each kind of step sped up", func(t *testing.T) {
-		spy := c.Asset("SPY")
+		spy, had := c.Asset("SPY"), c.Balance(c.USDG, owner)
+		c.Mint(c.USDG, owner, had.Sub(devnet.Dollars(100), had))
+		worth := 100 + (b.state().Value().Int64()+500_000)/1e6
 		commands := []func(context.Context, *Session) error{
 			func(ctx context.Context, x *Session) error {
 				return x.Deposit(ctx, b.state(), devnet.Dollars(100), big.NewInt(1e15))
@@ -269,24 +269,32 @@ func TestABrowsersWallet(t *testing.T) {
 			v.sign(step)
 		}
 		v.ends("")
-		b.ownerHas(1500)
+		b.ownerHas(worth)
 	})
 
 	t.Run("is a smart account", func(t *testing.T) {
 		// Multicall3 stands for the account's contract: it makes the call, and succeeds whatever comes of it.
 		account := fmt.Sprintf("accounts: [%q]", c.Multicall)
 		v := b.visit(t, browser.Page(t), account, func(ctx context.Context, x *Session) error {
-			_, err := x.ChooseOwner(ctx, base.Address{})
+			_, err := x.Deploy(ctx, Blueprint{})
 			return err
 		})
 		v.press("Connect")
 		v.ends("cannot create a contract")
 
-		created, err := c.Send(ownerKey, base.Address{}, contracts.Deploy(contracts.Setup{Owner: c.Multicall}))
+		var tx base.Hash
+		v = b.visit(t, browser.Page(t), "", func(ctx context.Context, x *Session) (err error) {
+			tx, err = x.Deploy(ctx, Blueprint{Owner: c.Multicall})
+			return err
+		})
+		v.press("Connect")
+		v.sign(1)
+		v.ends("")
+		created, err := Deployed(t.Context(), b.RPC, tx)
 		if err != nil {
 			t.Fatal(err)
 		}
-		b.desk = base.Address(created.ContractAddress)
+		b.desk = created.Address
 		v = b.visit(t, browser.Page(t), account, func(ctx context.Context, x *Session) error { return x.Pause(ctx, b.state()) })
 		v.press("Connect")
 		v.press("Sign step 1")

@@ -21,8 +21,8 @@ func init() { register(backtestCommand) }
 
 type backtestFlags struct {
 	backtest.Options
-	desk, html          string
-	askModel, json, yes bool
+	desk, html     string
+	askModel, json bool
 }
 
 func backtestCommand() *cobra.Command {
@@ -44,7 +44,7 @@ Dates are in UTC, and both days are included.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.desk, "desk", "", "the desk's `name` or address (default the config's only one)")
 	flags.BoolVar(&f.askModel, "ask-model", false, "put the questions to the config's model, in place of the built-in advisor")
-	flags.BoolVarP(&f.yes, "yes", "y", false, "with --ask-model, go on without asking")
+	flags.BoolP("yes", "y", false, "with --ask-model, go on without asking")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	flags.StringVar(&f.html, "html", "", "also write the report, with a chart, to this `file`")
 	return cmd
@@ -128,7 +128,7 @@ func (f *backtestFlags) simulate(cmd *cobra.Command, cfg *config.Config, desk *c
 	f.Note(fmt.Sprintf("That is about %d questions to %s, at your provider's price: as many as the built-in advisor was asked.",
 		report.Questions, desk.Model.Name))
 	f.Note(backtest.ModelMayKnow)
-	if !f.yes && term.IsTerminal(int(os.Stdin.Fd())) && !askYes(cmd, "Ask them?") {
+	if !isSet(cmd, "yes") && term.IsTerminal(int(os.Stdin.Fd())) && !askYes(cmd, "Ask them?") {
 		return nil, errors.New("the model was not asked")
 	}
 	return b.AskModel(cmd.Context())

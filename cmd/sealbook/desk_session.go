@@ -3,166 +3,123 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"os"
-	"strings"
 
+	"github.com/cli/browser"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/sealbook/sealbook/agent/owner"
-	"github.com/sealbook/sealbook/internal/config"
-	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/keys"
-	"github.com/sealbook/sealbook/internal/seal"
-	"github.com/sealbook/sealbook/internal/transact"
-	"github.com/sealbook/sealbook/internal/transport"
-	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/ledger/pg"
 )
 
-// An ownedDesk is what the flags of a desk command lead to.
-type ownedDesk struct {
-	owner.Session
-	cmd     *cobra.Command
-	config  *config.Config // nil if the flags were enough
-	entry   *config.Desk   // nil if the config does not have this desk
-	address base.Address
-	state   *deskstate.State
+// withDesk connects to the desk that the flags name, and runs work on it.
+func withDesk(cmd *cobra.Command, choice owner.Choice, work func(*owner.Desk) error) error {
+	choice.Desk, _ = cmd.Flags().GetString("desk")
+	choice.RPC, _ = cmd.Flags().GetString("rpc")
+	choice.ConfigPath, choice.ConfigNamed = configPath(cmd), cmd.Flags().Changed("config")
+	d := &owner.Desk{
+		Session: owner.Session{Confirm: confirmer(cmd), Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr()},
+		OpenDB:  func() (*pg.DB, error) { return openDB(cmd) },
+		HasDB:   func() bool { return hasDB(cmd) },
+	}
+	err := d.Connect(cmd.Context(), choice)
+	if err == nil {
+		if isSet(cmd, "wallet") {
+			d.UseWallet(func(url string) { openPage(cmd, url) })
+		}
+		err = work(d)
+		d.Wallet.Close(err)
+	}
+	if _, usage := errors.AsType[owner.UsageError](err); usage {
+		return exit(exitUsage, err)
+	}
+	return err
 }
 
-// ownerCommand makes cmd do its work on the chosen Desk, with the owner's key or for a wallet.
-func ownerCommand(cmd *cobra.Command, work func(o *ownedDesk, args []string) error) *cobra.Command {
+// withState is withDesk for work that needs the contract's state.
+func withState(cmd *cobra.Command, work func(*owner.Desk) error) error {
+	return withDesk(cmd, owner.Choice{}, func(d *owner.Desk) error {
+		if err := d.Read(cmd.Context()); err != nil {
+			return err
+		}
+		return work(d)
+	})
+}
+
+// ownerCommand makes cmd do its work on the chosen Desk, with the owner's key or wallet.
+func ownerCommand(cmd *cobra.Command, work func(ctx context.Context, d *owner.Desk, args []string) error) *cobra.Command {
 	addSigningFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		o, err := openDesk(cmd)
-		if err != nil {
-			return err
-		}
-		if err := o.signWith(o.ownerKey()); err != nil {
-			return err
-		}
-		defer o.publishState()
-		return work(o, args)
+		return withState(cmd, func(d *owner.Desk) error {
+			return signed(cmd, d, func() error { return work(cmd.Context(), d, args) })
+		})
 	}
 	return cmd
 }
 
+// signed runs work once there is a signer, and then brings the desk's pages up to date.
+func signed(cmd *cobra.Command, d *owner.Desk, work func() error, otherKeys ...keys.Source) error {
+	if err := useSigner(cmd, d, otherKeys...); err != nil {
+		return err
+	}
+	defer d.Publish(cmd.Context())
+	err := work()
+	d.Wallet.Close(err)
+	return err
+}
+
 func addSigningFlags(cmd *cobra.Command) {
+	cmd.Flags().Bool("wallet", false, "sign with the wallet in your browser")
 	cmd.Flags().String("keystore", "", "the owner's encrypted keystore `file`")
 	cmd.Flags().BoolP("yes", "y", false, "send without asking")
-	cmd.Flags().Bool("unsigned", false, "send nothing, and print each transaction for a wallet")
-	cmd.MarkFlagsMutuallyExclusive("keystore", "unsigned")
+	cmd.Flags().Bool("unsigned", false, "send nothing, and print each transaction")
+	cmd.MarkFlagsMutuallyExclusive("wallet", "keystore", "unsigned")
 }
 
-func openDesk(cmd *cobra.Command) (*ownedDesk, error) {
-	o, err := connectDesk(cmd, false)
-	if err != nil {
-		return nil, err
-	}
-	if o.entry != nil && !o.entry.Deployed && !o.entry.DeploysItself() {
-		return nil, fmt.Errorf("%q has no Desk yet: `sealbook desk deploy` makes one", o.entry.Name)
-	}
-	o.state, err = deskstate.Read(cmd.Context(), o.RPC, o.address)
-	if errors.Is(err, deskstate.ErrNoCode) && o.entry != nil && o.entry.DeploysItself() {
-		err = fmt.Errorf("%w\n%s", seal.ErrNotDeployed, seal.FirstFunding(cmd.Context(), o.config.Chain, o.entry))
-	}
-	return o, err
-}
-
-// connectDesk finds the desk and its chain. It reads the config only if it has
-// to, so that a lost or broken file never stands between an owner and the money.
-func connectDesk(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
-	o, err := connectAnyChain(cmd, deskOptional)
-	if err == nil && !o.onConfigsChain() {
-		err = fmt.Errorf("the RPC at %s is on chain %d, and the config on chain %d", o.RPC.Name(), o.ChainID, o.config.Chain.ID)
-	}
-	return o, err
-}
-
-func (o *ownedDesk) onConfigsChain() bool { return o.config == nil || o.ChainID == o.config.Chain.ID }
-
-func connectAnyChain(cmd *cobra.Command, deskOptional bool) (*ownedDesk, error) {
-	o := &ownedDesk{cmd: cmd}
-	name, _ := cmd.Flags().GetString("desk")
-	flagRPC, _ := cmd.Flags().GetString("rpc")
-	o.address, _ = base.ParseAddress(name)
-
-	_, errFile := os.Stat(configPath(cmd))
-	namesNoEntry := !o.address.IsZero() || name == "" && deskOptional
-	// An RPC from the environment is usually there to replace a config's, so it stands alone only where there is none.
-	namesRPC := flagRPC != "" || strings.TrimSpace(os.Getenv(config.EnvRPC)) != "" && errFile != nil
-	if !namesNoEntry || !namesRPC || cmd.Flags().Changed("config") {
-		if err := o.readConfig(name, deskOptional); err != nil {
-			return nil, err
-		}
-	}
-	url, err := o.config.ChooseRPC(flagRPC, 0)
-	if err != nil {
-		return nil, exit(exitUsage, err)
-	}
-	o.Session = owner.Session{Account: transact.Account{RPC: transport.RPC(url)}, Confirm: confirmer(cmd), Out: cmd.OutOrStdout(), Log: cmd.ErrOrStderr()}
-	o.ChainID, err = o.RPC.ChainID(cmd.Context())
-	return o, err
-}
-
-func (o *ownedDesk) readConfig(name string, deskOptional bool) (err error) {
-	if o.config, err = loadConfig(o.cmd); err != nil {
-		return fmt.Errorf("%w\nWith --rpc URL, no config is needed for --desk ADDRESS or for deploy --seal-only", err)
-	}
-	if o.entry, err = o.config.Desk(name); err == nil {
-		o.address = o.entry.Address
-	} else if o.address.IsZero() && (!deskOptional || name != "" || len(o.config.Desks) > 0) {
-		return exit(exitUsage, err)
-	}
-	return nil
-}
-
-func (o *ownedDesk) ownerKey() keys.Source {
-	file, _ := o.cmd.Flags().GetString("keystore")
-	return keys.Owner("").WithFile(file)
-}
-
-func (o *ownedDesk) operatorKey() keys.Source { return o.config.ChooseOperator(o.address, "") }
-
-// operatorAddress is the address that was typed, or else that of the operator's key.
-func (o *ownedDesk) operatorAddress(typed string) (base.Address, error) {
-	if typed != "" {
-		return typedAddress("the operator", typed)
-	}
-	address, err := o.operatorKey().Address()
-	if errors.Is(err, keys.ErrNone) {
-		err = exit(exitUsage, fmt.Errorf("give the operator's address, or its key in %s", o.operatorKey().Env))
-	}
-	return address, err
-}
-
-// typedAddress holds mixed case to its checksum, since a slip here hands a role to nobody.
-func typedAddress(what, text string) (base.Address, error) {
-	address, err := config.ParseAddress(text)
-	if err != nil {
-		return address, exit(exitUsage, fmt.Errorf("%s: %w", what, err))
-	}
-	return address, nil
-}
-
-// signWith loads the first key that is on offer, unless a wallet is to sign.
-func (o *ownedDesk) signWith(sources ...keys.Source) (err error) {
-	if unsigned, _ := o.cmd.Flags().GetBool("unsigned"); unsigned {
+// useSigner loads the owner's key, or else one of the others, unless the flags ask for none.
+func useSigner(cmd *cobra.Command, d *owner.Desk, otherKeys ...keys.Source) error {
+	if isSet(cmd, "unsigned") {
 		return nil
 	}
 	outliveReaders()
-	for _, source := range sources {
-		if o.Key, err = source.Load(); !errors.Is(err, keys.ErrNone) {
-			return err
-		}
+	if d.Wallet != nil {
+		return nil
 	}
-	return exit(exitUsage, fmt.Errorf("this needs the owner's key: give --keystore FILE, set %s, or use --unsigned for a wallet", keys.Owner("").Env))
+	file, _ := cmd.Flags().GetString("keystore")
+	return d.UseKey(append([]keys.Source{keys.Owner("").WithFile(file)}, otherKeys...)...)
 }
 
 func confirmer(cmd *cobra.Command) func(context.Context) error {
 	return func(context.Context) error {
-		if yes, _ := cmd.Flags().GetBool("yes"); yes || askYes(cmd, "Send?") {
+		if isSet(cmd, "yes") || askYes(cmd, "Send?") {
 			return nil
 		}
 		return errors.New("nothing was sent; --yes sends without asking")
+	}
+}
+
+func isSet(cmd *cobra.Command, flag string) bool {
+	set, _ := cmd.Flags().GetBool(flag)
+	return set
+}
+
+// hasDB is false where no agent has run, since an empty database would only pass for a lost one.
+func hasDB(cmd *cobra.Command) bool {
+	options, err := dbOptions(cmd)
+	if err == nil && options.URL == "" {
+		_, err = os.Stat(options.Dir)
+	}
+	return err == nil
+}
+
+// openPage prints the URL, and for a person at a terminal also opens it.
+func openPage(cmd *cobra.Command, url string) {
+	cmd.PrintErrf("Open this page in the browser that has your wallet. It works until the command ends.\nwallet: %s\n", url)
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		browser.Stdout, browser.Stderr = io.Discard, io.Discard
+		go func() { _ = browser.OpenURL(url) }()
 	}
 }

@@ -43,8 +43,8 @@ kept in a file beside the key, so that the agent can start unattended.`,
 				return exit(exitUsage, fmt.Errorf("--deposit: %w", err))
 			}
 			if cmd.Flags().Changed("owner") {
-				if start.Owner, err = typedAddress("--owner", owner); err != nil {
-					return err
+				if start.Owner, err = config.ParseAddress(owner); err != nil {
+					return exit(exitUsage, fmt.Errorf("--owner: %w", err))
 				}
 				if !start.OwnAgent || start.Owner.IsZero() {
 					return exit(exitUsage, errors.New("--owner needs --own-agent, and an address that is not all zero"))

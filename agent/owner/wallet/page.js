@@ -112,7 +112,7 @@ const stepItem = (step, index) =>
       h("p", { class: "says" }, `${capital(step.says)}.`),
       note(
         step.to
-          ? ["Your wallet will show it going to ", h("code", null, step.to)]
+          ? ["Your wallet will show the address ", h("code", null, step.to)]
           : "Your wallet will show a new contract.",
       ),
       step.status && h("p", null, tag(statuses[step.status][0], statuses[step.status][1])),
@@ -130,7 +130,7 @@ function planCard({ chain, plan }) {
     h(
       "dl",
       { class: "facts" },
-      fact("Chain", `${chain.name} (${chain.id})`),
+      fact("Chain", chain.name),
       plan.from && fact("Signed by", h("code", null, plan.from)),
     ),
     plan.steps && h("ol", { class: "steps" }, plan.steps.map(stepItem)),

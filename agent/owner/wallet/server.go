@@ -63,7 +63,7 @@ func (p *Page) start() error {
 	host, secret := listener.Addr().String(), rand.Text()
 	p.messages, p.seenEnd = make(chan message), make(chan struct{}, 1)
 	p.server = &http.Server{Handler: guarded(host, secret, routes), ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = p.server.Serve(listener) }() // it ends with Close
+	go func(server *http.Server) { _ = server.Serve(listener) }(p.server) // it ends with Close
 	p.Open("http://" + host + "/" + secret + "/")
 	return nil
 }
@@ -107,9 +107,9 @@ func (p *Page) serveMessage(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// Close tells the page how the command ended, and stops serving it.
+// Close tells the page how the command ended, and stops serving it. The page may be nil, or closed already.
 func (p *Page) Close(result error) {
-	if p.server == nil {
+	if p == nil || p.server == nil {
 		return
 	}
 	p.change(func(s *state) {
@@ -125,4 +125,5 @@ func (p *Page) Close(result error) {
 	}
 	_ = p.server.Shutdown(ctx) // which lets that last answer leave
 	_ = p.server.Close()
+	p.server = nil
 }
