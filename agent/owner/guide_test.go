@@ -77,7 +77,6 @@ func TestFromThePastToMoneyAndOutAgain(t *testing.T) {
 			t.Errorf("nothing says %q:\n%s", want, out)
 		}
 	}
-	t.Log(out) // SHOT
 	shell.Run(t, "test -s backtest.html", "sealbook export --out public", `sealbook audit --deep --rpc "$SEALBOOK_RPC_URL" public/data/`+address[1])
 	summary := shell.Run(t, "cat public/data/"+address[1]+"/summary.json")
 	if !strings.Contains(summary, `"state":"closed"`) || !regexp.MustCompile(`"held":\{.*?"totalUsdg":"0"`).MatchString(summary) {

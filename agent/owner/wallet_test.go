@@ -132,13 +132,6 @@ func (v *visit) ends(want string) {
 	}
 }
 
-func (v *visit) shot(name string) { // SHOT
-	for _, w := range []int64{375, 1100} { // SHOT
-		v.Do(chromedp.EmulateViewport(w, 800))                                                                                      // SHOT
-		os.WriteFile(fmt.Sprintf("/tmp/owner-try/%s%d.png", name, w), browsertest.Run(v.Page, chromedp.FullScreenshot(100)), 0o600) // SHOT
-	} // SHOT
-} // SHOT
-
 func TestABrowsersWallet(t *testing.T) {
 	t.Parallel()
 	b, browser := newBench(t), browsertest.New(t)
@@ -154,8 +147,6 @@ func TestABrowsersWallet(t *testing.T) {
 		})
 		v.press("Connect Stand-in <b>")
 		v.shows("US persons")
-		v.Wait(`document.querySelector("[data-status=ready]")`) // SHOT
-		v.shot("deploy")                                        // SHOT
 		v.speedUp(1)
 		v.ends("")
 		if s, err := Deployed(t.Context(), b.RPC, tx); err != nil || s.Owner != owner {
@@ -171,7 +162,6 @@ func TestABrowsersWallet(t *testing.T) {
 		v.shows("Withdraw 100 USDG to the owner")
 		v.press("Connect")
 		v.shows("only " + owner.String() + " can sign")
-		v.shot("wrong") // SHOT
 		v.run(fmt.Sprintf("wallet.accounts = [%q]", owner))
 		v.press("Connect")
 		v.shows("The wallet is on chain 1")
@@ -263,8 +253,6 @@ func TestABrowsersWallet(t *testing.T) {
 		for _, step := range []int{1, 2, 1, 1, 1, 1, 1, 1, 1, 1, 2, 3} {
 			v.speedUp(step)
 		}
-		v.shows("Sign step 4") // SHOT
-		v.shot("close")        // SHOT
 		for step := 4; step <= 7; step++ {
 			v.sign(step)
 		}

@@ -127,12 +127,7 @@ function planCard({ chain, plan }) {
     "section",
     { class: "card" },
     h("h2", null, plan.title),
-    h(
-      "dl",
-      { class: "facts" },
-      fact("Chain", chain.name),
-      plan.from && fact("Signed by", h("code", null, plan.from)),
-    ),
+    h("dl", { class: "facts" }, fact("Chain", chain.name), plan.from && fact("Signed by", h("code", null, plan.from))),
     plan.steps && h("ol", { class: "steps" }, plan.steps.map(stepItem)),
     plan.notes &&
       h(
