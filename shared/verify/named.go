@@ -12,6 +12,10 @@ const (
 	// readsAtOnce is how many records' files are on their way at the same time.
 	// They are small, so the wait for each is what an audit's time goes on.
 	readsAtOnce = 32
+	// Only so many are on their way at first, and again after a large file:
+	// many of those would fill the reader's memory, and outlast their time limits.
+	fewReads  = 4
+	largeFile = 1 << 20
 	// maxQueued bounds the records that wait behind one whose files are slow to come.
 	maxQueued = 1024
 	// maxHostFailures is for how many records in a row the host may fail before it is left alone.
@@ -22,6 +26,7 @@ const (
 type fileQueue struct {
 	reads    []*fileRead
 	running  int
+	extra    int // how many may run beyond fewReads
 	failures int // of the host, in a row
 }
 
@@ -55,7 +60,7 @@ func (a *auditor) queueFiles(ctx context.Context, records []*record.Record, seq 
 				close(read.done)
 			}()
 		}
-		for q.running == readsAtOnce || len(q.reads) == maxQueued {
+		for q.running >= fewReads+q.extra || len(q.reads) == maxQueued {
 			if err := a.takeFiles(ctx); err != nil {
 				return err
 			}
@@ -72,6 +77,10 @@ func (a *auditor) takeFiles(ctx context.Context) error {
 	if read.done != nil {
 		<-read.done
 		q.running--
+		q.extra = min(q.extra+1, readsAtOnce-fewReads)
+		if read.HasBodyOver(largeFile) {
+			q.extra = 0
+		}
 		if read.HostFailed() {
 			q.failures++
 		} else if q.failures < maxHostFailures {

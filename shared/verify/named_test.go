@@ -73,7 +73,7 @@ func TestAuditReadsManyBodies(t *testing.T) {
 	}
 
 	t.Run("each once, and several at a time", func(t *testing.T) {
-		const together = 8
+		const together = 4
 		var reads atomic.Int64
 		var first sync.WaitGroup
 		first.Add(together)

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -162,7 +161,7 @@ type AuditReport struct {
 // FilesCheckedApart is for a caller that audits the records only because it checks their files
 // itself. It takes out of the summary and the caveats that those were not read, and counts those withheld.
 func (r *AuditReport) FilesCheckedApart(withheld int64) {
-	r.Summary = strings.TrimSuffix(r.Summary, explain.FilesUnread)
+	r.Summary = explain.WithFilesRead(r.Summary)
 	r.Caveats = slices.DeleteFunc(r.Caveats, func(c Caveat) bool { return c.ID == explain.RecordsOnlyID })
 	if r.Withheld = withheld; withheld > 0 && r.Verdict == Verified {
 		r.Caveats = append(r.Caveats, Caveat{"withheld", explain.WithheldFiles(withheld)})

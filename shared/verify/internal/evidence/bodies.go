@@ -28,6 +28,8 @@ type Body struct {
 	// Absent says that the host has no file at Path, as against failing to give it, or that a proof lacks a private file.
 	Absent bool
 	Err    error // an *archive.FileError; nil if it was found, or there was nowhere to look
+
+	size int // of what was read from the folder
 }
 
 // A BodySource says where a record's files are to be found. Given and Shown are in the record's
@@ -135,6 +137,6 @@ func (b *Body) read(ctx context.Context, folder archive.Folder, hash base.Hash) 
 	b.Path = archive.BodyPath(hash)
 	data, b.Err = folder.Body(ctx, hash)
 	b.Got, b.Found = base.SHA256(data), b.Err == nil
-	b.Absent = isAbsent(b.Err)
+	b.Absent, b.size = isAbsent(b.Err), len(data)
 	return data
 }

@@ -59,6 +59,16 @@ func (n *Named) HostFailed() bool {
 	return n.Record.HasSnapshot && n.Snapshot == nil && !isAbsent(n.Err)
 }
 
+// HasBodyOver reports whether a body of more than so many bytes was read.
+func (n *Named) HasBodyOver(size int) bool {
+	for i := range n.Bodies {
+		if n.Bodies[i].size > size {
+			return true
+		}
+	}
+	return false
+}
+
 // isAbsent takes in 403, which some hosts answer for a file that they lack.
 func isAbsent(err error) bool {
 	return errors.Is(err, archive.ErrMissing) || errors.Is(err, archive.StatusError(403))

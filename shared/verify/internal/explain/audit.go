@@ -1,12 +1,23 @@
 package explain
 
-import "github.com/sealbook/sealbook/shared/verify/internal/judge"
+import (
+	"strings"
 
-// An audit of the records only ends its summary with FilesUnread, and has the caveat RecordsOnlyID.
-const (
-	FilesUnread   = " The files that they name were not read."
-	RecordsOnlyID = "records_only"
+	"github.com/sealbook/sealbook/shared/verify/internal/judge"
 )
+
+// RecordsOnlyID names the caveat of an audit that read no file.
+const RecordsOnlyID = "records_only"
+
+const historyIs, recordsAre, filesUnread = "The history is ", "The records are ", " The files that they name were not read."
+
+// WithFilesRead turns the summary of an audit of the records only into that of a whole one.
+func WithFilesRead(summary string) string {
+	if summary, unread := strings.CutSuffix(summary, filesUnread); unread {
+		return historyIs + strings.TrimPrefix(summary, recordsAre)
+	}
+	return summary
+}
 
 // Audit concludes the audit of a history. The claim may be nil.
 func Audit(o judge.Outcome, h *judge.History, claim *judge.Claim) (c Conclusion) {
@@ -19,9 +30,9 @@ func Audit(o judge.Outcome, h *judge.History, claim *judge.Claim) (c Conclusion)
 		whole, alone = "unchanged", " is unchanged and in order."
 	}
 	sealed := ", and sealed on the chain through record " + itoa(h.SealedThrough) + " of " + itoa(h.Records) + "."
-	c.Summary = "The history is " + whole + sealed
+	c.Summary = historyIs + whole + sealed
 	if h.Named == nil {
-		c.Summary = "The records are " + whole + sealed + FilesUnread
+		c.Summary = recordsAre + whole + sealed + filesUnread
 	}
 	c.prove(true, eachOf(h.Records-h.Unsealed, "sealed record")+alone)
 	c.prove(o.Recognised, "The operator's key has sent this desk no trade, vault move or seal without a published record.")
