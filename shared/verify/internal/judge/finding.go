@@ -52,6 +52,7 @@ const (
 	Finality
 	Events
 	Statement
+	Score
 
 	Files
 	Records
@@ -74,7 +75,6 @@ const (
 	Balances
 	Feeds
 	State
-	Score
 
 	StepCount
 )
