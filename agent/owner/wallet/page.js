@@ -110,11 +110,12 @@ const stepItem = (step, index) =>
       "div",
       { class: "stack tight" },
       h("p", { class: "says" }, `${capital(step.says)}.`),
-      note(
-        step.to
-          ? ["Your wallet will show the address ", h("code", null, step.to)]
-          : "Your wallet will show a new contract.",
-      ),
+      isCurrent(step) &&
+        note(
+          step.to
+            ? ["Your wallet will show the address ", h("code", null, step.to)]
+            : "Your wallet will show a new contract.",
+        ),
       step.status && h("p", null, tag(statuses[step.status][0], statuses[step.status][1])),
     ),
   );
