@@ -22,6 +22,8 @@ import (
 	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/lease"
+	"github.com/sealbook/sealbook/internal/sender"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/ledgertest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
@@ -128,6 +130,7 @@ func TestAnOperatorThatDeploysItsOwnDesk(t *testing.T) {
 		{"a wrong clock", wrongClock},
 		{"an idle chain", idleChain},
 		{"an L1 fee", l1Fee},
+		{"an RPC that serves no logs", noLogs},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r, key := &rig{T: t, chain: chain, pool: pool}, devnet.Key(c.name)
@@ -279,6 +282,10 @@ func wrongClock(r *rig) {
 	r.record()
 	r.wantError(r.round(s, time.Minute), "record 1 is dated")
 	r.ok(s.Refuse())
+	_, err = s.sealer.sender.Act(r.Context(), lease.Lease{}, r.target.Desk, func(base.Time) (sender.Decision, error) {
+		return sender.Decision{Move: &sender.Move{}}, nil
+	})
+	r.wantError(err, "record 1 is dated")
 	r.wantSealed(0)
 	r.ok(r.round(s, 2*time.Hour))
 	r.wantSealed(2)
@@ -340,5 +347,22 @@ func l1Fee(r *rig) {
 	r.ok(err)
 	if kept := new(big.Int).Sub(quote.Balance, refund.Cost()); kept.Cmp(big.NewInt(4e15)) != 0 {
 		r.Errorf("a refund keeps %s wei back for the L1 fee", kept)
+	}
+}
+
+func noLogs(r *rig) {
+	r.target.RPC = devnettest.NewProxy(r, r.chain, devnettest.Faults{Before: func(call devnettest.Call) devnettest.Fault {
+		if call.Method == "eth_getLogs" {
+			r.Error("logs were asked for")
+		}
+		return devnettest.Pass
+	}}).URL
+	r.fund()
+	for seq := range int64(2) {
+		s := r.service()
+		r.ok(s.Admit(r.Context()))
+		r.record()
+		r.ok(r.round(s, time.Hour))
+		r.wantSealed(seq + 1)
 	}
 }

@@ -75,6 +75,9 @@ func (s *Sender) Act(ctx context.Context, held lease.Lease, address base.Address
 				return Done{}, err
 			}
 		}
+		if err := s.sealer.CheckDatesNow(ctx, address); err != nil {
+			return Done{}, err
+		}
 		done, planned, err := s.commit(ctx, held, address, decision)
 		if errors.Is(err, txqueue.ErrTurnTaken) {
 			continue

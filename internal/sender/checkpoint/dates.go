@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/sealbook/sealbook/internal/sender/env"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/record"
@@ -23,11 +24,29 @@ func (s *Sealer) checkDates(ctx context.Context, desk base.Address, newest int64
 			return err
 		}
 	}
-	if due <= block.Time {
+	return checkDue(latest, block.Time)
+}
+
+// CheckDatesNow is for a trade, which seals every record before its own. The look has held the clock against the chain's.
+func (s *Sealer) CheckDatesNow(ctx context.Context, desk base.Address) error {
+	newest, err := env.OrNil(s.Ledger.Last(ctx, desk))
+	if err != nil || newest == nil {
+		return err
+	}
+	latest, err := s.latestDated(ctx, desk, newest.Seq)
+	if err != nil || latest == nil {
+		return err
+	}
+	return checkDue(latest, s.Now())
+}
+
+func checkDue(r *record.Record, chainTime base.Time) error {
+	due := r.Date - record.MaxLead
+	if due <= chainTime {
 		return nil
 	}
 	return fmt.Errorf("record %d is dated %s, in the future, since the chain's time is %s: the clock that dated it is wrong, or was. "+
-		"Sealed before its time it would fail every check, so nothing is sealed until %s", latest.Seq, latest.Date, block.Time, due)
+		"Sealed before its time it would fail every check, so nothing is sealed until %s", r.Seq, r.Date, chainTime, due)
 }
 
 // latestDated is the unsealed record with the latest date, or nil. After a clock has stepped back, it is not the newest.
