@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
+	"github.com/sealbook/sealbook/shared/record"
 )
 
 // maxSkew is how far the newest block may be from the clock before the agent is likely to skip its looks.
@@ -31,9 +33,17 @@ func (e *exam) checkRPC(ctx context.Context) bool {
 	}
 	e.block, e.gasPrice = block, price
 	e.checkLogs(ctx)
-	if skew := time.Since(time.UnixMilli(int64(block.Time))); skew.Abs() > maxSkew {
-		e.fail("clock", fmt.Sprintf("the newest block is %s from this machine's clock, so the agent will not look", skew.Abs().Round(time.Second)),
-			"set the clock; if it is right, the RPC lags: "+anotherRPC)
+	const remedy = "set the clock; if it is right, the RPC lags: " + anotherRPC
+	skew := time.Since(time.UnixMilli(int64(block.Time))).Abs().Round(time.Second)
+	found := fmt.Sprintf("the newest block is %s from this machine's clock", skew)
+	switch {
+	case skew <= maxSkew:
+	case !e.sealsOnly:
+		e.fail("clock", found+", so the agent will not look", remedy)
+	case base.Time(skew.Milliseconds()) > record.MaxLead:
+		e.fail("clock", found+", so unless the chain is idle, records are refused or called late", remedy)
+	default:
+		e.warn("clock", found, remedy)
 	}
 	return true
 }
@@ -46,13 +56,15 @@ var errMeasured = errors.New("the first window is enough")
 // checkLogs finds out how many blocks' logs the RPC gives at once, with a filter that matches none.
 func (e *exam) checkLogs(ctx context.Context) {
 	wanted := min(4*usefulLogBlocks, e.block.Number+1)
-	filter := evm.Filter{Address: e.Config.Chain.Router, Topics: []base.Hash{{1}}, From: e.block.Number + 1 - wanted, To: e.block.Number}
+	filter := evm.Filter{Address: config.NoOwner, Topics: []base.Hash{{1}}, From: e.block.Number + 1 - wanted, To: e.block.Number}
 	var given uint64
 	err := e.rpc.ScanLogs(ctx, filter, func(window evm.Filter, _ []evm.Log) error {
 		given = window.To - window.From + 1
 		return errMeasured
 	})
 	switch {
+	case !errors.Is(err, errMeasured) && e.sealsOnly:
+		e.warn("rpc", "sealing needs no logs, but a restore or an audit may, and none were given: "+err.Error(), anotherRPC)
 	case !errors.Is(err, errMeasured):
 		e.answered("rpc", err)
 	case given < min(wanted, usefulLogBlocks):

@@ -37,8 +37,10 @@ type exam struct {
 	block    evm.Header
 	gasPrice *big.Int
 	factory  base.Address
-	failures int
-	warnings int
+	// sealsOnly says that every desk is another agent's, so that no market and no fresh block is needed.
+	sealsOnly bool
+	failures  int
+	warnings  int
 }
 
 // Run prints one line for each check as it ends, and the remedy under each that did not pass.
@@ -46,13 +48,12 @@ type exam struct {
 func (d Doctor) Run(ctx context.Context) error {
 	d.SealEvery = cmp.Or(d.SealEvery, gateway.DefaultSealEvery)
 	e := &exam{Doctor: d, rpc: transport.RPC(d.Config.Chain.RPC)}
-	onChain := e.checkRPC(ctx)
-	// Another agent's desk only seals, and needs no market.
-	sealsOnly := len(d.Desks) > 0 && !slices.ContainsFunc(d.Desks, func(desk config.Desk) bool { return !desk.OwnAgent })
-	if onChain && !sealsOnly && d.Config.Chain.HasMarket() {
+	e.sealsOnly = len(d.Desks) > 0 && !slices.ContainsFunc(d.Desks, func(desk config.Desk) bool { return !desk.OwnAgent })
+	onChain, hasMarket := e.checkRPC(ctx), !e.sealsOnly && d.Config.Chain.HasMarket()
+	if onChain && hasMarket {
 		onChain = e.checkContracts(ctx)
 	}
-	if onChain && !sealsOnly && d.Config.Chain.HasMarket() {
+	if onChain && hasMarket {
 		e.checkAssets(ctx)
 	}
 	e.checkDatabase(ctx)
