@@ -30,6 +30,7 @@ func TestBrowser(t *testing.T) {
 		"publisher's RPC":  publishersRPC,
 		"threads":          threads,
 		"in a worker":      inWorker,
+		"behind a login":   behindALogin,
 		"hosts":            hosts,
 		"brotli and cache": brotliAndCache,
 		"preload":          preload,
