@@ -59,6 +59,15 @@ func TestCommandAndBrowserAgreeOnTheDemo(t *testing.T) {
 			t.Errorf("the command writes\n%s\nand the browser\n%s", written, inBrowser)
 		}
 	}
+	if got := browsertest.Eval[string](page, fmt.Sprintf(`import("./verifier/sealbook.js").then(({ load }) => load()).then(async (sealbook) => {
+		const [desk, rpc] = [%q, [%q]];
+		const { since, time, valueUsdg } = await sealbook.statement(desk, { rpc });
+		const { earlier } = await sealbook.statement(desk, { rpc, at: [{ time: new Date(Date.parse(since) - 1000).toISOString() }, { time }] });
+		const { desks } = await sealbook.otherDesks(desk, { rpc });
+		return [earlier[0].valueUsdg, earlier[1].valueUsdg === valueUsdg, desks.some((other) => other.desk === %q)].join();
+	})`, d.Rebalance, d.Chain.URL, d.Thesis)); got != "0,true,true" {
+		t.Errorf("the value before the first deposit, whether today's is right, and whether the owner's other desk is found: %s", got)
+	}
 	if score := both("score", d.SiteURL+archive.DeskPath(d.Gateway), false); score["verdict"] != "verified" || score["hidden"] != 1.0 {
 		t.Errorf("the score: %v", score)
 	}

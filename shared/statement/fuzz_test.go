@@ -22,6 +22,21 @@ func TestCallsForAYear(t *testing.T) {
 	}
 }
 
+// TestCallsForAYoungDesk holds that the chain's past costs nothing: one search of it would take 16 calls.
+func TestCallsForAYoungDesk(t *testing.T) {
+	calls := func(before uint64) int64 {
+		rpc := &yeartest.RPC{Chain: yeartest.Trading(yeartest.Size{Before: before, Blocks: 1_000_000, Trades: 4, Flows: 3})}
+		s := must(statement.Read(t.Context(), yeartest.Desk.String(), statement.Options{Transport: rpc, RPC: []string{"http://127.0.0.1"}}))
+		if s.Verdict != statement.Verified || math.Abs(units(s.Value, 6)-rpc.Chain.Value()) > 0.01 {
+			t.Error(s.Summary)
+		}
+		return rpc.Calls.Load()
+	}
+	if young, old := calls(0), calls(160_000_000); old > young+10 {
+		t.Errorf("%d calls on a new chain, and %d on an old one", young, old)
+	}
+}
+
 // A spoiler overwrites part of each answer to a request that holds some text.
 type spoiler struct {
 	*yeartest.RPC

@@ -69,8 +69,8 @@ type transaction struct {
 	from, to base.Address
 }
 
-func newChain(blocks uint64) *Chain {
-	c := &Chain{head: 1, logs: map[base.Address][]evm.Log{}, txs: map[base.Hash]transaction{}, balances: map[base.Address]*big.Int{}}
+func newChain(before, blocks uint64) *Chain {
+	c := &Chain{head: before + 1, logs: map[base.Address][]evm.Log{}, txs: map[base.Hash]transaction{}, balances: map[base.Address]*big.Int{}}
 	c.hashes = map[uint64]base.Hash{}
 	for t := genesis - 7*base.Day + 10*base.Minute; t <= timeOf(blocks); t += roundEvery {
 		if rules.Session(t) == "regular" {

@@ -17,10 +17,11 @@ import (
 )
 
 // A Size is how much a desk does, spread evenly over the blocks. The desk has
-// four stock tokens and shares of the vault, and is as old as the chain.
+// four stock tokens and shares of the vault, and is Blocks old.
 type Size struct {
-	Blocks        uint64
-	Trades, Flows int
+	// Before is how many blocks the chain had when the desk was created.
+	Before, Blocks uint64
+	Trades, Flows  int
 }
 
 // tradeUSDG is the size of a trade, and the desk's cap on one.
@@ -28,20 +29,20 @@ const tradeUSDG = 100
 
 // play shows look each of so many moments, and makes the flows between them.
 func play(size Size, moments int, look func(c *Chain, n int)) *Chain {
-	c := newChain(size.Blocks)
+	c := newChain(size.Before, size.Before+size.Blocks)
 	c.flow(1_000_000)
 	c.sweep(10_000)
 	c.withdrawShares()
 	flows := 2
 	for n := 1; n <= moments; n++ {
 		// The last few minutes are quiet, so that every block whose state an RPC keeps has the same.
-		c.head = max(c.head, uint64(n)*(size.Blocks-2*stateBlocks)/uint64(moments))
+		c.head = max(c.head, size.Before+uint64(n)*(size.Blocks-2*stateBlocks)/uint64(moments))
 		for ; flows < size.Flows*n/moments; flows++ {
 			c.flow([]int64{-3000, 5000}[flows%2])
 		}
 		look(c, n)
 	}
-	c.head = size.Blocks
+	c.head = size.Before + size.Blocks
 	return c
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 )
 
@@ -33,7 +34,7 @@ func Scan[T any](ctx context.Context, r *Reader, f evm.Filter, parse func(evm.Lo
 				}
 			}
 			if len(all) > maxLogs {
-				return errors.New(f.Address.String() + " has over " + utoa(maxLogs) + " logs that concern this desk, which is past the limit")
+				return tooManyLogs(f.Address)
 			}
 			if first && progress != nil {
 				progress(window.To)
@@ -42,6 +43,37 @@ func Scan[T any](ctx context.Context, r *Reader, f evm.Filter, parse func(evm.Lo
 		})
 		return all, err
 	})
+}
+
+func tooManyLogs(contract base.Address) error {
+	return errors.New(contract.String() + " has over " + utoa(maxLogs) + " logs that concern this desk, which is past the limit")
+}
+
+// DeskLogs gives the desk's own logs up to a block, in the chain's order. Most of a chain is older than
+// the desk, so it searches backwards, in ever wider steps, until whole says that the logs so far are all.
+// It tells progress how many blocks it has searched.
+func (r *Reader) DeskLogs(
+	ctx context.Context, through uint64, whole func([]evm.Log) (bool, error), progress func(blocks uint64),
+) (all []evm.Log, err error) {
+	const firstStep, growth = 100_000, 4
+	keep := func(log evm.Log) (evm.Log, bool) { return log, true }
+	for below, step := through+1, uint64(firstStep); below > 0; step *= growth {
+		f := evm.Filter{Address: r.Desk, From: below - min(below, step), To: below - 1}
+		logs, err := Scan(ctx, r, f, keep, func(block uint64) { progress(through - f.To + block - f.From) })
+		if err != nil {
+			return nil, err
+		}
+		if all, below = append(logs, all...), f.From; len(all) > maxLogs {
+			return nil, tooManyLogs(r.Desk)
+		}
+		if len(logs) == 0 {
+			continue
+		}
+		if done, err := whole(all); done || err != nil {
+			return all, err
+		}
+	}
+	return all, nil
 }
 
 func picks(f evm.Filter, log evm.Log) bool {

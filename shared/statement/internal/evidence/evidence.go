@@ -198,8 +198,8 @@ func (r *reader) logMeter() *meter {
 
 func (r *reader) readEvents(ctx context.Context) error {
 	meter := r.logMeter()
-	logs, err := history.Scan(ctx, r.Reader, evm.Filter{Address: r.contract.Address, To: r.Block.Number},
-		func(log evm.Log) (evm.Log, bool) { return log, true }, func(block uint64) { meter.set(0, 2*block) })
+	whole := func(logs []evm.Log) (bool, error) { return r.findCreation(ctx, logs[0]) }
+	logs, err := r.DeskLogs(ctx, r.Block.Number, whole, func(blocks uint64) { meter.set(0, 2*blocks) })
 	r.Actions, r.Changes = evm.DeskEvents(r.contract.Address, logs), r.contract.Changes(logs)
 	return err
 }

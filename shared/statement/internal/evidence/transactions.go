@@ -53,19 +53,17 @@ func receipts(ctx context.Context, client *evm.Client, txs []Transaction) ([]can
 // recognise requires that the desk's actions come from a genuine Desk.
 func (r *reader) recognise(ctx context.Context) error {
 	subject := recognise.Desk{Address: r.contract.Address, Chain: r.RPCs.Known, Code: r.code, AnyToken: true}
-	result, err := history.Agreed(r.Reader, "the desk's code", func(first bool, client *evm.Client, digest *history.Digest) (result recognise.Result, err error) {
-		older, err := r.createdEarlier(ctx, client)
-		// With several RPCs, one's word must not shorten the search of all.
-		if first && len(r.RPCs.Clients) == 1 {
-			r.createdDirectly = older
-		}
+	// Such an address is created only once, so no old state is needed even if the first action came through a wallet.
+	_, creation := r.FirstLog()
+	older := r.createdDirectly && (len(r.Actions) == 0 || r.Actions[0].TxHash != creation)
+	result, err := history.Agreed(r.Reader, "the desk's code", func(_ bool, client *evm.Client, digest *history.Digest) (result recognise.Result, err error) {
 		if older {
 			probe := recognise.NewProbe(subject, 0, subject.Address)
 			var answers []evm.Result
 			if answers, err = client.Batch(ctx, probe.Requests...); err == nil {
 				result = probe.Judge(answers, r.Actions)
 			}
-		} else if err == nil {
+		} else {
 			result, err = recognise.Read(ctx, client, subject, r.Actions)
 		}
 		if result.Recognised() {
@@ -79,20 +77,23 @@ func (r *reader) recognise(ctx context.Context) error {
 	return err
 }
 
-// createdEarlier reports whether the desk's first log is from a transaction that
-// created it directly, and that made no action. Such an address is created only
-// once, so no old state is needed even if the first action came through a wallet.
-func (r *reader) createdEarlier(ctx context.Context, client *evm.Client) (bool, error) {
-	at, tx := r.FirstLog()
-	if tx.IsZero() || len(r.Actions) > 0 && r.Actions[0].TxHash == tx {
+// findCreation reports whether every RPC shows that a log is from the transaction that created the desk, with no factory.
+func (r *reader) findCreation(ctx context.Context, log evm.Log) (bool, error) {
+	// The constructor first sets the operator, so no other log is worth a call.
+	if len(log.Topics) == 0 || log.Topics[0] != desk.OperatorSet.Topic() {
 		return false, nil
 	}
-	found, err := receipts(ctx, client, []Transaction{{tx, at.Block}})
-	if err != nil {
-		return false, err
-	}
-	created, _ := base.ParseAddress(found[0].Get("contractAddress").Str())
-	return created == r.contract.Address, nil
+	shown := make([]bool, len(r.RPCs.Clients))
+	err := r.RPCs.Agree("", func(i int, client *evm.Client) (string, error) {
+		found, err := receipts(ctx, client, []Transaction{{log.TxHash, log.BlockNumber}})
+		if err == nil {
+			created, _ := base.ParseAddress(found[0].Get("contractAddress").Str())
+			shown[i] = created == r.contract.Address
+		}
+		return "", err
+	})
+	r.createdDirectly = !slices.Contains(shown, false)
+	return r.createdDirectly, err
 }
 
 // confirmLosses requires a receipt to bear out each loss that went to the owner. No
