@@ -110,7 +110,10 @@ func TestABackupRestoresWhole(t *testing.T) {
 func TestABackupOfAnOlderSchemaIsBroughtUpToDate(t *testing.T) {
 	from, to := empty(t), empty(t)
 	ok(migrations.ApplyThrough(t.Context(), from, 1))
+	// Today's ledger writes a column that the first schema lacked.
+	must(from.Exec(t.Context(), "ALTER TABLE seals ADD header bytea"))
 	grow(t, from, 3)
+	must(from.Exec(t.Context(), "ALTER TABLE seals DROP header"))
 	must(Restore(t.Context(), to, save(t, from)))
 	ok(migrations.Check(t.Context(), to))
 	if got, want := contents(t, to)["records"], contents(t, from)["records"]; got != want {
