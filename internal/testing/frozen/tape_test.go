@@ -5,8 +5,15 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"sync"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/shared/base"
@@ -67,6 +74,8 @@ func (t *tape) Post(ctx context.Context, url string, body []byte, limit base.Tim
 			must(0, json.Unmarshal(must(transport.Native{}.Post(ctx, url, text, limit)).Body, &a))
 			a.ID = nil
 			t.answers[key] = a
+		case request.Method == "eth_getLogs":
+			a.Result = t.searchLogs(request.Params)
 		default:
 			a.Error = json.RawMessage(`{"code":-32601,"message":"the release did not ask this"}`)
 		}
@@ -77,4 +86,36 @@ func (t *tape) Post(ctx context.Context, url string, body []byte, limit base.Tim
 		return evm.Response{Status: 200, Body: must(json.Marshal(answers))}, nil
 	}
 	return evm.Response{Status: 200, Body: must(json.Marshal(answers[0]))}, nil
+}
+
+// searchLogs answers a search that the release did not make from all the logs that it was given,
+// since a later one may cut the same blocks into other ranges.
+func (t *tape) searchLogs(params json.RawMessage) json.RawMessage {
+	var filters []struct {
+		Address            common.Address
+		Topics             []*common.Hash
+		FromBlock, ToBlock hexutil.Uint64
+	}
+	must(0, json.Unmarshal(params, &filters))
+	f, found := filters[0], map[[2]uint64]types.Log{}
+	for key, a := range t.answers {
+		var logs []types.Log
+		if strings.HasPrefix(key, "eth_getLogs ") && a.Result != nil {
+			must(0, json.Unmarshal(a.Result, &logs))
+		}
+		for _, log := range logs {
+			picked := log.Address == f.Address && uint64(f.FromBlock) <= log.BlockNumber && log.BlockNumber <= uint64(f.ToBlock)
+			for i, topic := range f.Topics {
+				picked = picked && (topic == nil || i < len(log.Topics) && log.Topics[i] == *topic)
+			}
+			if picked {
+				found[[2]uint64{log.BlockNumber, uint64(log.Index)}] = log
+			}
+		}
+	}
+	logs := []types.Log{}
+	for _, at := range slices.SortedFunc(maps.Keys(found), func(a, b [2]uint64) int { return slices.Compare(a[:], b[:]) }) {
+		logs = append(logs, found[at])
+	}
+	return must(json.Marshal(logs))
 }
