@@ -12,6 +12,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/shared/record"
 )
 
@@ -199,7 +200,7 @@ func TestSetAddressChangesOneLine(t *testing.T) {
 }
 
 func TestTheOwnerChoosesNotices(t *testing.T) {
-	for text, want := range map[string]int{"": 8, "notices = []": 0, `notices = ["trade"]`: 1} {
+	for text, want := range map[string]int{"": len(notify.Kinds), "notices = []": 0, `notices = ["trade"]`: 1} {
 		if got := load(t, write(t, text)).Notices; len(got) != want || got == nil {
 			t.Errorf("%q gives %q", text, got)
 		}

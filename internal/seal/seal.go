@@ -50,7 +50,7 @@ func New(ctx context.Context, pool *pgxpool.Pool, rpc *evm.Client, desk base.Add
 	if err != nil {
 		return nil, err
 	}
-	s := newSealer(pool, rpc, chainID, desk, key, log)
+	s := newSealer(desk, sender.Config{Pool: pool, RPC: rpc, ChainID: chainID, Key: key, Log: log})
 	return s, s.checkChain(ctx)
 }
 
@@ -63,9 +63,8 @@ func recordedChain(ctx context.Context, pool *pgxpool.Pool, desk base.Address) (
 	return stored.ChainID, err
 }
 
-func newSealer(pool *pgxpool.Pool, rpc *evm.Client, chainID uint64, desk base.Address, key *ecdsa.PrivateKey, log *slog.Logger) *Sealer {
-	settings := sender.Config{Pool: pool, RPC: rpc, ChainID: chainID, Key: key, Log: log}
-	return &Sealer{desk: desk, sender: sender.New(settings), ledger: ledger.New(pool), key: key, forecasts: ledger.Forecasts{Desk: desk}}
+func newSealer(desk base.Address, c sender.Config) *Sealer {
+	return &Sealer{desk: desk, sender: sender.New(c), ledger: ledger.New(c.Pool), key: c.Key, forecasts: ledger.Forecasts{Desk: desk}}
 }
 
 // Sync reads the Desk's events into the ledger's seals, and stores its state and balances for the pages.

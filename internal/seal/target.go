@@ -7,15 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/keys"
+	"github.com/sealbook/sealbook/internal/sender"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/evm"
 )
 
 // A Target is a desk to seal, as a command's flags and its config describe it.
@@ -26,6 +29,11 @@ type Target struct {
 	RPC     string            // the flag's, or ""
 	Key     *ecdsa.PrivateKey // nil never sends
 	Log     *slog.Logger
+
+	// The rest may be left out, for the real network and the real clock.
+	Transport evm.Transport
+	Now       func() base.Time
+	Sleep     func(context.Context, time.Duration) error
 }
 
 // What a Target may lack, or have wrong.
@@ -68,7 +76,8 @@ func (t Target) sealer(ctx context.Context, pool *pgxpool.Pool) (*Sealer, error)
 	if url == "" {
 		return nil, ErrNoRPC
 	}
-	s := newSealer(pool, transport.RPC(url), t.ChainID, t.Desk, t.Key, t.Log)
+	rpc := evm.NewClient(cmp.Or[evm.Transport](t.Transport, transport.Native{}), url)
+	s := newSealer(t.Desk, sender.Config{Pool: pool, RPC: rpc, ChainID: t.ChainID, Key: t.Key, Log: t.Log, Now: t.Now, Sleep: t.Sleep})
 	if entry != nil && entry.DeploysItself() {
 		s.deployer, s.owner = entry.Deployer, entry.Owner
 	}

@@ -32,6 +32,7 @@ const (
 	Gateway           // a bare HTTP 504
 	ServerError       // HTTP 500, with a JSON-RPC error for each call
 	Throttle          // HTTP 200, with a JSON-RPC error for each call
+	TimeOut           // a bare HTTP 408 at once, for a client that takes it for a Hang
 	Forbidden         // HTTP 403, with a web page
 	Swallow           // from Before: a transaction is answered with its hash and never sent on
 )
@@ -180,6 +181,8 @@ func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, fault Fault, calls 
 		http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":429,"message":"Too Many Requests"}}`, http.StatusTooManyRequests)
 	case TooLarge:
 		w.WriteHeader(http.StatusRequestEntityTooLarge)
+	case TimeOut:
+		w.WriteHeader(http.StatusRequestTimeout)
 	case Forbidden:
 		http.Error(w, "<html>Attention Required!</html>", http.StatusForbidden)
 	case Gateway:

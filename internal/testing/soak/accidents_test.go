@@ -111,6 +111,7 @@ func (w *world) mustNotSeal(pool *pgxpool.Pool, desk base.Address) {
 func (w *world) loseDatabase() {
 	t, ctx := w.t, w.t.Context()
 	w.look()
+	w.settleCalls()
 	w.exporter.stop()
 	if failure, _ := w.export(order{}); failure != "" || count(t, w.pool, `actions WHERE status = 'pending'`) > 0 {
 		return
@@ -159,6 +160,7 @@ func (w *world) loseDatabase() {
 func (w *world) emptyDatabase() {
 	w.agent.stop()
 	w.exporter.stop()
+	w.caller.stop()
 	w.sql(`DROP SCHEMA public CASCADE; CREATE SCHEMA public`)
 	w.pool.Reset()
 }

@@ -22,7 +22,7 @@ type fault struct {
 	run  func(*world)
 }
 
-var faults = slices.Concat(crashes, rpcFaults, accidents)
+var faults = slices.Concat(crashes, rpcFaults, accidents, gatewayFaults)
 
 // crashes are what befalls a process, the chain, the model or the clock in the middle of a look.
 var crashes = []fault{
@@ -64,7 +64,7 @@ var crashes = []fault{
 		w.pool.Reset()
 	}},
 	{"RPC time-out", func(w *world) {
-		w.atSomeCall(func() devnettest.Fault { return devnettest.Hang })
+		w.atSomeCall(func() devnettest.Fault { return devnettest.TimeOut })
 		w.look()
 	}},
 	{"RPC 429s", func(w *world) {
@@ -112,8 +112,8 @@ var crashes = []fault{
 		pause(false)
 		w.struck.Store(count(w.t, w.pool, mined) > before)
 	}},
-	{"reorganisation that drops actions", func(w *world) { w.reorganise(false) }},
-	{"reorganisation that moves actions", func(w *world) { w.reorganise(true) }},
+	{"reorganisation that drops actions", func(w *world) { w.reorganise(false, func() { w.look() }) }},
+	{"reorganisation that moves actions", func(w *world) { w.reorganise(true, func() { w.look() }) }},
 	{"model that hangs", func(w *world) {
 		w.atQuestion(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	}},
@@ -127,6 +127,11 @@ var crashes = []fault{
 	{"clock that jumps", func(w *world) {
 		jump := []time.Duration{90 * time.Second, 7 * time.Minute, 3 * time.Hour, 50 * time.Hour}[w.dice.IntN(4)] * time.Duration(w.dice.IntN(2)*2-1)
 		w.atSomeStep(func() bool { w.clock.skew.Store(int64(jump)); return false })
+		w.look()
+	}},
+	{"wrong clock", func(w *world) {
+		w.clock.skew.Store(int64(w.wrongBy()))
+		w.struck.Store(true)
 		w.look()
 	}},
 	{"clock that jumps during a question", func(w *world) {
@@ -160,6 +165,11 @@ var crashes = []fault{
 		w.exporter.stop()
 		w.neverFailed()
 	}},
+}
+
+// wrongBy is how far off a clock is that has the wrong time zone or day.
+func (w *world) wrongBy() time.Duration {
+	return []time.Duration{time.Hour, 3 * time.Hour, 26 * time.Hour}[w.dice.IntN(3)] * time.Duration(w.dice.IntN(2)*2-1)
 }
 
 // countdown gives a function that is true once, at one of its first n calls, and notes the strike.
@@ -226,7 +236,7 @@ func (w *world) atQuestion(answer http.HandlerFunc) {
 
 // reorganise replaces the slot's blocks, at some step of the looks or after
 // them. It counts if they held an action.
-func (w *world) reorganise(keep bool) {
+func (w *world) reorganise(keep bool, slot func()) {
 	fork, stored := w.Chain.Height(), count(w.t, w.pool, `actions`)
 	var sent, replaced atomic.Bool
 	replace := func() {
@@ -246,7 +256,7 @@ func (w *world) reorganise(keep bool) {
 		}
 		return devnettest.Pass
 	}})
-	w.look()
+	slot()
 	replace()
 	w.struck.Store(replaced.Load() && count(w.t, w.pool, `actions`) > stored)
 }

@@ -14,16 +14,8 @@ var rpcFaults = []fault{
 	{"RPC that hangs up on a batch", func(w *world) { w.limited(devnettest.BatchLimit(2, devnettest.Disconnect)) }},
 	{"RPC that answers wide logs with 413", func(w *world) { w.limited(devnettest.LogLimit(10, devnettest.TooLarge)) }},
 	{"RPC that answers wide logs with 504", func(w *world) { w.limited(devnettest.LogLimit(10, devnettest.Gateway)) }},
-	{"RPC that does not answer wide logs", func(w *world) {
-		// Each silence costs ten real seconds, so there is one, and then the gateway gives up sooner.
-		silent, impatient := devnettest.LogLimit(10, devnettest.Hang), devnettest.LogLimit(10, devnettest.Gateway)
-		w.limited(func(calls []devnettest.Call) devnettest.Fault {
-			if w.struck.Load() {
-				return impatient(calls)
-			}
-			return silent(calls)
-		})
-	}},
+	{"RPC that does not answer wide logs", func(w *world) { w.limited(devnettest.LogLimit(10, devnettest.TimeOut)) }},
+	{"ban by the RPC", func(w *world) { w.banned(func() { w.look() }) }},
 	{"RPC that throttles under status 200", func(w *world) { w.refuseRun(devnettest.Throttle, 1+w.dice.Int32N(2)) }},
 	{"RPC outage", func(w *world) { w.refuseRun(devnettest.Gateway, 3+w.dice.Int32N(6)) }},
 	{"RPC with 10-block logs and little state", func(w *world) {
@@ -46,7 +38,7 @@ func (w *world) missAnAction() {
 
 // limited runs a slot behind a limit. A new process has not learnt it yet, and it must fail no look.
 func (w *world) limited(limit func([]devnettest.Call) devnettest.Fault) {
-	w.agent.stop()
+	w.agent.forget()
 	w.missAnAction()
 	w.rpc.Set(devnettest.Faults{Request: func(calls []devnettest.Call) devnettest.Fault {
 		fault := limit(calls)
@@ -56,7 +48,7 @@ func (w *world) limited(limit func([]devnettest.Call) devnettest.Fault) {
 		return fault
 	}})
 	w.lookWell()
-	w.agent.stop() // or the faults that follow would meet a process that is still careful
+	w.agent.forget() // or the faults that follow would meet a process that is still careful
 }
 
 // refuseRun refuses so many requests in a row, from some point in the slot.
@@ -73,5 +65,21 @@ func (w *world) refuseRun(fault devnettest.Fault, requests int32) {
 		return devnettest.Pass
 	}})
 	w.look()
-	w.agent.stop()
+	w.agent.forget()
+}
+
+// banned runs a slot in which, from some point on, the RPC answers everything with a 403 page.
+func (w *world) banned(slot func()) {
+	due := w.countdown(12)
+	var refused atomic.Int32
+	w.rpc.Set(devnettest.Faults{Request: func([]devnettest.Call) devnettest.Fault {
+		if due() || w.struck.Load() {
+			refused.Add(1)
+			return devnettest.Forbidden
+		}
+		return devnettest.Pass
+	}})
+	if slot(); refused.Load() > 12 {
+		w.t.Errorf("at %s, %d requests were sent during a ban", w.slot, refused.Load())
+	}
 }

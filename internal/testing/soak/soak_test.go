@@ -36,6 +36,7 @@ var (
 	full  = flag.Bool("full", false, "soak for a month, not until each fault has happened once; and have the twenty desks look every five minutes")
 	days  = flag.Int("days", 30, "the least length of a full soak; fewer days bring the same faults closer together")
 	seed  = flag.Uint64("seed", 1, "the seed of the soak's faults")
+	seeds = flag.Uint64("seeds", 1, "how many soaks to run, with the seeds from -seed on; -parallel says how many at once")
 	trace = flag.Bool("trace", false, "show the workers' logs")
 )
 
@@ -51,6 +52,7 @@ type world struct {
 	model           *model
 	clock           *clock
 	agent, exporter *worker
+	caller          *caller
 	site            string
 	backup          string // the file of the last nightly one
 
@@ -65,7 +67,7 @@ type place struct {
 	seq  int64
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T, seed uint64) *world {
 	dir := doctest.TempDir(t)
 	server, err := pg.Start(t.Context(), pg.Options{Dir: filepath.Join(dir, "postgres")})
 	must(t, err)
@@ -74,7 +76,7 @@ func newWorld(t *testing.T) *world {
 	must(t, err)
 	t.Cleanup(d.Close)
 	w := &world{
-		Demo: d, t: t, dice: rand.New(rand.NewPCG(*seed, 0)), pool: d.DB.Pool, site: filepath.Join(dir, "site"),
+		Demo: d, t: t, dice: rand.New(rand.NewPCG(seed, 0)), pool: d.DB.Pool, site: filepath.Join(dir, "site"),
 		rpc: devnettest.NewProxy(t, d.Chain, devnettest.Faults{}), postgres: newWire(t, server.URL),
 		model: newModel(t), clock: newClock(t, d.Chain), acknowledged: map[place]string{},
 	}
@@ -85,6 +87,7 @@ func newWorld(t *testing.T) *world {
 	}
 	w.agent = newWorker(t, &cfg, d.Operator, w.postgres.url, w.clock.url)
 	w.exporter = newWorker(t, nil, d.Operator, w.postgres.url, "")
+	w.caller = w.newCaller()
 	w.backup = filepath.Join(dir, "nightly.zip")
 	w.backUp()
 	return w
@@ -97,7 +100,28 @@ func (w *world) backUp() {
 
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	total := new(totals)
+	t.Cleanup(func() {
+		t.Logf("in all: %d faults; %d of the agent's %d deep audits are verified", total.faults.Load(), total.verified.Load(), total.audits.Load())
+		// A reorganisation may leave a true record further from the chain than a deep audit excuses.
+		if 10*total.verified.Load() < 9*total.audits.Load() {
+			t.Error("over a tenth of the deep audits are inconclusive")
+		}
+	})
+	for i := range *seeds {
+		seed := *seed + i
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			newWorld(t, seed).soak(total)
+		})
+	}
+}
+
+// totals are those of all the seeds.
+type totals struct{ faults, audits, verified atomic.Int64 }
+
+func (w *world) soak(total *totals) {
+	t := w.t
 	hours, rounds := 0, 1
 	if *full {
 		hours, rounds = *days*24, 9
@@ -107,7 +131,7 @@ func TestSoak(t *testing.T) {
 		deck = append(deck, faults...)
 	}
 	w.dice.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
-	planned, struck := len(deck), map[string]int{}
+	planned, struck, took := len(deck), map[string]int{}, map[string]time.Duration{}
 
 	hour := 0
 	for ; (hour < hours || len(deck) > 0) && !t.Failed(); hour++ {
@@ -117,16 +141,18 @@ func TestSoak(t *testing.T) {
 		w.nextSlot()
 		// Faults are spread over the whole time, and some come in a row.
 		if len(deck) > 0 && w.dice.IntN(max(hours-hour, 1)) < len(deck)*5/4 {
-			next := deck[0]
+			next, start := deck[0], time.Now()
 			if deck = deck[1:]; w.suffer(next) {
 				struck[next.name]++
 			} else {
 				deck = append(deck, next)
 			}
+			took[next.name] += time.Since(start)
 		} else {
 			w.look()
 		}
 		if hour%24 == 23 {
+			w.call()
 			w.ownerTrades()
 			w.export(order{})
 			w.neverFailed()
@@ -139,13 +165,17 @@ func TestSoak(t *testing.T) {
 		w.Chain.Advance(12 * time.Hour)
 		w.nextSlot()
 		w.look()
+		w.settleCalls()
+		w.call()
 	}
 	w.nextSlot()
-	w.checkAll(w.look())
+	w.checkAll(w.look(), total)
+	w.checkCalls()
 	for _, name := range slices.Sorted(maps.Keys(struck)) {
-		t.Logf("%4d %s", struck[name], name)
+		t.Logf("%4d in %4.1f s: %s", struck[name], took[name].Seconds(), name)
 	}
-	t.Logf("seed %d: %d faults in %d hours", *seed, planned-len(deck), hour)
+	total.faults.Add(int64(planned - len(deck)))
+	t.Logf("%d faults in %d hours", planned-len(deck), hour)
 }
 
 func (w *world) nextSlot() {
@@ -226,6 +256,7 @@ func (w *world) suffer(f fault) bool {
 	w.Chain.SetIntake(devnet.MineAtOnce)
 	w.postgres.cut.Store(nil)
 	w.model.meddle.Store(nil)
+	w.caller.meddle.Store(nil)
 	w.clock.skew.Store(0)
 	w.recover()
 	return w.struck.Load()
@@ -279,7 +310,7 @@ func (w *world) neverFailed() {
 	}
 }
 
-func (w *world) checkAll(lastErrors map[base.Address]string) {
+func (w *world) checkAll(lastErrors map[base.Address]string, total *totals) {
 	t, book := w.t, ledger.New(w.pool)
 	w.exporter.stop() // its connections may be those of a killed Postgres
 	if failure, _ := w.export(order{}); failure != "" {
@@ -307,9 +338,12 @@ func (w *world) checkAll(lastErrors map[base.Address]string) {
 		if report.Verdict != verify.Verified {
 			t.Errorf("the audit of %s: %s", desk.Name, report.JSON())
 		}
-		if deep.Verdict == verify.Failed {
+		total.audits.Add(1)
+		if deep.Verdict == verify.Verified {
+			total.verified.Add(1)
+		} else if deep.Verdict == verify.Failed {
 			t.Errorf("the deep audit of %s: %s", desk.Name, deep.JSON())
-		} else if deep.Verdict != verify.Verified {
+		} else {
 			t.Logf("the deep audit of %s: %s", desk.Name, deep.Summary)
 		}
 		t.Logf("%s is %s: %d records, %d moves, %d more that did not land; audit %s, deep %s",

@@ -1,24 +1,19 @@
 //go:build unix
 
-// Package soak tests the agent as processes that share a database, and that
+// Package soak tests the agent and the gateway as processes that share a database, and that
 // die. Every fault comes from outside: a signal, a proxy in front of the RPC or
 // of Postgres, the chain itself, or the clock that the process is given.
 package soak
 
 import (
 	"bufio"
-	"context"
 	"crypto/ecdsa"
 	"encoding/json"
 	"fmt"
-	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"strconv"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -26,113 +21,9 @@ import (
 
 	"github.com/ethereum/go-ethereum/crypto"
 
-	"github.com/sealbook/sealbook/agent"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
-	"github.com/sealbook/sealbook/ledger/pg"
-	"github.com/sealbook/sealbook/server/export"
-	"github.com/sealbook/sealbook/shared/base"
 )
-
-// With this variable set, the test program is an agent or an exporter whose
-// clock and time slots come from the test.
-const workerVariable = "SEALBOOK_SOAK_WORKER"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(workerVariable) == "" {
-		os.Exit(m.Run())
-	}
-	if err := work(); err != nil {
-		fmt.Fprintln(os.Stderr, "worker:", err)
-		os.Exit(1)
-	}
-}
-
-// setup is the first thing that a worker reads.
-type setup struct {
-	Config          *config.Config
-	Database, Clock string
-	Key             []byte
-}
-
-// An order is to look at desks, all at once, or to export.
-type order struct {
-	Slot        base.Time
-	Desks       []base.Address
-	Export      string
-	LargestFile uint64 // if not 0, a write past this many bytes fails
-}
-
-// A line is one of a worker's log.
-type line struct {
-	Msg, Desk, Outcome, Error string
-	Seq                       int64
-}
-
-func work() error {
-	ctx, orders := context.Background(), json.NewDecoder(os.Stdin)
-	var s setup
-	if err := orders.Decode(&s); err != nil {
-		return err
-	}
-	db, err := pg.Open(ctx, pg.Options{URL: s.Database})
-	if err != nil {
-		return err
-	}
-	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
-	var a *agent.Agent
-	if s.Config != nil {
-		key, _ := crypto.ToECDSA(s.Key)
-		settings, err := agent.Configure(s.Config, key)
-		if err != nil {
-			return err
-		}
-		settings.Log, settings.Now = log, func() base.Time { return askClock(s.Clock, 0) }
-		settings.Sleep = func(_ context.Context, d time.Duration) error { askClock(s.Clock, d); return nil }
-		if a, err = agent.New(ctx, db.Pool, settings); err != nil {
-			return err
-		}
-	}
-	for {
-		log.Info("ready")
-		var o order
-		if orders.Decode(&o) != nil {
-			return nil
-		}
-		var looks sync.WaitGroup
-		for _, desk := range o.Desks {
-			looks.Go(func() { log.Info("looked", "desk", desk, "error", text(a.Look(ctx, desk, o.Slot))) })
-		}
-		looks.Wait()
-		if o.LargestFile > 0 {
-			if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: o.LargestFile, Max: o.LargestFile}); err != nil {
-				return err
-			}
-		}
-		if o.Export != "" {
-			_, err := export.Once(ctx, db.Pool, o.Export)
-			log.Info("exported", "error", text(err))
-		}
-	}
-}
-
-func text(err error) string {
-	if err == nil {
-		return ""
-	}
-	return err.Error()
-}
-
-func askClock(url string, sleep time.Duration) base.Time {
-	response, err := http.Get(url + "?" + sleep.String()) //nolint:noctx // The test that serves it outlives the worker.
-	if err != nil {
-		panic(err)
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body)
-	now, _ := strconv.ParseInt(string(body), 10, 64)
-	return base.Time(now)
-}
 
 // A clock is the chain's time as workers see it. Their sleep moves it on.
 type clock struct {
@@ -157,6 +48,7 @@ func newClock(t *testing.T, chain *devnet.Chain) *clock {
 type worker struct {
 	t     *testing.T
 	setup setup
+	url   string // of a gateway
 
 	process atomic.Pointer[os.Process]
 	cmd     *exec.Cmd
@@ -165,7 +57,7 @@ type worker struct {
 }
 
 func newWorker(t *testing.T, cfg *config.Config, key *ecdsa.PrivateKey, database, clock string) *worker {
-	w := &worker{t: t, setup: setup{cfg, database, clock, crypto.FromECDSA(key)}}
+	w := &worker{t: t, setup: setup{Config: cfg, Database: database, Clock: clock, Key: crypto.FromECDSA(key)}}
 	t.Cleanup(w.stop)
 	return w
 }
@@ -210,6 +102,9 @@ func (w *worker) listen() (log []line, alive bool) {
 		if *trace {
 			w.t.Log(w.log.Text())
 		}
+		if l.Msg == "listening" {
+			w.url = l.URL
+		}
 		log = append(log, l)
 	}
 	if err := w.cmd.Wait(); !killed(w.cmd) {
@@ -218,6 +113,9 @@ func (w *worker) listen() (log []line, alive bool) {
 	w.cmd = nil
 	return log, false
 }
+
+// forget gives an agent that has learnt nothing, for less than a new process costs.
+func (w *worker) forget() { w.do(order{Forget: true}) }
 
 // kill may be called from any goroutine.
 func (w *worker) kill() { _ = w.process.Load().Signal(syscall.SIGKILL) }
