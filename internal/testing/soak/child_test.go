@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -40,6 +41,7 @@ import (
 const workerVariable = "SEALBOOK_SOAK_WORKER"
 
 func TestMain(m *testing.M) {
+	debug.SetGCPercent(300) // a soak has memory to spare, and no CPU
 	if os.Getenv(workerVariable) == "" {
 		os.Exit(m.Run())
 	}

@@ -22,7 +22,10 @@ type fault struct {
 	run  func(*world)
 }
 
-var faults = slices.Concat(crashes, rpcFaults, accidents, gatewayFaults)
+// deal gives each fault so many times, but the accidents, which take several times as long, half as often.
+func deal(rounds int) []fault {
+	return append(slices.Repeat(slices.Concat(crashes, rpcFaults, gatewayFaults), rounds), slices.Repeat(accidents, (rounds+1)/2)...)
+}
 
 // crashes are what befalls a process, the chain, the model or the clock in the middle of a look.
 var crashes = []fault{

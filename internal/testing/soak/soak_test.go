@@ -33,11 +33,12 @@ import (
 )
 
 var (
-	full  = flag.Bool("full", false, "soak for a month, not until each fault has happened once; and have the twenty desks look every five minutes")
-	days  = flag.Int("days", 30, "the least length of a full soak; fewer days bring the same faults closer together")
-	seed  = flag.Uint64("seed", 1, "the seed of the soak's faults")
-	seeds = flag.Uint64("seeds", 1, "how many soaks to run, with the seeds from -seed on; -parallel says how many at once")
-	trace = flag.Bool("trace", false, "show the workers' logs")
+	full   = flag.Bool("full", false, "soak for a month, not until each fault has happened once; and have the twenty desks look every five minutes")
+	days   = flag.Int("days", 30, "the least length of a full soak; fewer days bring the same faults closer together")
+	rounds = flag.Int("rounds", 9, "how often a full soak deals each fault; an audit costs more the longer the chain, so several short soaks are cheaper")
+	seed   = flag.Uint64("seed", 1, "the seed of the soak's faults")
+	seeds  = flag.Uint64("seeds", 1, "how many soaks to run, with the seeds from -seed on; -parallel says how many at once")
+	trace  = flag.Bool("trace", false, "show the workers' logs")
 )
 
 // A world is the demo's three desks, on a durable Postgres of their own, with a
@@ -87,6 +88,9 @@ func newWorld(t *testing.T, seed uint64) *world {
 	}
 	w.agent = newWorker(t, &cfg, d.Operator, w.postgres.url, w.clock.url)
 	w.exporter = newWorker(t, nil, d.Operator, w.postgres.url, "")
+	// Only processes are killed, and what they wrote outlives them without it.
+	w.sql(`ALTER SYSTEM SET fsync = off`)
+	w.sql(`SELECT pg_reload_conf()`)
 	w.caller = w.newCaller()
 	w.backup = filepath.Join(dir, "nightly.zip")
 	w.backUp()
@@ -122,20 +126,16 @@ type totals struct{ faults, audits, verified atomic.Int64 }
 
 func (w *world) soak(total *totals) {
 	t := w.t
-	hours, rounds := 0, 1
+	hours, deck := 0, deal(1)
 	if *full {
-		hours, rounds = *days*24, 9
-	}
-	var deck []fault
-	for range rounds {
-		deck = append(deck, faults...)
+		hours, deck = *days*24, deal(*rounds)
 	}
 	w.dice.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 	planned, struck, took := len(deck), map[string]int{}, map[string]time.Duration{}
 
 	hour := 0
 	for ; (hour < hours || len(deck) > 0) && !t.Failed(); hour++ {
-		if hour > hours+20*len(faults) {
+		if hour > hours+20*planned {
 			t.Fatalf("%d faults found nothing to strike, among them: %s", len(deck), deck[0].name)
 		}
 		w.nextSlot()

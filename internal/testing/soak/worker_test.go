@@ -69,7 +69,7 @@ func (w *worker) start() {
 	self, err := os.Executable()
 	must(w.t, err)
 	w.cmd = exec.CommandContext(w.t.Context(), self)
-	w.cmd.Env, w.cmd.Stderr = append(os.Environ(), workerVariable+"=1"), os.Stderr
+	w.cmd.Env, w.cmd.Stderr = append(os.Environ(), workerVariable+"=1", "GOMAXPROCS=1"), os.Stderr
 	in, err := w.cmd.StdinPipe()
 	must(w.t, err)
 	out, err := w.cmd.StdoutPipe()
