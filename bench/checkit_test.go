@@ -62,7 +62,8 @@ func checkIt(b *testing.B, browser context.Context, what, url string) {
 		name      string
 		throttled bool
 		reading   int
-	}{{"at once", false, 0}, {"at once, throttled", true, 0}, {"after 10 s of reading, throttled", true, 10}} {
+		target    float64 // seconds, or 0 for none
+	}{{"at once", false, 0, 0}, {"at once, throttled", true, 0, 5.5}, {"after 10 s of reading, throttled", true, 10, 1.2}} {
 		var shown, judged []float64
 		for range sized(3) {
 			ran := b.Run(what+", "+c.name, func(b *testing.B) {
@@ -80,8 +81,8 @@ func checkIt(b *testing.B, browser context.Context, what, url string) {
 			continue
 		}
 		r := row{work: "Check it from a cold page, " + what + ", " + c.name, figure: fmt.Sprintf("page %.2f s, verdict %.2f s after the press", median(shown), median(judged))}
-		if c.reading > 0 {
-			r.target, r.met = "2 s", median(judged) <= 2
+		if c.target > 0 {
+			r.target, r.met = fmt.Sprint(c.target, " s"), median(judged) <= c.target
 		}
 		table = append(table, r)
 	}

@@ -2,7 +2,7 @@ package site_test
 
 import (
 	"net/http"
-	"os"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -176,6 +176,19 @@ func (w *world) testAudit(t *testing.T) {
 		t.Error("the progress bar never moved")
 	}
 
+	r.Click("#records-only")
+	r.press("Audit everything")
+	r.verdict("#audit", "verified")
+	r.sees("#audit .verdict", "Files that they nameNot read")
+
+	// The deep audit's statement takes this verdict's place.
+	broken := httptest.NewServer(http.HandlerFunc(notAnRPC))
+	defer broken.Close()
+	r.enter("#return-rpc", broken.URL)
+	r.press("Check the return")
+	r.verdict("#performance", "inconclusive")
+	r.enter("#return-rpc", "")
+
 	// A deep audit samples unless it is told not to, and carries the statement.
 	r.run(`{const post = Worker.prototype.postMessage; window.jobs = "";
 		Worker.prototype.postMessage = function (...args) { jobs += JSON.stringify(args[0]); post.apply(this, args) }}`)
@@ -186,6 +199,7 @@ func (w *world) testAudit(t *testing.T) {
 		t.Error("the deep audit took no sample of 500")
 	}
 	r.awaits("#whose-figures", "Worked out from the blockchain")
+	r.verdict("#performance", "verified")
 	r.lacks(".stats strong", "987,654")
 
 	h.editRecord(w.wait, changeValue)
@@ -196,62 +210,4 @@ func (w *world) testAudit(t *testing.T) {
 		t.Errorf("record %d was changed, and the first fault leads to %s", w.wait.Seq, link)
 	}
 	r.sees("#whose-figures", "The operator’s figures")
-}
-
-func (w *world) testRememberedRecord(t *testing.T) {
-	h := newHost(t, w.export)
-	r := newReader(t, w.browser, h.url)
-	d := w.wait
-	agrees := func() {
-		t.Helper()
-		r.visit(d.agent())
-		r.sees("#remembered", "You verified record "+itoa(d.Seq)+" ")
-		if r.Text("#contradiction") != "" {
-			t.Errorf("a false alarm: %s", r.Text("#contradiction"))
-		}
-	}
-	remembered := func() { r.Wait(`localStorage.length > 0`) }
-	r.check(d, "verified")
-	remembered()
-	r.check(w.where(func(other decision) bool { return other.Desk == d.Desk })[0], "verified")
-	agrees()
-
-	h.editRecord(d, func(line string) string { return strings.Replace(line, `"seq":`, `"seq": `, 1) })
-	agrees()
-
-	h.editRecord(d, changeValue)
-	for _, page := range []string{d.agent(), d.page()} {
-		r.visit(page)
-		r.sees("#contradiction", "contradicts what you verified", d.Fingerprint, "a different record")
-	}
-	r.accessible()
-	evidence, err := os.ReadFile(r.download("Save the record that I verified"))
-	must(t, err)
-	if string(evidence) != w.line(t, d) {
-		t.Errorf("saved %s", evidence)
-	}
-
-	// None of these shows another record in its place.
-	before := decision{Desk: d.Desk, Seq: d.Seq - 1}
-	for name, accident := range map[string]func(){
-		"an older copy": func() { h.endAt(before) },
-		"one stale file": func() {
-			h.edit(d.file(), func(data []byte) []byte { return data[:strings.Index(string(data), w.line(t, d))] })
-		},
-		"a 403":          func() { h.answerAll(http.StatusForbidden, "Forbidden") },
-		"a holding page": func() { h.answerAll(http.StatusOK, "<!doctype html><h1>Back soon</h1>") },
-	} {
-		h.honest()
-		accident()
-		r.visit(d.agent())
-		r.sees("#contradiction", "is not here now")
-		if r.holds(`document.querySelector(".notice.bad")`) {
-			t.Errorf("%s raises the alarm: %s", name, r.Text(".notice.bad"))
-		}
-	}
-	r.visit("index.html")
-	r.sees("main", "does not list it")
-	r.visit(d.agent())
-	r.press("Forget it")
-	r.Wait(`localStorage.length === 0`)
 }

@@ -38,6 +38,7 @@ func (w *world) testCheckIt(t *testing.T) {
 			}
 			r.sees(".walk", "Record "+itoa(w.trade.Seq), "Sealed by its trade")
 			r.sees("#check", "What next", "the publisher’s choice", "What this proves", "What it does not prove")
+			r.sees(".verdict .limit", "Not proven: that ")
 			r.sees(".scope", "ask again until it likes", "publish only those that win")
 
 			r.check(w.wait, "verified")
@@ -265,7 +266,7 @@ func (w *world) testPreloading(t *testing.T) {
 	const fetched = `performance.getEntriesByType("resource").some(file => file.name.includes(".wasm"))`
 	r := newReader(t, w.browser, w.live)
 	r.visit(w.trade.page())
-	r.run(`import("./assets/check/verifier.js").then(module => module.preloadVerifier())`)
+	r.run(`import("./assets/check/verifier.js").then(module => module.prepareCheck(new URL(location.href)))`)
 	if r.holds(fetched) {
 		t.Error("the module was fetched for a reader who saves data")
 	}

@@ -28,6 +28,7 @@ type host struct {
 	mu      sync.Mutex
 	edits   map[string]func([]byte) []byte // nil bytes are a missing file
 	noRange bool
+	failing string // the one file that gets a 503
 	// frontPage answers for a missing file, as many hosts do.
 	frontPage bool
 	// everything, if set, answers every request for data in the files' place.
@@ -48,6 +49,11 @@ func (h *host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if everything := h.everything; everything != nil && strings.HasPrefix(name, "data/") {
 		h.mu.Unlock()
 		everything(w, r)
+		return
+	}
+	if name != "" && name == h.failing {
+		h.mu.Unlock()
+		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
 	w.Header().Set("Access-Control-Allow-Origin", "*")
@@ -77,6 +83,12 @@ func (h *host) edit(path string, edit func([]byte) []byte) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.edits[path] = edit
+}
+
+func (h *host) fail(path string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.failing = path
 }
 
 // honest ends every lie.

@@ -149,8 +149,9 @@ func (w *world) testNamedFile(t *testing.T) {
 	for name, data := range map[string][]byte{base.SHA256(invented).Digits() + ".json": invented, "page.json": []byte("<!doctype html>")} {
 		r.choose(name, data)
 		r.awaits("#results", "names this file")
-		if r.holds(`document.querySelector("[data-verdict]")`) {
-			t.Errorf("%s, which no record names, has a verdict:\n%s", name, r.Text("#results"))
+		want := map[bool]string{true: "unsealed"}[name != "page.json"]
+		if got := strings.Join(r.all("[data-verdict]", "e.dataset.verdict"), " "); got != want {
+			t.Errorf("%s, which no record names, is %q:\n%s", name, got, r.Text("#results"))
 		}
 	}
 }

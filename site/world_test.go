@@ -56,11 +56,17 @@ func TestPages(t *testing.T) {
 	t.Run("not found", w.testNotFound)
 	t.Run("the journal's words", w.testJournalWords)
 	t.Run("the reader's place", w.testReadersPlace)
+	t.Run("runs, and a link to share", w.testRuns)
+	t.Run("a refresh fails", w.testFailedRefresh)
+	t.Run("the chain and the operator", w.testChainAndOperator)
+	t.Run("a wait and an offer", w.testWaitAndOffer)
+	t.Run("all that a reader gives", w.testAllThatIsGiven)
 	t.Run("paper", w.testPaper)
 
 	// These move the chain on, after which the export is an old copy.
 	t.Run("a model answers", w.testModelAnswers)
 	t.Run("the true return", w.testTrueReturn)
+	t.Run("an old copy", w.testOldCopy)
 	t.Run("a desk that has stopped", w.testStoppedDesk)
 }
 

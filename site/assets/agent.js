@@ -2,7 +2,6 @@
 
 import { agentView } from "./agent/view.js";
 import { awaitRecord } from "./check/absent.js";
-import { preloadVerifier } from "./check/verifier.js";
 import { asDesk, parameter } from "./lib/data.js";
 import { h } from "./lib/dom.js";
 import { Folder } from "./lib/folder.js";
@@ -19,4 +18,4 @@ start(async () => {
   }
   document.head.append(h("link", { rel: "alternate", type: "application/atom+xml", href: folder.feed().href }));
   return agentView(folder, summary);
-}).then(preloadVerifier);
+});

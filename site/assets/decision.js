@@ -6,7 +6,7 @@ import { Memory } from "./check/memory.js";
 import { inFull, verdictIcons, withCautions } from "./check/report.js";
 import { RPCChoice } from "./check/rpc.js";
 import { Run } from "./check/run.js";
-import { preloadVerifier } from "./check/verifier.js";
+import { prepareCheck } from "./check/verifier.js";
 import { followersPart, readFollowers } from "./decision/followers.js";
 import { leadPart, readDecision, storyPart, titleOf } from "./decision/record.js";
 import { asDesk, asObject, asSeq, parameter } from "./lib/data.js";
@@ -189,6 +189,7 @@ async function decisionPage(folder, summary, seq, reading) {
     return Boolean(followers);
   }
   speakOfMoney(traitsOf(record?.schemaVersion).decision);
+  prepareCheck(folder.page(seq));
   memory.consult(summary);
   follow(hero, folder, memory, summary, { drawn: await refresh(summary), onChange: refresh });
   const followers = h("section", { id: "followers", class: "stack" });
@@ -228,4 +229,4 @@ start(async () => {
     ? `This site has ${plural(summary.records, "record")} of this agent. Record ${seq} may not be published yet.`
     : "This site gave no files for an agent with that address.";
   return [awaitRecord(folder, summary, seq), deadEnd("No such record", explanation)];
-}).then(preloadVerifier);
+});

@@ -2,7 +2,6 @@
 
 import { keyChooser } from "./check/keys.js";
 import { RPCChoice } from "./check/rpc.js";
-import { preloadVerifier } from "./check/verifier.js";
 import { asDesk, bytesOf, get, thisSite, unpunctuated } from "./lib/data.js";
 import { fill, h } from "./lib/dom.js";
 import { Folder } from "./lib/folder.js";
@@ -96,12 +95,13 @@ start(async () => {
   ]);
   const rpc = new RPCChoice("any");
   const store = new Store(/** @type {VerifierState} */ ({ files: [], contents: [], verdicts: [] }));
-  const shown = h(
-    "div",
-    { id: "results", class: "stack", tabindex: -1 },
-    store.draw(h("div", { id: "tally", class: "stack", "aria-live": "polite" }), ["files", "verdicts"], tally),
-    store.draw(h("div", { class: "stack" }), ["files", "contents"], results),
+  const summed = store.draw(
+    h("div", { id: "tally", class: "stack", "aria-live": "polite" }),
+    ["files", "verdicts"],
+    tally,
   );
+  const shown = h("div", { id: "results", class: "stack", tabindex: -1 });
+  store.draw(shown, ["files", "contents"], (state) => state.contents?.length !== 0 && [summed, results(state)]);
   const page = h("div", { class: "narrow stack" });
 
   /** @returns {Omit<Choices, "tell">} */
@@ -189,4 +189,4 @@ start(async () => {
     ),
     shown,
   );
-}).then(preloadVerifier);
+});

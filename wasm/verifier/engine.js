@@ -6,7 +6,8 @@ import { Thread } from "./thread.js";
 
 /**
  * What main.go is asked to do. It can be sent to a worker.
- * @typedef {{ op: string, [member: string]: unknown }} Job
+ * A `cached` job takes the files that the browser has without asking their host, and an `offline` one asks no RPC.
+ * @typedef {{ op: string, cached?: boolean, offline?: boolean, [member: string]: unknown }} Job
  */
 
 /**
@@ -46,7 +47,7 @@ export class Engine {
       const outcome = await new Promise((resolve, reject) => {
         signal.throwIfAborted();
         signal.addEventListener("abort", () => reject(signal.reason), { signal: ended.signal });
-        program.run(job, { ...this.#services(program, ended.signal), emit, end: resolve }, reject, ended.signal);
+        program.run(job, { ...this.#services(job, program, ended.signal), emit, end: resolve }, reject, ended.signal);
       });
       keep = program.bytes <= KEEP_BYTES;
       if (outcome instanceof Uint8Array) return /** @type {Uint8Array<ArrayBuffer>} */ (outcome);
@@ -59,10 +60,11 @@ export class Engine {
 
   /**
    * What a job may wait for. Each takes an id first, under which its answer goes back.
+   * @param {Job} job
    * @param {Program} program
    * @param {AbortSignal} ended
    */
-  #services(program, ended) {
+  #services({ cached, offline }, program, ended) {
     /** @type {Set<AbortController>} */
     const pending = new Set();
     /** @type {Map<number, Promise<Thread | null>>} */
@@ -88,8 +90,10 @@ export class Engine {
       };
 
     return {
-      get: service((signal, url, limit) => get(url, limit, { signal })),
-      post: service((signal, url, body, limit, ms) => post(url, body, limit, ms, signal)),
+      get: service((signal, url, limit) => get(url, limit, { signal, cache: cached ? "force-cache" : undefined })),
+      post: service((signal, url, body, limit, ms) =>
+        post(url, body, limit, ms, offline ? AbortSignal.abort() : signal),
+      ),
       wait: service(sleep),
       delegate: service(async (signal, helper, job) => {
         if (!helpers.has(helper)) helpers.set(helper, Thread.start(this.#module));

@@ -91,6 +91,7 @@ async function read(url, init, limit, stallMs, totalMs, { signal, onBytes }) {
   let timer = setTimeout(watch, stallMs);
   signal?.addEventListener("abort", stop);
   try {
+    if (signal?.aborted) stop();
     signal?.throwIfAborted();
     const response = await open(new URL(url), { ...init, signal: controller.signal });
     answer.status = response.status;

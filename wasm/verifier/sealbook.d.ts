@@ -3,7 +3,7 @@ export function load(options?: LoadOptions | WebAssembly.Module): Promise<Sealbo
 
 /**
  * Fetches and starts the verifier ahead of load(), unless the reader has asked their browser to save data.
- * Given a decision page, it also fetches the files that its check will read. It asks no RPC, and never rejects.
+ * Given a decision page, it also fetches the files that its first check will read. It asks no RPC, and never rejects.
  */
 export function preload(page?: URL | string): Promise<void>;
 

@@ -20,6 +20,12 @@ let shared;
  */
 const waiting = new Set();
 
+/**
+ * What preload() does with a decision page, for each verifier.
+ * @type {WeakMap<api.Sealbook, (page: URL | string) => Promise<void>>}
+ */
+const rehearsals = new WeakMap();
+
 /** @type {typeof api.load} */
 export async function load(options = {}) {
   if (options instanceof WebAssembly.Module) return start({ module: options });
@@ -57,9 +63,10 @@ export async function preload(page) {
   const { connection } = /** @type {{ connection?: { saveData?: boolean } }} */ (globalThis.navigator ?? {});
   if (connection?.saveData || globalThis.matchMedia?.("(prefers-reduced-data: reduce)").matches) return;
   try {
-    // A first job starts the Go program. Drawing a proof also leaves its files in the browser's cache.
     const sealbook = await load();
-    await (page ? sealbook.proof(page) : sealbook.canon("{}"));
+    // A first job starts the Go program.
+    await sealbook.canon("{}");
+    if (page) await rehearsals.get(sealbook)?.(page);
   } catch {
     // The next load() tries again, and says why it fails.
   }
@@ -104,9 +111,20 @@ async function start(options) {
   }
 
   const text = (/** @type {Uint8Array} */ bytes) => new TextDecoder().decode(bytes);
-  return {
+  /** Whether a check has been asked for, which a rehearsal would only hold up. */
+  let asked = false;
+  /** @type {unknown} the page whose files, up to a seal, the browser's cache holds for its first check */
+  let rehearsed;
+
+  /** @type {api.Sealbook} */
+  const sealbook = {
     sha256: wasmSha256,
-    verify: async (target, options = {}) => JSON.parse(text(await run(targetJob("verify", target, options), options))),
+    async verify(target, options = {}) {
+      const job = targetJob("verify", target, options);
+      const cached = Boolean(job.url) && job.url === rehearsed;
+      [asked, rehearsed] = [true, undefined];
+      return JSON.parse(text(await run({ ...job, cached }, options)));
+    },
     audit: async (desk, options = {}) => JSON.parse(text(await run(auditJob(desk, options), options))),
     score: async (desk, options = {}) =>
       JSON.parse(text(await run({ ...auditJob(desk, options), op: "score" }, options))),
@@ -118,4 +136,12 @@ async function start(options) {
     canon: async (json) => run(bytesJob("canon", json), {}),
     hash: async (record) => text(await run(bytesJob("hash", record), {})),
   };
+  // A check with no RPC fetches the files, and has the browser compile most of the code that the real one will run.
+  rehearsals.set(sealbook, async (page) => {
+    if (asked) return;
+    const job = targetJob("verify", new URL(page, globalThis.location?.href), { rpc: ["https://rpc.invalid"] });
+    const report = JSON.parse(text(await run({ ...job, offline: true }, {})));
+    if (report.txHash && !asked) rehearsed = job.url;
+  });
+  return sealbook;
 }

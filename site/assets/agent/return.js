@@ -1,6 +1,6 @@
 // Check the return: the operator's claim at first, and then the statement that the reader's browser works out.
 
-import { rpcsPart } from "../check/report.js";
+import { rpcsPart, verdictPart } from "../check/report.js";
 import { Run } from "../check/run.js";
 import { claimedFigures } from "../lib/desk.js";
 import { fill, h } from "../lib/dom.js";
@@ -134,6 +134,13 @@ export function statementRun(page) {
     },
     describe(statement, state) {
       if (statement.verdict !== "verified") return { below: [feeds.offer(statement, run.start), rpcsPart(statement)] };
+      if (!trades(state) && statement.state === "seal_only") {
+        const summary = "This Desk only seals records, and cannot trade.";
+        return {
+          instead: verdictPart({ ...statement, summary }, { plainName: "Seals only" }),
+          below: rpcsPart(statement),
+        };
+      }
       return {
         above: guarded(() => claimWarning(compareClaim(state, statement))),
         ...statementWords(statement),

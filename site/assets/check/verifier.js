@@ -1,4 +1,4 @@
-// The way to the verifier. Its scripts are fetched apart from the page's own, which they must not delay.
+// The way to the verifier. A page that seldom needs it, as the home page, does not fetch its scripts.
 
 const loader = () => import("../../verifier/sealbook.js");
 
@@ -6,11 +6,11 @@ const loader = () => import("../../verifier/sealbook.js");
 export const verifier = async (options) => (await loader()).load(options);
 
 /**
- * Has the verifier fetched and started while the reader reads, and on a decision's page the files
- * that lead to its seal. If that fails, the first check says why.
+ * Has a record's check made ready while the reader reads. If that fails, the check itself says why.
+ * @param {URL} page the record's
  */
-export const preloadVerifier = () =>
+export const prepareCheck = (page) =>
   loader().then(
-    ({ preload }) => preload(new URLSearchParams(location.search).has("seq") ? location.href : undefined),
+    ({ preload }) => preload(page),
     () => {},
   );

@@ -63,7 +63,9 @@ function downloads({ folder, seq, shown, record }) {
   }
   const { snapshot } = shown;
   return [
-    note("The proof is one file with all that a check needs. It can be checked even after this site is gone."),
+    note(
+      "The proof is one file with the record, its way to the seal and the files that it names, except any that is withheld or too large. It can be checked even after this site is gone.",
+    ),
     h(
       "div",
       { class: "buttons" },

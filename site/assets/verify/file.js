@@ -2,7 +2,7 @@
 
 import { verifier } from "../check/verifier.js";
 import { openDecision, readDecision } from "../decision/record.js";
-import { asObject } from "../lib/data.js";
+import { asObject, asSHA256 } from "../lib/data.js";
 import { h } from "../lib/dom.js";
 import { notice } from "../lib/parts.js";
 import { claimsAction } from "../lib/words.js";
@@ -21,6 +21,30 @@ const largestRead = 64 * 2 ** 20 + 1;
 const encoded = (/** @type {string} */ text) => new TextEncoder().encode(text);
 
 /**
+ * The files that a proof carries, under the names that a site would give them. They are drawn, and then checked.
+ * @param {Sealbook} sealbook
+ * @param {Unchecked} record
+ * @param {Unchecked} carried
+ */
+async function bodiesIn(sealbook, record, carried) {
+  /** @type {Record<string, Uint8Array>} */
+  const bodies = {};
+  for (const [i, file] of Array.isArray(carried) ? carried.entries() : []) {
+    const { sha256: name, salted } = record?.files?.[i] ?? {};
+    const hex = typeof file?.hex === "string" && (file.hex.replace(/^0x/, "").match(/../g) ?? []);
+    const bytes =
+      typeof file?.text === "string"
+        ? encoded(file.text)
+        : hex && Uint8Array.from(hex, (pair) => Number.parseInt(String(pair), 16));
+    const digits = bytes && (salted ? await sha256(sealbook, bytes) : name);
+    if (!bytes || !asSHA256(name) || !digits) continue;
+    bodies[digits] = bytes;
+    if (salted) bodies[name] = encoded(JSON.stringify({ salt: file.salt, sha256: digits }));
+  }
+  return bodies;
+}
+
+/**
  * @param {Sealbook} sealbook
  * @param {Uint8Array} bytes
  * @param {Unchecked} content a proof or a record
@@ -32,7 +56,7 @@ async function checkRecord(sealbook, bytes, content, choices) {
   const record = isProof ? content.records?.[0] : content;
   const [folder, head] = await Promise.all([folderOf(site, record), anyHead(site, record?.chainId ?? null)]);
   const namesSeal = Boolean(isProof && content.seal);
-  const decision = await openDecision(record, {}, folder);
+  const decision = await openDecision(record, { bodies: await bodiesIn(sealbook, record, content.files) }, folder);
   // A proof is judged by its own snapshot and mandate, never by the site's.
   if (isProof) {
     decision.shown.snapshot = typeof content.snapshot === "string" ? encoded(content.snapshot) : undefined;
