@@ -35,6 +35,7 @@ func TestBrowser(t *testing.T) {
 		"brotli and cache": brotliAndCache,
 		"preload":          preload,
 		"beside Go's wasm": besideGo,
+		"under Vite":       viteDev,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, w, browser.Page(t)) })
 	}
@@ -287,8 +288,17 @@ func preload(t *testing.T, w world, page *browsertest.Page) {
 		t.Errorf("callers who join a preload get %s, from %q", got, copies)
 	}
 	script[chromedp.Void](page, w, begin+`await preload(world.Site + "/decision.html?desk=" + world.Desk + "&seq=" + world.Records)`)
-	if fetched(page, "/records/39.jsonl") != 1 || fetched(page, "/seals/0.jsonl") != 1 || fetched(page, w.RPC) != 0 {
+	if fetched(page, "/records/39.jsonl") != 1 || fetched(page, "/seals/0.jsonl") != 1 || fetched(page, w.RPC)+fetched(page, ".invalid") != 0 {
 		t.Errorf("a page's preload fetched %v", page.Requests())
+	}
+	// Only the first check takes what the preload fetched.
+	for _, want := range []int{1, 2} {
+		verdict := script[string](page, w, begin+`
+			const page = new URL(world.Site + "/decision.html?desk=" + world.Desk + "&seq=" + world.Records);
+			return (await (await load()).verify(page, { rpc: [world.RPC] })).verdict`)
+		if got := fetched(page, "/records/39.jsonl"); verdict != "verified" || got != want {
+			t.Errorf("%s after %d requests for the records, want %d", verdict, got, want)
+		}
 	}
 }
 
