@@ -196,8 +196,9 @@ func (r reader) screen(width int64, scheme string) {
 
 func (r reader) unfold() {
 	r.t.Helper()
-	r.run(`for (const fold of document.querySelectorAll("details")) fold.open = true`)
-	r.Wait(`[...document.querySelectorAll(".fold-body")].every(e => e.textContent && e.textContent !== "Loading…")`)
+	// Some folds come after the rest of the page.
+	r.Wait(`[...document.querySelectorAll("details")].every(fold => fold.open = true) &&
+		[...document.querySelectorAll(".fold-body")].every(e => e.textContent && e.textContent !== "Loading…")`)
 }
 
 func (r reader) fitsAPhone() {

@@ -123,7 +123,7 @@ func (w *world) testEmbed(t *testing.T) {
 			return element.shadowRoot.textContent;
 		})`)
 	}
-	if text := says(w.trade); !strings.Contains(text, "Verified") || !strings.Contains(text, " 2026, ") || strings.Contains(text, "2026-09-") {
+	if text := says(w.trade); !strings.Contains(text, "Verified") || !strings.Contains(text, "Not proven: that") || !strings.Contains(text, " 2026, ") || strings.Contains(text, "2026-09-") {
 		t.Errorf("of a trade, the embed says: %s", text)
 	}
 	if text := says(w.unsealed); !strings.Contains(text, " due by 25 Sep") || strings.Contains(text, "2026-09-") {

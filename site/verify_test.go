@@ -54,7 +54,7 @@ func (w *world) testPastedHash(t *testing.T) {
 	r.verdict("#decision", "verified")
 
 	r.paste("0x" + strings.Repeat("0", 64))
-	r.sees("#results .notice", "no record or file with that hash")
+	r.sees("#results .notice", "no record, file or transaction with that hash")
 	r.paste(w.wait.Fingerprint[:60])
 	r.sees("#results .notice", "not a whole hash")
 

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/sealbook/sealbook/shared/archive"
-	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
 	"github.com/sealbook/sealbook/shared/verify/internal/evidence"
 	"github.com/sealbook/sealbook/shared/verify/internal/judge"
@@ -25,7 +24,7 @@ func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transa
 		return
 	case tx == nil:
 		c.step(judge.Seal, judge.Skipped.With(judge.NoSealOffered))
-		c.report.SealDue = first.Date + base.Day
+		c.report.SealDue = judge.SealDue(first)
 		return
 	}
 	if !walk.Whole && worst.Grade == judge.Unchecked {

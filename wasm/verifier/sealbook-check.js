@@ -102,6 +102,9 @@ function reportView(report, choose) {
       el("strong", {}, VERDICTS[report.verdict]),
       el("p", {}, readable(report.summary)),
       ...dueLine(report),
+      ...(report.verdict === "verified" ? report.notProven.slice(0, 1) : []).map((limit) =>
+        el("p", {}, `Not proven: ${limit.charAt(0).toLowerCase()}${limit.slice(1)}`),
+      ),
       ...list("", caveats),
       el("p", {}, readable(report.next)),
       ...rpcOffer(report, choose),

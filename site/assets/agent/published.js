@@ -1,6 +1,7 @@
 // Reads the operator's word for the agent page.
 
 import { asObject } from "../lib/data.js";
+import { fileOf } from "../lib/folder.js";
 import { paths } from "../lib/formats.js";
 
 /** @import { Point, Summary } from "../../types.js" */
@@ -31,7 +32,8 @@ export async function readPublished(folder, summary, before) {
     /** @type {Point[]} */
     const points = Array.isArray(file?.points) ? file.points : [];
     const seq = points.findLast((point) => point?.tradeSeq)?.tradeSeq;
-    return { points, latestTrade: seq ? await folder.row(seq) : null };
+    const rows = seq ? await tried(folder.rows(fileOf(seq))) : null;
+    return { points, latestTrade: rows?.find?.((row) => row?.seq === seq) ?? null };
   }
 
   const readingNewest = record(summary.records);

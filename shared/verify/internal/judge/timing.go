@@ -36,6 +36,9 @@ func lateAt(r *record.Record) base.Time {
 	return r.Date + 26*base.Hour
 }
 
+// SealDue is when a running agent will have sealed a record: ours within a day, and any other before it is late.
+func SealDue(r *record.Record) base.Time { return min(r.Date+base.Day, lateAt(r)) }
+
 // Late reports whether the seal came long after the record's date.
 func (c *Checked) Late() bool {
 	return c.SealedAt != 0 && c.SealedAt > lateAt(c.Decision.Record)
