@@ -267,11 +267,13 @@ func TestAFolderGivesWhatItsIndexAndHeadLeaveOut(t *testing.T) {
 	grow(t, from, 10)
 	dir := exported(t, from)
 	ok(os.WriteFile(filepath.Join(dir, archive.IndexPath), []byte(`{"v":1,"desks":[]}`), 0o644))
-	for location, harm := range map[string]func(){
-		dir:           func() { ok(os.WriteFile(dir+head, stale, 0o644)) },
-		dir + "/data": func() { ok(os.Remove(dir + head)) },
-	} {
-		harm()
+	// In this order, since a folder with no head counts no seals, and the export after it has none.
+	for _, location := range []string{dir, dir + "/data"} {
+		if location == dir {
+			ok(os.WriteFile(dir+head, stale, 0o644))
+		} else {
+			ok(os.Remove(dir + head))
+		}
 		to := pgtest.New(t).Pool
 		if r := must(rebuildFrom(t, to, location)); r.New != 260 || r.Lacking != nil {
 			t.Errorf("%s: %+v", location, r)

@@ -89,7 +89,7 @@ func (r *Reader) readTransfers(
 	}
 	filter.Topics = []base.Hash{transferTopic, desk}
 	sent, err := Scan(ctx, r, filter, r.parseTransfer, func(block uint64) { progress(to + block) })
-	transfers := append(received, sent...)
+	transfers := slices.Concat(received, sent)
 	slices.SortFunc(transfers, func(a, b Transfer) int { return a.Compare(b.Position) })
 	return transfers, err
 }

@@ -53,7 +53,7 @@ func newChart(h *History) *chart {
 		walk: newWalk(h), follower: newFollower(h), purchases: make([]purchase, len(h.Assets)),
 		ownPath: path{unchanged, zero}, followerPath: path{unchanged, zero}, benchmark: unchanged, level: zero, area: zero,
 	}
-	c.walk.chart = c
+	c.chart = c
 	c.expect(h.Benchmark)
 	for i := range h.Assets {
 		if h.Assets[i].Kind == Token {
