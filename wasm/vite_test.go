@@ -17,6 +17,7 @@ func viteDev(t *testing.T, w world, page *browsertest.Page) {
 	for _, version := range []string{"vite6", "vite7"} {
 		app := t.TempDir()
 		check(t, os.CopyFS(filepath.Join(app, "node_modules/sealbook"), os.DirFS(filepath.Join(w.Dir, "verifier"))))
+		write(t, app, "package.json", `{"type": "module"}`)
 		write(t, app, "index.html", `<!doctype html><body><script type="module" src="./main.js"></script>`)
 		write(t, app, "main.js", `import { load } from "sealbook";
 			const post = Worker.prototype.postMessage;

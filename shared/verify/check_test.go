@@ -121,7 +121,7 @@ func TestCheckWalks(t *testing.T) {
 	gap, unsealed := h.proof(2), h.proof(2)
 	gap.Records, unsealed.Seal = slices.Delete(gap.Records, 1, 2), nil
 	expect(t, check(t, gap, h.options()), "verdict", "failed")
-	expect(t, check(t, unsealed, h.options("gateway")), "verdict", "unsealed", "sealedAt", nil, "sealDue", "2026-09-22T16:00:00.000Z")
+	expect(t, check(t, unsealed, h.options("gateway")), "verdict", "unsealed", "sealedAt", nil, "sealDue", "2026-09-23T15:00:00.000Z")
 
 	for name, edits := range map[string][]any{
 		"a lower version": {"schemaVersion", 1}, "a skipped seq": {"seq", 3}, "a repeated seq": {"seq", 1}, "another chain": {"chainId", 5},

@@ -2,8 +2,7 @@
 // with brotli, and with gzip for a browser that cannot unpack brotli by itself on a host that does not label it.
 
 import { brotliBytes, gzipBytes, wasmBytes, wasmSha256 } from "./build.js";
-import { get } from "./io.js";
-import { movedFrom } from "./moved.js";
+import { get, movedFrom } from "./io.js";
 
 /** @import { LoadOptions } from "./sealbook.js" */
 /** @typedef {{ url: URL, format: string, size: number }} Copy */

@@ -1,6 +1,6 @@
 // An engine in a Web Worker, with the same face as one in this thread. worker.js is the other end.
 
-import { movedFrom } from "./moved.js";
+import { movedFrom } from "./io.js";
 
 /** @import { Hooks, Job } from "./engine.js" */
 
