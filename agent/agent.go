@@ -28,6 +28,7 @@ import (
 	"github.com/sealbook/sealbook/agent/internal/market"
 	"github.com/sealbook/sealbook/agent/internal/schedule"
 	"github.com/sealbook/sealbook/agent/internal/state"
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/lease"
 	"github.com/sealbook/sealbook/internal/metrics"
@@ -108,7 +109,7 @@ func (d *desk) trades() bool { return d.Mandate.Mode == "ask_first" || d.Mandate
 // of the chain or the model yet. The database must have had [ledger.Ledger.Migrate].
 func New(ctx context.Context, db *pgxpool.Pool, c Config) (*Agent, error) {
 	if c.Now == nil {
-		c.Now = wallClock
+		c.Now = clock.Now
 	}
 	a := &Agent{
 		db: db, ledger: ledger.New(db), now: c.Now, siteURL: c.SiteURL, every: cmp.Or(c.Every, 5*time.Minute),
@@ -136,8 +137,6 @@ func New(ctx context.Context, db *pgxpool.Pool, c Config) (*Agent, error) {
 	}
 	return a, nil
 }
-
-func wallClock() base.Time { return base.Time(time.Now().UnixMilli()) }
 
 func (a *Agent) add(ctx context.Context, settings Desk) (*desk, error) {
 	address, mode := settings.Mandate.Desk, settings.Mandate.Mode

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/sealbook/sealbook/agent/internal/state"
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/sender"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
@@ -36,7 +37,7 @@ func (o Owner) state() state.Desk { return state.Desk{DB: o.DB, Address: o.Desk}
 
 func (o Owner) now() base.Time {
 	if o.Now == nil {
-		return wallClock()
+		return clock.Now()
 	}
 	return o.Now()
 }

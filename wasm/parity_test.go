@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/tools/demo"
@@ -22,7 +23,7 @@ import (
 )
 
 func TestCommandAndBrowserAgreeOnTheDemo(t *testing.T) {
-	d, err := demo.Start(t.Context(), demo.Options{History: 48 * time.Hour, DatabaseURL: pgtest.Empty(t)})
+	d, err := demo.Start(t.Context(), demo.Options{History: 48 * time.Hour, End: devnettest.Tuesday, DatabaseURL: pgtest.Empty(t)})
 	check(t, err)
 	defer d.Close()
 	page := browsertest.New(t).Page(t)

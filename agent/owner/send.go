@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/shared/base"
@@ -40,7 +40,7 @@ func (x *Session) message(ctx context.Context, from base.Address, st step, life 
 			return transact.Message{}, err
 		}
 		// The newest block of an idle chain may be old, hence the wall clock.
-		now := max(header.Time, base.Time(time.Now().UnixMilli()))
+		now := max(header.Time, clock.Now())
 		st.call.Data = st.withDeadline((now + life).Unix())
 	}
 	return transact.Message{From: from, To: st.call.To, Value: st.value, Data: st.call.Data}, nil

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/hex"
 	"math/big"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/sealbook/sealbook/internal/config"
+	"github.com/sealbook/sealbook/internal/testing/clocktest"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/tools/demo"
@@ -20,12 +22,12 @@ import (
 func TestAgentScripts(t *testing.T) {
 	params := scriptParams("testdata/agent")
 	params.Setup = func(env *testscript.Env) error {
-		// The program reads the machine's clock, so no script may count on the market being open.
 		chain, owner := devnettest.Start(t, devnet.Options{Still: true}), devnet.Key("owner")
 		chain.FollowWallClock()
 		chain.SendETH(devnet.AddressOf(owner), big.NewInt(1e18))
 		chain.Mint(chain.USDG, devnet.AddressOf(owner), devnet.Dollars(1000))
 		env.Vars = append(env.Vars, "DATABASE_URL="+pgtest.Empty(t), "SEALBOOK_OWNER_KEY="+hex.EncodeToString(crypto.FromECDSA(owner)))
+		env.Setenv(clocktest.Variable, os.Getenv(clocktest.Variable))
 		return config.WriteChain(filepath.Join(env.WorkDir, "chain.toml"), "data", demo.ChainConfig(chain))
 	}
 	testscript.Run(t, params)

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sealbook/sealbook/agent"
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/ledger/pg"
 	"github.com/sealbook/sealbook/shared/base"
@@ -31,7 +31,7 @@ func approvalsCommand() *cobra.Command {
 
 func listApprovals(cmd *cobra.Command, _ []string) error {
 	return withDesks(cmd, false, func(cfg *config.Config, db *pg.DB) error {
-		now, none := base.Time(time.Now().UnixMilli()), true
+		now, none := clock.Now(), true
 		for _, d := range cfg.Desks {
 			requests, err := agent.Owner{DB: db.Pool, Desk: d.Address}.Requests(cmd.Context())
 			if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger/backup"
 	"github.com/sealbook/sealbook/ledger/pg"
@@ -33,7 +34,7 @@ no key and no config: keep copies of those too.
 		Example: "  sealbook backup\n  sealbook backup nightly.zip --force",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			name := time.Now().UTC().Format("sealbook-20060102-150405.zip")
+			name := clock.Time().UTC().Format("sealbook-20060102-150405.zip")
 			if len(args) > 0 {
 				name = args[0]
 			}

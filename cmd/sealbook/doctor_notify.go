@@ -3,10 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/internal/telegram"
@@ -19,7 +19,7 @@ func sendTestNotice(cmd *cobra.Command, cfg *config.Config) error {
 	if len(cfg.Desks) > 0 {
 		desk = cfg.Desks[0].Address
 	}
-	notice := notify.New("test", desk, base.Time(time.Now().UnixMilli()), "This is a test from `sealbook doctor --notify`. Sealbook's notices reach you here.")
+	notice := notify.New("test", desk, clock.Now(), "This is a test from `sealbook doctor --notify`. Sealbook's notices reach you here.")
 	notice.URL = cfg.SiteURL
 	var results []error
 	tried := func(channel string, err error) {

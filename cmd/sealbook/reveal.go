@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/server/reveal"
 	"github.com/sealbook/sealbook/shared/base"
@@ -32,7 +32,7 @@ a terminal, and prints the seq of each record whose files it has published. A se
 shows them at once, and an export when it next runs.`,
 		Example: "  sealbook reveal 7 10-20\n  sealbook reveal 7 --file response\n  sealbook reveal --older-than 30d",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			choice, err := reveal.ReadChoice(args, olderThan, files, time.Now())
+			choice, err := reveal.ReadChoice(args, olderThan, files, clock.Time())
 			if err != nil {
 				return exit(exitUsage, err)
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/notify"
 	"github.com/sealbook/sealbook/internal/tools/watch"
@@ -37,7 +38,7 @@ With --once: ` + verdictsHelp,
 		GroupID: groupCheck,
 		Args:    cobra.ExactArgs(1),
 	}
-	o := watch.Options{Transport: transport.Native{}, Files: transport.Native{}, Now: func() base.Time { return base.Time(time.Now().UnixMilli()) }}
+	o := watch.Options{Transport: transport.Native{}, Files: transport.Native{}, Now: clock.Now}
 	cmd.Flags().StringVar(&o.Dir, "dir", "", "keep the copy in this `folder`")
 	cmd.Flags().StringArrayVar(&o.RPC, "rpc", nil, "ask the RPC at this `URL` in place of the built-in one; repeat it to require that several agree")
 	desk := cmd.Flags().String("desk", "", "on a site with several desks, watch the one at this `address`")
@@ -126,7 +127,7 @@ func watchRound(cmd *cobra.Command, w *watch.Watch, before watch.Round) (watch.R
 	if erase(); err != nil {
 		return round, err
 	}
-	lines := []string{fmt.Sprintf("%s %s: %s", time.Now().UTC().Format(time.RFC3339), strings.ToUpper(string(round.Verdict)), round.Summary)}
+	lines := []string{fmt.Sprintf("%s %s: %s", clock.Time().UTC().Format(time.RFC3339), strings.ToUpper(string(round.Verdict)), round.Summary)}
 	if round.Audit != nil && round.Audit.Verdict == round.Verdict {
 		for _, caveat := range round.Audit.Caveats {
 			lines = append(lines, "  ! "+caveat.Text)

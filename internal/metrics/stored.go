@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 )
@@ -63,7 +64,7 @@ func (s stored) collect(ctx context.Context, desk base.Address, out chan<- prome
 		return err
 	}
 	if oldest, err := book.Record(ctx, desk, sealed+1); err == nil {
-		age = max(0, time.Since(time.UnixMilli(int64(oldest.Date))).Seconds())
+		age = max(0, clock.Time().Sub(time.UnixMilli(int64(oldest.Date))).Seconds())
 	} else if !errors.Is(err, ledger.ErrNotFound) {
 		return err
 	}

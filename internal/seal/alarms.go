@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/deskstate"
 	"github.com/sealbook/sealbook/internal/keys"
@@ -57,7 +57,7 @@ func (a *alarms) set(ctx context.Context, kind string, subject base.Address, on 
 	if was, known := a.on[kind]; known && was == on || !a.box.Wants(kind) {
 		return nil
 	}
-	n := notify.New(event, a.desk, base.Time(time.Now().UnixMilli()), fmt.Sprintf("Desk %q %s", a.name, text))
+	n := notify.New(event, a.desk, clock.Now(), fmt.Sprintf("Desk %q %s", a.name, text))
 	err := pgx.BeginFunc(ctx, a.box.DB, func(tx pgx.Tx) error { return a.box.SetAlarm(ctx, tx, kind, subject, on, n) })
 	if err == nil {
 		a.on[kind] = on

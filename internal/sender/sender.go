@@ -17,6 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/sender/checkpoint"
 	"github.com/sealbook/sealbook/internal/sender/env"
 	"github.com/sealbook/sealbook/internal/sender/events"
@@ -83,7 +84,7 @@ type Sender struct {
 func New(c Config) *Sender {
 	e := &env.Env{Pool: c.Pool, Ledger: ledger.New(c.Pool), RPC: c.RPC, ChainID: c.ChainID, Now: c.Now, Sleep: c.Sleep, Log: c.Log}
 	if e.Now == nil {
-		e.Now = func() base.Time { return base.Time(time.Now().UnixMilli()) }
+		e.Now = clock.Now
 	}
 	if e.Sleep == nil {
 		e.Sleep = transact.Sleep

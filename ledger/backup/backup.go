@@ -22,6 +22,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/migrations"
 )
 
@@ -78,7 +79,7 @@ func Save(ctx context.Context, pool *pgxpool.Pool, name string) (Manifest, error
 
 // Write streams the database as it is at one moment. The agent may keep running.
 func Write(ctx context.Context, pool *pgxpool.Pool, w io.Writer) (m Manifest, err error) {
-	m = Manifest{V: 1, TakenAt: time.Now().UTC().Truncate(time.Second)}
+	m = Manifest{V: 1, TakenAt: clock.Time().UTC().Truncate(time.Second)}
 	switch m.Schema, err = migrations.Version(ctx, pool); {
 	case err != nil:
 		return m, err

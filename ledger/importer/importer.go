@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -156,7 +156,7 @@ func (l *line) parse(text []byte) (ledger.Entry, error) {
 
 // checkDate refuses a record that could not be sealed now, and would hold up the seal of every later one.
 func checkDate(body canon.Value) error {
-	now := base.Time(time.Now().UnixMilli())
+	now := clock.Now()
 	if date := record.DateOf(body); date > now+record.MaxLead {
 		return fmt.Errorf("the record is dated %s, in the future, since this machine's clock says %s: one of the two clocks is wrong", date, now)
 	}

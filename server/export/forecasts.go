@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 )
@@ -20,7 +20,7 @@ func (e *Exporter) revealForecasts(ctx context.Context, desk base.Address) error
 	if e.forecasts[desk] == nil {
 		e.forecasts[desk] = &ledger.Forecasts{Desk: desk}
 	}
-	_, err := e.forecasts[desk].RevealEnded(ctx, e.ledger, base.Time(time.Now().UnixMilli()))
+	_, err := e.forecasts[desk].RevealEnded(ctx, e.ledger, clock.Now())
 	refusal, _ := errors.AsType[*pgconn.PgError](err)
 	if err == nil || refusal != nil && (refusal.Code == insufficientPrivilege || refusal.Code == readOnlyTransaction) {
 		return nil

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"time"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/server/view"
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/base"
@@ -77,7 +77,7 @@ func (f *folder) putIndex(desks []base.Address) error {
 // finish dates the site, if it has changed, and notes how far the export got.
 func (f *folder) finish() error {
 	if f.changed > 0 || !f.has(view.SitePath) {
-		if err := f.put(view.SitePath, view.SiteFile(base.Time(time.Now().UnixMilli()))); err != nil {
+		if err := f.put(view.SitePath, view.SiteFile(clock.Now())); err != nil {
 			return err
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/sealbook/sealbook/internal/testing/browsertest"
+	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/tools/demo"
@@ -37,7 +38,7 @@ type published struct {
 }
 
 func TestReaders(t *testing.T) {
-	d := must(demo.Start(t.Context(), demo.Options{History: time.Hour, DatabaseURL: pgtest.Empty(t)}))
+	d := must(demo.Start(t.Context(), demo.Options{History: time.Hour, End: devnettest.Tuesday, DatabaseURL: pgtest.Empty(t)}))
 	defer d.Close()
 	sealed := must(ledger.New(d.DB.Pool).SealedThrough(t.Context(), d.Rebalance))
 	p := published{

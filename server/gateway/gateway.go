@@ -16,6 +16,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common/lru"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/signer"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/archive"
@@ -68,7 +69,7 @@ type Gateway struct {
 // that a crash cut short. Follow it with [Gateway.Serve].
 func Open(ctx context.Context, o Options) (*Gateway, error) {
 	if o.Now == nil {
-		o.Now = time.Now
+		o.Now = clock.Time
 	}
 	o.Site, o.Log = cmp.Or(o.Site, http.NotFoundHandler()), cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	g := &Gateway{

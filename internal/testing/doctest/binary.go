@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/gofrs/flock"
+
+	"github.com/sealbook/sealbook/internal/testing/clocktest"
 )
 
 // Root is the checkout's top folder.
@@ -59,7 +61,7 @@ var binary = sync.OnceValues(func() (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/sealbook")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w "+clocktest.LinkerFlag, "-o", path, "./cmd/sealbook")
 	build.Dir = top
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building sealbook: %w\n%s", err, output)

@@ -12,7 +12,7 @@ const module = "github.com/sealbook/sealbook/"
 
 // A folder imports only itself and those of a lower layer. The longest name that fits counts.
 var layers = map[string]int{
-	"shared": 0, "contracts": 1, "migrations": 1, "wasm": 1, "internal/transport": 1, "site": 2, "ledger": 2,
+	"shared": 0, "contracts": 1, "migrations": 1, "wasm": 1, "internal/transport": 1, "internal/clock": 1, "site": 2, "ledger": 2,
 	"internal": 3, "agent": 4, "server": 4, "internal/tools": 5, "cmd": 6,
 	"internal/testing": 7, "site/internal": 8, "examples": 8, "shared/internal/shapetest": 8,
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/ethereum/go-ethereum/crypto"
 	"github.com/gofrs/flock"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
 	"github.com/sealbook/sealbook/ledger/pg"
@@ -69,7 +70,7 @@ type Demo struct {
 func Start(ctx context.Context, o Options) (_ *Demo, err error) {
 	o.History, o.News = cmp.Or(o.History, 4*24*time.Hour), cmp.Or(o.News, io.Discard)
 	if o.End.IsZero() {
-		o.End = time.Now()
+		o.End = clock.Time()
 	}
 	d := &Demo{options: o}
 	defer func() {

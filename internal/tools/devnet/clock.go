@@ -1,6 +1,10 @@
 package devnet
 
-import "time"
+import (
+	"time"
+
+	"github.com/sealbook/sealbook/internal/clock"
+)
 
 // While the chain follows the wall clock.
 const (
@@ -16,7 +20,7 @@ func (c *Chain) Now() time.Time {
 }
 
 func (c *Chain) clock() time.Time {
-	if wall := time.Now().UTC(); c.follows && wall.After(c.now) {
+	if wall := clock.Time().UTC(); c.follows && wall.After(c.now) {
 		return wall
 	}
 	return c.now
@@ -50,7 +54,7 @@ func (c *Chain) advance(to time.Time, step time.Duration) {
 func (c *Chain) FollowWallClock() {
 	c.locked(func() {
 		if !c.follows {
-			c.advance(time.Now(), time.Hour)
+			c.advance(clock.Time(), time.Hour)
 			c.follows = true
 			go c.tick()
 		}

@@ -33,6 +33,7 @@ import (
 	"github.com/ethereum/go-ethereum/params"
 	"github.com/ethereum/go-ethereum/rpc"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/shared/base"
 )
 
@@ -101,7 +102,7 @@ func Start(ctx context.Context, o Options) (*Chain, error) {
 		return nil, fmt.Errorf("the local chain has 4 to %d assets, not %d", len(stocks), o.Assets)
 	}
 	if o.Start.IsZero() {
-		o.Start = time.Now()
+		o.Start = clock.Time()
 	}
 	uniswap, err := loadUniswap(ctx)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/clock"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -34,7 +35,7 @@ func (e *exam) checkRPC(ctx context.Context) bool {
 	e.block, e.gasPrice = block, price
 	e.checkLogs(ctx)
 	const remedy = "set the clock; if it is right, the RPC lags: " + anotherRPC
-	skew := time.Since(time.UnixMilli(int64(block.Time))).Abs().Round(time.Second)
+	skew := clock.Time().Sub(time.UnixMilli(int64(block.Time))).Abs().Round(time.Second)
 	found := fmt.Sprintf("the newest block is %s from this machine's clock", skew)
 	switch {
 	case skew <= maxSkew:
