@@ -161,10 +161,15 @@ func TestAnEntryIsLateAfterAnHour(t *testing.T) {
 	for age, late := range map[base.Time]bool{base.Hour: false, base.Hour + 1: true, 25 * base.Hour: true} {
 		h := newPuppet(chain)
 		h.note("decidedAt", h.now()-25*base.Hour)
-		h.act(operator, checkpoint, h.entry("1", false, "decidedAt", h.now()-age))
+		date := h.now() - age
+		h.act(operator, checkpoint, h.entry("1", false, "decidedAt", date))
 		report := h.checkPage(t, 2)
 		expect(t, report, "verdict", "verified", "late", late, "caveat.late", late, "says", "Record 2 was sealed on the chain at "+report.SealedAt.String()[:19])
 		expect(t, h.checkPage(t, 1), "late", false)
+
+		unsealed := h.proof(2)
+		unsealed.Seal = nil
+		expect(t, check(t, unsealed, h.options()), "verdict", "unsealed", "sealDue", (date + base.Hour).String())
 		expect(t, h.deepAudit(t), "verdict", "verified", "caveat.late", late)
 	}
 }
