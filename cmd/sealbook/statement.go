@@ -37,6 +37,7 @@ Exit codes: 0 verified, 2 bad usage or unreadable input, 4 inconclusive.`,
 	}
 	f := addCheckFlags(cmd)
 	cmd.Flags().Lookup("desk").Usage = "on a site with several desks, pick the one at this `address`"
+	_ = cmd.Flags().MarkHidden("trust-key") // a statement reads no answer
 	csv := cmd.Flags().String("csv", "", "also write every deposit, withdrawal and trade to this `file`")
 	others := cmd.Flags().Bool("others", false, "also list the other Desks that were deployed by an address that has signed for this one")
 	var o statement.Options
