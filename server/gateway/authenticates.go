@@ -1,12 +1,15 @@
 package gateway
 
 import (
+	"cmp"
 	"encoding/base64"
 	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // A file that holds a credential is discarded for good, and one that is missed is published.
@@ -73,24 +76,58 @@ func isSession(cookie string) bool { return strings.Contains(strings.ToLower(coo
 func secretsOfFields(fields map[string][]string) (secrets []string) {
 	for name, values := range fields {
 		for _, value := range values {
-			secret := withoutScheme(value)
-			hasScheme := secret != value && couldBeNoWord(secret) // and so is not "Basic materials"
-			if !hasScheme && !authenticates(name, secret) {
-				continue
-			}
-			secrets = append(secrets, secret)
-			if scheme, _, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "Basic") {
-				pair, _ := base64.StdEncoding.DecodeString(secret)
-				user, password, _ := strings.Cut(string(pair), ":")
-				secrets = append(secrets, password)
-				if password == "" {
-					secrets = append(secrets, user)
-				}
-			}
+			secrets = append(secrets, secretsOfField(name, value)...)
 		}
 	}
 	return secrets
 }
+
+func secretsOfField(name, value string) (secrets []string) {
+	// A router's settings, such as Portkey's, come as JSON with the providers' keys inside.
+	if settings := gjson.Parse(value); settings.Type == gjson.JSON && gjson.Valid(value) {
+		secrets = secretsOfSettings(name, settings, deepestSetting)
+	}
+	if bare := withoutScheme(value); authenticates(name, bare) || strings.HasPrefix(bare, keyPrefix) && couldBeNoWord(bare) {
+		secrets = append(secrets, bare)
+	}
+	// Providers have schemes of their own, such as Token, Key and Api-Key.
+	words := strings.Fields(value)
+	if len(words) != 2 {
+		return secrets
+	}
+	scheme, secret := words[0], words[1]
+	isStandard := withoutScheme(value) != value && couldBeNoWord(secret) // and so is not "Basic materials"
+	if !isStandard && !authenticates(name, secret) {
+		return secrets
+	}
+	pair := secret
+	if strings.EqualFold(scheme, "Basic") {
+		decoded, _ := base64.StdEncoding.DecodeString(secret)
+		pair = string(decoded)
+	}
+	user, password, _ := strings.Cut(pair, ":")
+	return append(secrets, secret, cmp.Or(password, user))
+}
+
+// deepestSetting bounds the search, since each level of a header's JSON is read again.
+const deepestSetting = 8
+
+func secretsOfSettings(name string, settings gjson.Result, depth int) (secrets []string) {
+	// Among settings, "key" alone is as likely to name one of them.
+	if text := withoutScheme(settings.Str); authenticates(name, text) && (name != keyParameter || couldBeNoWord(text)) {
+		secrets = []string{text}
+	}
+	if settings.Type == gjson.JSON && depth > 0 {
+		settings.ForEach(func(member, value gjson.Result) bool {
+			secrets = append(secrets, secretsOfSettings(cmp.Or(member.Str, name), value, depth-1)...)
+			return true
+		})
+	}
+	return secrets
+}
+
+// keyPrefix starts the API keys of most providers.
+const keyPrefix = "sk-"
 
 var (
 	// A word, a version and a model's name have no run of letters and digits as long as a key's.
@@ -116,7 +153,7 @@ func secretsOfURL(u *url.URL) []string {
 
 func looksLikeKey(segment string) bool {
 	switch {
-	case strings.HasPrefix(segment, "sk-"):
+	case strings.HasPrefix(segment, keyPrefix):
 		return true
 	case longRun.MatchString(segment):
 		return hasDigit(segment) || segment != strings.ToLower(segment)

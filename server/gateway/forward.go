@@ -90,5 +90,5 @@ func (g *Gateway) keySent(r *http.Request, to target) string {
 			return withoutScheme(value)
 		}
 	}
-	return r.URL.Query().Get("key")
+	return r.URL.Query().Get(keyParameter)
 }
