@@ -28,6 +28,9 @@ type Choice struct {
 	ConfigNamed bool // the path is not merely the default
 	// DeskOptional is for a command that can do without one, and AnyChain for one that need not be on the config's.
 	DeskOptional, AnyChain bool
+	// SpendsOperator is for a command that signs with the operator's key. Where there is a config
+	// it is always read, since it says where that key is, and whether its first nonce is spoken for.
+	SpendsOperator bool
 }
 
 // A Desk is a Session with the desk that was chosen, and what this machine knows of it.
@@ -54,7 +57,7 @@ func (d *Desk) Connect(ctx context.Context, c Choice) error {
 	namesNoEntry := !d.address.IsZero() || c.Desk == "" && c.DeskOptional
 	// An RPC from the environment is usually there to replace a config's, so it stands alone only where there is none.
 	namesRPC := c.RPC != "" || strings.TrimSpace(os.Getenv(config.EnvRPC)) != "" && errFile != nil
-	if !namesNoEntry || !namesRPC || c.ConfigNamed {
+	if !namesNoEntry || !namesRPC || c.ConfigNamed || c.SpendsOperator && errFile == nil {
 		if err := d.readConfig(c); err != nil {
 			return UsageError{err}
 		}

@@ -25,7 +25,7 @@ If ETH reached the operator on another chain by mistake, name that chain's RPC w
 			if (typed == "") != isSet(cmd, "wallet") {
 				return exit(exitUsage, errors.New("give either ADDRESS or --wallet"))
 			}
-			choice := owner.Choice{DeskOptional: true, AnyChain: cmd.Flags().Changed("rpc")}
+			choice := owner.Choice{DeskOptional: true, SpendsOperator: true, AnyChain: cmd.Flags().Changed("rpc")}
 			return withDesk(cmd, choice, func(d *owner.Desk) error { return d.RefundTo(cmd.Context(), typed, keystore, abandon) })
 		},
 	}
