@@ -4,14 +4,21 @@ import (
 	"bytes"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
 var (
-	// echoed finds where a response repeats its request: the instructions of OpenAI's
-	// responses API, and the prompt's tokens in the context of Ollama's generate API.
-	echoed = regexp.MustCompile(`"instructions"\s*:\s*("[^"]|\[\s*\{)|"context"\s*:\s*\[\s*\d`)
+	// echoed finds where a response repeats its request.
+	echoed = regexp.MustCompile(strings.Join([]string{
+		`"instructions"\s*:\s*"[^"]`, // OpenAI's responses API, as are the next two
+		`"(instructions|tools)"\s*:\s*\[\s*\{`,
+		`"variables"\s*:\s*\{\s*"`,
+		`"revised_prompt"\s*:\s*"`, // its images API
+		`"flagged_input"\s*:\s*"`,  // OpenRouter's moderation, whose error may have status 200
+		`"context"\s*:\s*\[\s*\d`,  // the prompt's tokens, in Ollama's generate API
+	}, "|"))
 	// echoAsked finds the option with which a text completion starts with its prompt.
 	echoAsked = regexp.MustCompile(`"echo"\s*:\s*true`)
 )
@@ -20,7 +27,7 @@ var (
 // and not by the model's choice. To publish it would give away what --bodies answers withholds.
 func showsPrompt(method string, request []byte, p *reply) bool {
 	switch {
-	case p.status == http.StatusBadRequest || p.status == http.StatusUnprocessableEntity: // which quote what they refuse
+	case p.status >= http.StatusBadRequest: // an error is no answer, and may quote what it refuses
 		return true
 	case echoed.Match(p.body) || echoAsked.Match(request):
 		return true

@@ -116,10 +116,14 @@ func TestAnswersArePublicAndPromptsAreNot(t *testing.T) {
 		answer   string
 		withheld bool
 	}{
-		{200, `{"instructions":null,"output":[{"text":"Hold. \"instructions\": \"none\""}]}`, false},
+		{200, `{"instructions":null,"tools":[],"output":[{"text":"Hold. \"instructions\": \"none\""}]}`, false},
 		{200, `{"instructions": "Hello there","output":[]}`, true},
 		{200, `{"response":"Hold.","context":[9906,1070]}`, true},
 		{422, `{"detail":[{"input":"Hello there"}]}`, true},
+		{500, `{"error":"cannot render the template for: Hello there"}`, true},
+		{200, `{"error":{"metadata":{"flagged_input":"Hello there"}}}`, true},
+		{200, `{"tools":[{"description":"Hello there"}],"output":[]}`, true},
+		{200, `{"prompt":{"id":"p","variables":{"greeting":"Hello there"}},"output":[]}`, true},
 	} {
 		upstream = answer(c.status, "application/json", c.answer)
 		g.post(chat, hello)
@@ -132,7 +136,7 @@ func TestAnswersArePublicAndPromptsAreNot(t *testing.T) {
 	get(g.url + "/v1/files/file-1/content")
 	g.post("/entries", `{"title":"Order","data":1}`)
 	g.post("/entries", `{"title":"Order","data":2,"public":false}`)
-	if got := g.file(g.record(5), "response") + g.file(g.record(6), "data") + g.file(g.record(7), "data"); got != "(withheld)1(withheld)" {
+	if got := g.file(g.record(9), "response") + g.file(g.record(10), "data") + g.file(g.record(11), "data"); got != "(withheld)1(withheld)" {
 		t.Error(got)
 	}
 }
