@@ -81,7 +81,7 @@ func beginsLastEvent(line []byte) bool {
 	// Most lines need no parsing, but a model may also write these words itself.
 	mentions := func(word string) bool { return bytes.Contains(line, []byte(word)) }
 	isGemini := mentions(`"finishReason"`)
-	if !isGemini && !mentions("[DONE]") && !mentions(`"done"`) && !slices.ContainsFunc(lastEvents, mentions) {
+	if !isGemini && !bytes.Contains(line, doneMark) && !mentions(`"done"`) && !slices.ContainsFunc(lastEvents, mentions) {
 		return false
 	}
 	p := progressOf(line)

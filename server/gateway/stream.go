@@ -16,6 +16,9 @@ var lastEvents = []string{
 	"image_generation.completed", "image_edit.completed", "transcript.text.done", "speech.audio.done",
 }
 
+// doneMark ends a stream of chat or text completions.
+var doneMark = []byte("[DONE]")
+
 // earlierEvents start the names of events that one of lastEvents must follow.
 var earlierEvents = []string{
 	"response.", "message_start", "message_delta", "content_block_", "message-start", "error", "image_", "transcript.", "speech.", "thread.",
@@ -24,10 +27,10 @@ var earlierEvents = []string{
 // progress is what the lines of a stream, of server-sent events or of JSON, show about its end.
 type progress struct {
 	name    string          // of the event whose data comes next
-	events  int             // how many lines of data there were, but for pings
+	events  int             // how many lines of data there were, but for those that carry no answer
 	ended   bool            // the event that ends a stream has come whole
 	awaited bool            // there was an event that must be followed by that one
-	broken  bool            // the last line of data is JSON that stops short
+	broken  bool            // the last line of data stops short
 	stopped map[string]bool // for each choice or candidate, whether it has been given a reason to stop
 }
 
@@ -47,17 +50,18 @@ func progressOf(stream []byte) progress {
 func (p *progress) add(data []byte, isEvent bool) {
 	name := p.name
 	p.name = ""
-	if bytes.HasPrefix(data, []byte("[DONE]")) {
+	if bytes.HasPrefix(data, doneMark) {
 		p.ended = true
 		return
 	}
-	if p.broken = len(data) > 1 && data[0] == '{' && !json.Valid(data); p.broken {
+	isHalfDone := len(data) > 0 && bytes.HasPrefix(doneMark, data)
+	if p.broken = isHalfDone || len(data) > 0 && data[0] == '{' && !json.Valid(data); p.broken {
 		return
 	}
 	v := members(gjson.ParseBytes(data), "type", "done", "error", "choices", "candidates")
 	kind, done, failure := v[0].Str, v[1], v[2]
 	name = cmp.Or(kind, name)
-	if name != "ping" {
+	if name != "ping" && v[3].Raw != "[]" { // Azure starts with an event that has no choice
 		p.events++
 	}
 	switch {

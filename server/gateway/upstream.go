@@ -86,6 +86,9 @@ type target struct {
 	address *url.URL // the whole URL
 }
 
+// lastVersion finds such an end of a path as /v1 or /v1beta.
+var lastVersion = regexp.MustCompile(`/v\d\w*$`)
+
 // targetOf gives <upstream>/X for /v1/X or /to/NAME/X. It refuses any X that some server
 // could read as leading elsewhere, such as by decoding it twice or taking \ for /.
 func (g *Gateway) targetOf(r *http.Request) (target, *refusal) {
@@ -107,9 +110,9 @@ func (g *Gateway) targetOf(r *http.Request) (target, *refusal) {
 	}
 
 	root, escapedRoot := strings.TrimRight(u.URL.Path, "/"), strings.TrimRight(u.URL.EscapedPath(), "/")
-	// Some clients add /v1 to a base URL that has it. No provider's path has it twice.
-	if strings.HasSuffix(escapedRoot, "/v1") && strings.HasPrefix(escaped, "/v1/") {
-		path, escaped = path[len("/v1"):], escaped[len("/v1"):]
+	// Some clients add the API's version to a base URL that has it. No provider's path has it twice.
+	for version := lastVersion.FindString(escapedRoot); version != "" && strings.HasPrefix(escaped, version+"/"); {
+		path, escaped = path[len(version):], escaped[len(version):]
 	}
 	address := *u.URL
 	address.Path, address.RawPath = root+path, escapedRoot+escaped

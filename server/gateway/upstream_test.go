@@ -13,7 +13,7 @@ import (
 
 func TestEachUpstreamGetsItsOwnPathAndKey(t *testing.T) {
 	t.Parallel()
-	upstreams := []gateway.Upstream{at("", "/v1", upstreamKey), at("gemini", "/g", "gemini-key-0123"), at("ollama", "/", "")}
+	upstreams := []gateway.Upstream{at("", "/v1", upstreamKey), at("gemini", "/g", "gemini-key-0123"), at("ollama", "/", ""), at("beta", "/v1beta", "")}
 	var seen string
 	g := start(t, gateway.Options{Token: token, Upstreams: upstreams}, func(_ http.ResponseWriter, r *http.Request) {
 		seen = strings.TrimSpace(fmt.Sprint(r.Method, " ", r.URL, " ", r.Header.Get("Api-Key")))
@@ -24,6 +24,7 @@ func TestEachUpstreamGetsItsOwnPathAndKey(t *testing.T) {
 		{"POST", "/to/gemini/v1beta/models/g-1:generateContent", "POST /g/v1beta/models/g-1:generateContent gemini-key-0123", "g-1"},
 		{"POST", "/to/gemini/v1/x?alt=sse&key=" + token, "POST /g/v1/x?alt=sse&key=gemini-key-0123", "null"},
 		{"POST", "/to/ollama/openai/deployments/d-1/chat?api-version=1", "POST /openai/deployments/d-1/chat?api-version=1", "d-1"},
+		{"POST", "/to/beta/v1beta/files", "POST /v1beta/files", "null"},
 		{"DELETE", "/to/ollama/api/delete", "DELETE /api/delete", "null"},
 	} {
 		r := request(g.url+c.path, "{}", "Api-Key", token)
