@@ -18,8 +18,8 @@ type Refusal struct{ Cause, Advice string }
 
 func (r *Refusal) Error() string { return r.Cause + " " + r.Advice }
 
-const restoreAdvice = "A new record would start a second history. Name the right database, or run `sealbook restore` with the published site " +
-	"or, into an empty database, with the newest backup. If no copy exists, run `sealbook init --own-agent` in a new folder."
+const restoreAdvice = "A new record would start a second history. Name the right database, or run `sealbook restore` into an empty one, " +
+	"with the newest backup and then the published site. If no copy exists, run `sealbook init --own-agent` in a new folder."
 
 // Inspect syncs, and gives a *Refusal if this database must not be added to: it lacks what
 // the chain has sealed, or the Desk can never exist. Any other error leaves that open.
