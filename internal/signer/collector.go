@@ -13,6 +13,7 @@ import (
 
 	"github.com/ethereum/go-ethereum/common/lru"
 
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"
 )
 
@@ -77,7 +78,7 @@ func (c *Collector) Run(ctx context.Context) {
 			c.log.Warn("cannot look for signatures to fetch; will try again", "error", err)
 		}
 		failing = err != nil
-		if !sleep(ctx, pollEvery) {
+		if transact.Sleep(ctx, pollEvery) != nil {
 			return
 		}
 	}
@@ -93,7 +94,7 @@ func (c *Collector) Finish(ctx context.Context, limit time.Duration) {
 				return
 			}
 		}
-		if !sleep(ctx, pollEvery) {
+		if transact.Sleep(ctx, pollEvery) != nil {
 			break
 		}
 	}

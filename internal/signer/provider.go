@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/rules"
@@ -103,7 +104,7 @@ func (p Provider) Await(ctx context.Context, a ledger.Awaited) (*signature.Signa
 	deadline := time.Now().Add(Briefly)
 	for {
 		s, err := p.Fetch(ctx, a)
-		if err == nil || time.Now().After(deadline) || !sleep(ctx, pollEvery) {
+		if err == nil || time.Now().After(deadline) || transact.Sleep(ctx, pollEvery) != nil {
 			return s, err
 		}
 	}
@@ -135,15 +136,6 @@ func Describe(request, response []byte) (*ledger.Awaited, error) {
 		AnswerID: id, Model: plainModel.FindString(modelIn(request)),
 		RequestHash: base.SHA256(request), ResponseHash: base.SHA256(response),
 	}, nil
-}
-
-func sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
-	}
 }
 
 func modelIn(body []byte) string {

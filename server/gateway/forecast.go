@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -94,21 +95,17 @@ func (g *Gateway) feedOf(asset string) (evm.Feed, error) {
 	if anyFeed {
 		choices = append(choices, "the address of a Chainlink feed")
 	}
-	return evm.Feed{}, fmt.Errorf("asset %q is not known on chain %d: give one of %s", shorten(asset, 50), g.ChainID, strings.Join(choices, ", "))
+	return evm.Feed{}, fmt.Errorf("asset %q is not known on chain %d: the choices are %s", shorten(asset, 50), g.ChainID, strings.Join(choices, ", "))
 }
 
 // revealEvery is how often a gateway looks for private forecasts that have ended.
 const revealEvery = 5 * time.Second
 
 func (g *Gateway) watchForecasts() {
-	for said := ""; g.stopping.Err() == nil; {
+	for said, awake := "", true; awake; awake = transact.Sleep(g.stopping, revealEvery) == nil {
 		if err := g.revealEnded(); err != nil && err.Error() != said && g.stopping.Err() == nil {
 			said = err.Error()
 			g.Log.Warn("will try again", "error", err)
-		}
-		select {
-		case <-g.stopping.Done():
-		case <-time.After(revealEvery):
 		}
 	}
 }
@@ -118,7 +115,7 @@ func (g *Gateway) revealEnded() error {
 	if g.checkRecording() != nil {
 		return nil
 	}
-	revealed, err := g.forecasts.RevealEnded(g.stopping, g.Ledger, base.Time(g.Now().UnixMilli()))
+	revealed, err := g.forecasts.RevealEnded(g.stopping, g.Ledger, g.now())
 	if len(revealed) > 0 {
 		g.Log.Info("revealed the forecasts that have ended", "records", revealed)
 	}

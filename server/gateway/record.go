@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/sealbook/sealbook/internal/transact"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/shared/base"
 	"github.com/sealbook/sealbook/shared/canon"
@@ -36,7 +37,7 @@ func (g *Gateway) record(id base.Hash, d *draft, ended func(appended ledger.Appe
 }
 
 func (g *Gateway) recordAgain(id base.Hash, d *draft) (_ ledger.Appended, ours bool) {
-	for pause := 50 * time.Millisecond; sleep(g.stopping, pause); pause = min(2*pause, time.Second) {
+	for pause := 50 * time.Millisecond; transact.Sleep(g.stopping, pause) == nil; pause = min(2*pause, time.Second) {
 		appended, err := g.append(d, callKey(id))
 		if err != nil {
 			continue
@@ -47,15 +48,6 @@ func (g *Gateway) recordAgain(id base.Hash, d *draft) (_ ledger.Appended, ours b
 		return appended, err == nil && r.Value().Get("call").Equal(d.call)
 	}
 	return ledger.Appended{}, false
-}
-
-func sleep(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
-	}
 }
 
 // recordAbandoned records, as interrupted, the calls that a gateway began and can no longer finish.
@@ -84,7 +76,7 @@ func (g *Gateway) recordAbandoned(ctx context.Context) error {
 // watchAbandoned is for the calls of other gateways on the desk, and of one whose death the database had not yet seen at the start.
 func (g *Gateway) watchAbandoned() {
 	failing := false
-	for sleep(g.stopping, 2*time.Second) {
+	for transact.Sleep(g.stopping, 2*time.Second) == nil {
 		ctx, cancel := context.WithTimeout(g.stopping, writeLimit)
 		err := g.recordAbandoned(ctx)
 		cancel()
