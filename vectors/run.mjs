@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Runs the cases in cases.json. docs/reference/vectors.md describes them.
+// Runs the cases in cases.json. README.md describes them.
 
 import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";

@@ -36,7 +36,8 @@ func TestCheckingTheDemo(t *testing.T) {
 	env := []string{"SITE=" + d.SiteURL, "RPC=" + d.Chain.URL, "DESK=" + d.Rebalance.String(), fmt.Sprint("SEQ=", buy.RecordSeq)}
 
 	t.Run("the guide", func(t *testing.T) {
-		output := (&doctest.Shell{Env: env}).Guide(t, "docs/check.md")
+		examples := []string{"examples/", doctest.Root(t) + "/examples/"}
+		output := (&doctest.Shell{Env: env, Replace: examples}).Guide(t, "docs/check.md")
 		for _, want := range []string{"VERIFIED: Record", `"trade":"matched"`, "VERIFIED: The history", "fingerprint " + buy.DecisionHash.String() + "\n", fmt.Sprint("sealed in block ", buy.BlockNumber)} {
 			if !strings.Contains(output, want) {
 				t.Errorf("no %q in\n%s", want, output)

@@ -113,7 +113,7 @@ func binaryPackage(goos, goarch string) (tree, error) {
 }
 
 // manual is the manual, and the files that it tells a reader to open or copy.
-var manual = []string{"LICENSE", "README.md", "docs", "examples", "schema", "contracts/Desk.sol"}
+var manual = []string{"LICENSE", "README.md", "CHANGELOG.md", "docs", "examples", "schema", "contracts/Desk.sol"}
 
 // tree holds files by their path in an archive.
 type tree map[string][]byte
