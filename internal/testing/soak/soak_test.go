@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"math/big"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -17,19 +16,14 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/sealbook/sealbook/contracts"
 	"github.com/sealbook/sealbook/internal/config"
 	"github.com/sealbook/sealbook/internal/testing/devnettest"
 	"github.com/sealbook/sealbook/internal/testing/doctest"
 	"github.com/sealbook/sealbook/internal/tools/demo"
 	"github.com/sealbook/sealbook/internal/tools/devnet"
-	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/ledger/backup"
 	"github.com/sealbook/sealbook/ledger/pg"
 	"github.com/sealbook/sealbook/shared/base"
-	"github.com/sealbook/sealbook/shared/desk"
-	"github.com/sealbook/sealbook/shared/evm"
-	"github.com/sealbook/sealbook/shared/verify"
 )
 
 var (
@@ -260,96 +254,4 @@ func (w *world) suffer(f fault) bool {
 	w.clock.skew.Store(0)
 	w.recover()
 	return w.struck.Load()
-}
-
-// unbalance gives a live desk a reason to trade, so that the fault has something
-// to strike: the owner swaps a part of one holding for cash, or the reverse.
-func (w *world) unbalance() {
-	desk := []base.Address{w.Rebalance, w.Rebalance, w.Thesis}[w.dice.IntN(3)]
-	asset := w.Chain.Assets[w.dice.IntN(len(w.Chain.Assets))]
-	part := new(big.Int).Div(w.Chain.Balance(asset.Token, desk), big.NewInt(4))
-	whole, _ := new(big.Rat).SetFrac(part, big.NewInt(1e18)).Float64()
-	cash := big.NewInt(int64(whole * w.Chain.Price(asset.Symbol) * 1e6))
-	switch {
-	case cash.Sign() == 0:
-	case w.dice.IntN(2) == 0 && w.Chain.Balance(w.Chain.USDG, desk).Cmp(cash) >= 0:
-		w.asOwner(desk, "withdraw", w.Chain.USDG, cash)
-		w.Chain.Mint(asset.Token, desk, part)
-	default:
-		w.asOwner(desk, "withdraw", asset.Token, part)
-		w.Chain.Mint(w.Chain.USDG, desk, cash)
-	}
-}
-
-// ownerTrades holds back while a reorganisation awaits repair: taking a dropped action's place is past mending.
-func (w *world) ownerTrades() {
-	seal, err := ledger.New(w.pool).LastSeal(w.t.Context(), w.Rebalance)
-	must(w.t, err)
-	actions, err := w.direct().Calls(w.t.Context(), evm.Latest, desk.At(w.Rebalance).Seq())
-	must(w.t, err)
-	if actions[0].Uint(0).Int64() < seal.ChainSeq {
-		return
-	}
-	hash := desk.HandHash(w.dice.Uint64())
-	w.Chain.Mint(w.Chain.USDG, w.Rebalance, devnet.Dollars(3))
-	w.asOwner(w.Rebalance, "buy", w.Chain.Assets[0].Token, devnet.Dollars(3), big.NewInt(1), big.NewInt(w.Chain.Now().Unix()+60), hash)
-}
-
-func (w *world) asOwner(desk base.Address, function string, args ...any) {
-	if _, err := w.Chain.Send(w.Owner, desk, contracts.Pack(function, args...)); err != nil {
-		w.t.Errorf("the owner's %s: %v", function, err)
-	}
-}
-
-// neverFailed is all that can be asked of an export that may be stale or half written.
-func (w *world) neverFailed() {
-	for _, desk := range w.Config.Desks {
-		if report := audit(w.t, w.Chain, w.site, desk.Address, false); report.Verdict == verify.Failed {
-			w.t.Errorf("%s, at %s: %s", desk.Name, w.slot, report.JSON())
-		}
-	}
-}
-
-func (w *world) checkAll(lastErrors map[base.Address]string, total *totals) {
-	t, book := w.t, ledger.New(w.pool)
-	w.exporter.stop() // its connections may be those of a killed Postgres
-	if failure, _ := w.export(order{}); failure != "" {
-		t.Fatal(failure)
-	}
-	for _, desk := range w.Config.Desks {
-		for at, outcome := range w.acknowledged {
-			if at.desk != desk.Name {
-				continue
-			}
-			if rec, err := book.Record(t.Context(), desk.Address, at.seq); err != nil || rec.Outcome != outcome {
-				t.Errorf("record %v was acknowledged as %s, and is not there: %v", at, outcome, err)
-			}
-		}
-		moves := checkBooks(t, w.Chain, w.pool, desk, devnet.AddressOf(w.Operator))
-		var reason string
-		must(t, w.pool.QueryRow(t.Context(), `SELECT coalesce((SELECT reason FROM stops WHERE desk = $1), '')`, desk.Address[:]).Scan(&reason))
-		state := "running"
-		if failure, looked := lastErrors[desk.Address]; !looked || failure != "" {
-			t.Errorf("%s is neither running nor stopped with a reason: %s", desk.Name, failure)
-		} else if reason != "" {
-			state = fmt.Sprintf("stopped (%s)", reason)
-		}
-		report, deep := audit(t, w.Chain, w.site, desk.Address, false), audit(t, w.Chain, w.site, desk.Address, true)
-		if report.Verdict != verify.Verified {
-			t.Errorf("the audit of %s: %s", desk.Name, report.JSON())
-		}
-		total.audits.Add(1)
-		if deep.Verdict == verify.Verified {
-			total.verified.Add(1)
-		} else if deep.Verdict == verify.Failed {
-			t.Errorf("the deep audit of %s: %s", desk.Name, deep.JSON())
-		} else {
-			t.Logf("the deep audit of %s: %s", desk.Name, deep.Summary)
-		}
-		t.Logf("%s is %s: %d records, %d moves, %d more that did not land; audit %s, deep %s",
-			desk.Name, state, report.Records, moves, report.NotShown, report.Verdict, deep.Verdict)
-	}
-	if pending := count(t, w.pool, `actions WHERE status = 'pending'`); pending > 0 || len(w.acknowledged) == 0 {
-		t.Errorf("%d actions are pending, and %d records were acknowledged", pending, len(w.acknowledged))
-	}
 }
