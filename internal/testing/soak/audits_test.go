@@ -49,11 +49,12 @@ func (w *world) checkAll(lastErrors map[base.Address]string, total *totals) {
 			t.Errorf("the audit of %s: %s", desk.Name, report.JSON())
 		}
 		total.audits.Add(1)
-		if deep.Verdict == verify.Verified {
+		switch deep.Verdict {
+		case verify.Verified:
 			total.verified.Add(1)
-		} else if deep.Verdict == verify.Failed {
+		case verify.Failed:
 			t.Errorf("the deep audit of %s: %s", desk.Name, deep.JSON())
-		} else {
+		default:
 			t.Logf("the deep audit of %s: %s", desk.Name, deep.Summary)
 		}
 		t.Logf("%s is %s: %d records, %d moves, %d more that did not land; audit %s, deep %s",

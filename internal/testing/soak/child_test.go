@@ -160,7 +160,7 @@ func (c *child) startGateway(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	go g.Serve(ctx, listener) //nolint:errcheck // It serves until the process is killed.
+	go g.Serve(ctx, listener) // It serves until the process is killed.
 	c.log.Info("listening", "url", "http://"+listener.Addr().String())
 	return nil
 }
