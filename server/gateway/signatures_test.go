@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sealbook/sealbook/internal/tools/standin"
@@ -57,6 +59,26 @@ func TestSignaturesOutliveARestartAndWaitForBothFiles(t *testing.T) {
 	}
 	if left := g.count("awaited_signatures") + g.count("private_signatures"); left != 0 || strings.Contains(g.log.String(), clientKey) {
 		t.Errorf("%d are left: %s", left, g.log.String())
+	}
+}
+
+func TestTheGatewayWaitsForItsCommandsLastSignature(t *testing.T) {
+	t.Parallel()
+	provider := &standin.Signer{APIKey: clientKey, Model: standin.Model(func([]byte) standin.Answer { return standin.Answer{Text: "Hi there"} })}
+	// It is asked at most twice a second, so this outlasts the grace of a gateway that is told to stop.
+	const refusals = 6
+	var asked atomic.Int64
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		provider.Hold(r.Method != http.MethodGet || asked.Add(1) <= refusals)
+		provider.ServeHTTP(w, r)
+	}))
+	defer upstream.Close()
+	const agent = `import os, sys, urllib.request as u
+u.urlopen(u.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", sys.argv[1].encode(), {"Authorization": "Bearer " + sys.argv[2]})).read()`
+	o := newSealingOwner(t)
+	said := o.run(0, o.gatewayArgs(upstream.URL+"/v1", "--bodies", "public", "--signer", "near", "--", "python3", "-c", agent, hello, clientKey)...)
+	if _, err := o.ledger().Signature(t.Context(), o.desk, o.record(1).Fingerprint); err != nil {
+		t.Errorf("%v: %s", err, said)
 	}
 }
 
