@@ -16,6 +16,9 @@ const roundingBps = 10;
 /** From here on, a difference is set off. */
 const farBps = 100;
 
+/** While the feeds sleep, as at a weekend, the pools can honestly drift this far from them. */
+const driftBps = 300;
+
 const secondOf = (/** @type {unknown} */ time) => Math.floor(Date.parse(String(time)) / 1000);
 
 /**
@@ -26,7 +29,10 @@ export function claimTimes(state) {
   const claim = claimOf(state);
   if (!claim || claim.paper) return [];
   const block = state.valued?.block?.number;
-  const times = [{ time: claim.at, block: Number.isSafeInteger(block) ? block : undefined }, { time: claim.held.at }];
+  const times = [
+    { time: claim.at, block: Number.isSafeInteger(block) && block > 0 ? block : undefined },
+    { time: claim.held.at },
+  ];
   // A summary that gives no readable time must not stop the check.
   return times
     .filter(({ time }) => secondOf(time) > 0 && secondOf(time) < 2 ** 33)
@@ -43,7 +49,7 @@ export function compareClaim(state, statement) {
   const at = (/** @type {string} */ time) => statement.earlier.filter((one) => secondOf(one.time) === secondOf(time));
   // A claim with no readable time is taken for today's.
   const [found] = claimTimes(state).length < 2 ? [statement] : at(claim.at);
-  if (!found) return { claim, found: null, returns: false, value: false, far: false };
+  if (!found) return { claim, found: null, returns: false, value: false, far: false, beyondDrift: false };
 
   const claimedBps = claim.performance?.returnBps;
   const returnGaps = [found.returnBps, found.ownReturnBps].map((bps) => Math.abs(Number(claimedBps) - Number(bps)));
@@ -61,6 +67,7 @@ export function compareClaim(state, statement) {
     returns: returnGap > roundingBps && change(claimedBps),
     value: valueGap > roundingBps && usdg(claimedValue),
     far: Math.max(returnGap, valueGap) > farBps,
+    beyondDrift: Math.max(returnGap, valueGap) > driftBps,
   };
 }
 
@@ -77,27 +84,28 @@ function gapWords({ found, returns, value }) {
   return `The operator claims ${claimed}. For that same time, the blockchain gives ${actual}.`;
 }
 
+const driftWords = "A gap of this size can come from the operator’s own prices, which are those of the trading pools.";
+
 /** @param {Compared} compared */
-export const claimWarning = (compared) =>
-  compared?.far &&
-  h(
-    "div",
-    { id: "differs" },
-    notice(
-      "bad",
-      h("p", null, h("strong", null, `The blockchain does not bear out the claim of ${moment(compared.claim.at)}.`)),
-      h("p", null, gapWords(compared)),
-    ),
-  );
+export function claimWarning(compared) {
+  if (!compared?.far) return null;
+  const { claim, beyondDrift } = compared;
+  const title = `The blockchain ${beyondDrift ? "does not bear out" : "differs from"} the claim of ${moment(claim.at)}.`;
+  const lines = [
+    h("p", null, h("strong", null, title)),
+    h("p", null, gapWords(compared), " ", !beyondDrift && driftWords),
+  ];
+  return h("div", { id: "differs" }, notice(beyondDrift ? "bad" : "warn", lines));
+}
 
 /**
  * How the claim compares, in a sentence or two.
  * @param {NonNullable<Compared>} compared
  */
 export function claimWords(compared) {
-  const { found, returns, value, far } = compared;
+  const { found, returns, value, beyondDrift } = compared;
   if (!found) return "It has not been compared with the blockchain. Check again to compare it.";
-  if (far) return "The blockchain does not bear it out.";
-  if (returns || value) return `${gapWords(compared)} So small a gap can come from the operator’s own prices.`;
+  if (beyondDrift) return "The blockchain does not bear it out.";
+  if (returns || value) return `${gapWords(compared)} ${driftWords}`;
   return "It agrees with the blockchain at that time.";
 }

@@ -50,7 +50,7 @@ function absence({ kind, seq, records = 0 }) {
   }
   const length = `This copy ends after ${plural(records, "record")}. `;
   if (seq === records) {
-    return `${length}Its last is the one that you saw, so it is an older copy, or the newer records were taken down.`;
+    return `${length}Its last is the one that your check covered, so it is an older copy, or the newer records were taken down.`;
   }
   const compared = seq > 0 ? `It agrees at record ${seq}, but nothing later` : "None of them";
   return `${length}${compared} could be compared. It may be an older copy, or the history may have been written again.`;
