@@ -266,7 +266,7 @@ func (w *world) testPreloading(t *testing.T) {
 	const fetched = `performance.getEntriesByType("resource").some(file => file.name.includes(".wasm"))`
 	r := newReader(t, w.browser, w.live)
 	r.visit(w.trade.page())
-	r.run(`import("./assets/check/verifier.js").then(module => module.prepareCheck(new URL(location.href)))`)
+	r.run(`import("./assets/check/verifier.js").then(module => module.prepareCheck(new URL(location.href), []))`)
 	if r.holds(fetched) {
 		t.Error("the module was fetched for a reader who saves data")
 	}
@@ -275,4 +275,15 @@ func (w *world) testPreloading(t *testing.T) {
 		r.visit(page)
 		r.Wait(fetched)
 	}
+
+	// What is fetched ahead for the first check is not what a later one judges.
+	h := newHost(t, w.export)
+	r.site = h.url
+	r.visit(w.wait.page())
+	r.Wait(`performance.getEntriesByType("resource").some(file => file.name.endsWith("seals/0.jsonl"))`)
+	r.press("Check it")
+	r.verdict("#check", "verified")
+	h.editRecord(w.sealOf(t, w.wait), changeValue)
+	r.press("Check it")
+	r.verdict("#check", "failed")
 }

@@ -189,7 +189,7 @@ async function decisionPage(folder, summary, seq, reading) {
     return Boolean(followers);
   }
   speakOfMoney(traitsOf(record?.schemaVersion).decision);
-  prepareCheck(folder.page(seq));
+  prepareCheck(folder.page(seq), folder.wayToSeal(summary, seq));
   memory.consult(summary);
   follow(hero, folder, memory, summary, { drawn: await refresh(summary), onChange: refresh });
   const followers = h("section", { id: "followers", class: "stack" });

@@ -6,8 +6,8 @@ import { Thread } from "./thread.js";
 
 /**
  * What main.go is asked to do. It can be sent to a worker.
- * A `cached` job takes the files that the browser has without asking their host, and an `offline` one asks no RPC.
- * @typedef {{ op: string, cached?: boolean, offline?: boolean, [member: string]: unknown }} Job
+ * `cached` files are taken from the browser without asking their host, and an `offline` job asks no RPC.
+ * @typedef {{ op: string, cached?: "all" | string[] | null, offline?: boolean, [member: string]: unknown }} Job
  */
 
 /**
@@ -90,11 +90,13 @@ export class Engine {
       };
 
     return {
-      get: service((signal, url, limit) => get(url, limit, { signal, cache: cached ? "force-cache" : undefined })),
+      get: service((signal, url, limit) =>
+        get(url, limit, { signal, cache: cached === "all" || cached?.includes(url) ? "force-cache" : undefined }),
+      ),
       post: service((signal, url, body, limit, ms) =>
         post(url, body, limit, ms, offline ? AbortSignal.abort() : signal),
       ),
-      wait: service(sleep),
+      wait: service((signal, ms) => sleep(signal, offline ? 0 : ms)),
       delegate: service(async (signal, helper, job) => {
         if (!helpers.has(helper)) helpers.set(helper, Thread.start(this.#module));
         return (await helpers.get(helper))?.run(job, { signal });

@@ -32,14 +32,18 @@ let lastDownloaded = 0;
 /**
  * @param {string} url http, https, or in Node a file
  * @param {number} limit in bytes, after decompression
- * @param {ReadOptions & { cache?: RequestCache }} options
+ * @param {ReadOptions & { cache?: RequestCache, priority?: RequestPriority }} options
  */
 export async function get(url, limit, options) {
   if (!inBrowser) return read(url, {}, limit, STALL_MS, DOWNLOAD_MS, options);
   /** @param {keyof underWay} pool */
   const download = async (pool) => {
     /** @type {RequestInit} */
-    const init = { cache: options.cache ?? "no-cache", credentials: pool === "usual" ? "same-origin" : "omit" };
+    const init = {
+      cache: options.cache ?? "no-cache",
+      priority: options.priority,
+      credentials: pool === "usual" ? "same-origin" : "omit",
+    };
     underWay[pool]++;
     const answer = await read(url, init, limit, STALL_MS, DOWNLOAD_MS, options);
     underWay[pool]--;

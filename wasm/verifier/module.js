@@ -60,6 +60,8 @@ async function download({ url, format, size }, cache, { signal, onProgress }) {
   const answer = await get(url.href, wasmBytes, {
     signal,
     cache,
+    // It begins with its page, whose own files a host should send first.
+    priority: "low",
     onBytes(loaded, chunk) {
       if (!compiling) {
         // Under Content-Encoding the browser has unpacked it already, and a module starts with a zero.

@@ -4,8 +4,9 @@ export function load(options?: LoadOptions | WebAssembly.Module): Promise<Sealbo
 /**
  * Fetches and starts the verifier ahead of load(), unless the reader has asked their browser to save data.
  * Given a decision page, it also fetches the files that its first check will read. It asks no RPC, and never rejects.
+ * Any of those that the caller names in `files` are fetched at once, while the module is still arriving.
  */
-export function preload(page?: URL | string): Promise<void>;
+export function preload(page?: URL | string, files?: readonly URL[]): Promise<void>;
 
 export interface LoadOptions {
   /** sealbook.wasm, compiled already, for a host such as Cloudflare Workers that compiles nothing at run time. */

@@ -26,6 +26,12 @@ const waiting = new Set();
  */
 const rehearsals = new WeakMap();
 
+/**
+ * The files that the first check may take from the browser's cache, or null once it has begun.
+ * @type {string[] | null}
+ */
+let fetchedAhead = [];
+
 /** @type {typeof api.load} */
 export async function load(options = {}) {
   if (options instanceof WebAssembly.Module) return start({ module: options });
@@ -58,10 +64,18 @@ export async function load(options = {}) {
   }
 }
 
+/** @param {URL} file */
+async function fetchAhead(file) {
+  const response = await fetch(file, { cache: "no-cache", priority: "low" });
+  await response.arrayBuffer();
+  if (response.ok) fetchedAhead?.push(file.href);
+}
+
 /** @type {typeof api.preload} */
-export async function preload(page) {
+export async function preload(page, files = []) {
   const { connection } = /** @type {{ connection?: { saveData?: boolean } }} */ (globalThis.navigator ?? {});
   if (connection?.saveData || globalThis.matchMedia?.("(prefers-reduced-data: reduce)").matches) return;
+  for (const file of files) fetchAhead(file).catch(() => {});
   try {
     const sealbook = await load();
     // A first job starts the Go program.
@@ -111,8 +125,6 @@ async function start(options) {
   }
 
   const text = (/** @type {Uint8Array} */ bytes) => new TextDecoder().decode(bytes);
-  /** Whether a check has been asked for, which a rehearsal would only hold up. */
-  let asked = false;
   /** @type {unknown} the page whose files, up to a seal, the browser's cache holds for its first check */
   let rehearsed;
 
@@ -121,8 +133,8 @@ async function start(options) {
     sha256: wasmSha256,
     async verify(target, options = {}) {
       const job = targetJob("verify", target, options);
-      const cached = Boolean(job.url) && job.url === rehearsed;
-      [asked, rehearsed] = [true, undefined];
+      const cached = job.url && job.url === rehearsed ? "all" : fetchedAhead;
+      [fetchedAhead, rehearsed] = [null, undefined];
       return JSON.parse(text(await run({ ...job, cached }, options)));
     },
     audit: async (desk, options = {}) => JSON.parse(text(await run(auditJob(desk, options), options))),
@@ -138,10 +150,11 @@ async function start(options) {
   };
   // A check with no RPC fetches the files, and has the browser compile most of the code that the real one will run.
   rehearsals.set(sealbook, async (page) => {
-    if (asked) return;
+    // It would only hold up a check that has begun.
+    if (!fetchedAhead) return;
     const job = targetJob("verify", new URL(page, globalThis.location?.href), { rpc: ["https://rpc.invalid"] });
-    const report = JSON.parse(text(await run({ ...job, offline: true }, {})));
-    if (report.txHash && !asked) rehearsed = job.url;
+    const report = JSON.parse(text(await run({ ...job, offline: true, cached: fetchedAhead }, {})));
+    if (report.txHash && fetchedAhead) rehearsed = job.url;
   });
   return sealbook;
 }

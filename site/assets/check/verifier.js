@@ -8,9 +8,10 @@ export const verifier = async (options) => (await loader()).load(options);
 /**
  * Has a record's check made ready while the reader reads. If that fails, the check itself says why.
  * @param {URL} page the record's
+ * @param {URL[]} files that the check will read
  */
-export const prepareCheck = (page) =>
+export const prepareCheck = (page, files) =>
   loader().then(
-    ({ preload }) => preload(page),
+    ({ preload }) => preload(page, files),
     () => {},
   );

@@ -80,6 +80,17 @@ export class Folder {
     return seq === undefined ? `agent.html?desk=${this.desk}` : `decision.html?desk=${this.desk}&seq=${Number(seq)}`;
   }
 
+  /**
+   * The files that the check of a sealed record is likeliest to read. One that waits for its seal needs them fresh.
+   * @param {Summary} summary
+   * @param {number} seq
+   */
+  wayToSeal(summary, seq) {
+    if (!listedAsSealed(summary, seq)) return [];
+    const files = [paths.head, paths.records(fileOf(seq)), paths.seals(fileOf(summary.seals ?? 1))];
+    return files.map((path) => this.url(path));
+  }
+
   feed() {
     return this.url(paths.feed);
   }
