@@ -63,7 +63,7 @@ export function claimedSeries(folder, points) {
  * @param {Statement["entries"][number]} entry
  * @returns {Mark | null}
  */
-export function markOf({ kind, by }) {
+function markOf({ kind, by }) {
   if (kind === "deposit" || kind === "withdrawal") return kind;
   if (by === "owner") return "owner";
   return kind === "buy" || kind === "sell" ? kind : null;

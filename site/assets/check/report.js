@@ -97,7 +97,7 @@ export function stepItem({ id, status, title, detail }) {
  * @param {Report} report
  * @param {Folder | null} folder where each has a page
  */
-export function walkPart({ walk, seal, sealedAt }, folder) {
+function walkPart({ walk, seal, sealedAt }, folder) {
   if (walk.length === 0) return null;
   /**
    * @param {Report["walk"][number]} link
