@@ -1,6 +1,3 @@
-// Package frozen_test holds every release to what the earlier ones stored,
-// published and promised. Each folder in testdata was written by one release,
-// with TestFreeze, and is never changed.
 package frozen_test
 
 import (
