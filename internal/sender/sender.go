@@ -4,6 +4,28 @@
 // It joins three parts. Package txqueue sends each call and follows it to its
 // end, package events keeps the database in step with the Desk, and package
 // checkpoint decides when a checkpoint is needed.
+//
+// A decision reaches the chain in three steps, each of which is committed:
+//
+//  1. The record, with the call that will carry its fingerprint.
+//  2. The signed transaction, before it is broadcast. After a crash the same bytes
+//     are sent again. One that is underpriced, or not mined in 30 seconds, is replaced
+//     by one that pays 12.5% more, up to 16 times the going fee.
+//  3. The Desk's event, the seal and the result.
+//
+// A missing receipt never ends an action, because an RPC that lags gives the same
+// answer. An action is landed once the Desk's head includes its event, and dead if
+// its hash is still unspent after its deadline.
+//
+// Before it sends anything, the sender compares the Desk's seq and head with the
+// database. It stores an action of the owner's, or one that a record describes, and
+// carries on; any other stops the desk. It finds missed actions in the Desk's logs.
+// If the RPC gives few blocks' logs at a time, it also uses known receipts, and the
+// Desk's seq at past blocks.
+//
+// If the Desk has fewer actions than before, the sender waits until their deadlines
+// pass, and then checkpoints the dropped hashes again in order. That restores the
+// head that the records quote, which depends only on the hashes and their order.
 package sender
 
 import (

@@ -3,6 +3,15 @@
 // Package soak tests the agent and the gateway as processes that share a database, and that
 // die. Every fault comes from outside: a signal, a proxy in front of the RPC or
 // of Postgres, the chain itself, or the clock that the process is given.
+//
+// "make soak SEED=7" runs three of the agent's desks and a gateway for a simulated month
+// under 353 faults, and "make test" deals each of the 41 kinds once. This deals 5,148:
+//
+//	make soak ARGS='-run TestSoak -days 1 -rounds 4 -seeds 33 -parallel 4'
+//
+// Afterwards no acknowledged record may be missing, each action of the operator and each
+// call must have one record, and every audit must be verified, as must nine in ten deep
+// audits. Killing Postgres tests its recovery, not the disk.
 package soak
 
 import (
