@@ -47,7 +47,7 @@ func TestNohupKeepsTheAgentAndCtrlCSaysThatItIsStopping(t *testing.T) {
 	shell := doctest.Shell{Dir: t.TempDir(), Env: []string{"SEALBOOK_RPC_URL=" + devnettest.StartRobinhood(t).URL, "DATABASE_URL=" + pgtest.New(t).URL}}
 	shell.Run(t, "sealbook init")
 	agent := exec.CommandContext(t.Context(), "nohup", doctest.Binary(t), "agent", "run", "--listen", "127.0.0.1:0")
-	agent.Dir, agent.Env, agent.Stdout = shell.Dir, shell.Env, io.Discard
+	agent.Dir, agent.Env, agent.Stdout = shell.Dir, append(agent.Environ(), shell.Env...), io.Discard
 	log, err := agent.StderrPipe()
 	if err == nil {
 		err = agent.Start()
@@ -79,7 +79,7 @@ func TestAnOrderlyStopOutlivesTheReaderOfTheLog(t *testing.T) {
 	shell := doctest.Shell{Dir: t.TempDir(), Env: []string{"SEALBOOK_RPC_URL=" + devnettest.StartRobinhood(t).URL, "DATABASE_URL=" + pgtest.New(t).URL}}
 	shell.Run(t, "sealbook init")
 	agent := exec.CommandContext(t.Context(), doctest.Binary(t), "agent", "run", "--listen", "127.0.0.1:0")
-	agent.Dir, agent.Env = shell.Dir, shell.Env
+	agent.Dir, agent.Env = shell.Dir, append(agent.Environ(), shell.Env...)
 	log, err := agent.StderrPipe()
 	if err == nil {
 		err = agent.Start()
