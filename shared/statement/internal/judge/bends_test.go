@@ -121,6 +121,44 @@ func TestSchemes(t *testing.T) {
 	}
 }
 
+func TestTheFollowerEarnsFromTheVaultsFirstPriceOn(t *testing.T) {
+	const year = 365 * base.Day
+	for name, save := range map[string]func(p *play){
+		"swept": func(p *play) {
+			p.deposit(cash, 1000)
+			p.wait(year)
+			p.trade(cash, vault, everything, 1)
+		},
+		"paid in before any price is known": func(p *play) {
+			p.deposit(vault, 1000)
+			p.wait(year)
+			p.answer(vault)
+		},
+	} {
+		p := newPlay(0)
+		p.Assets[vault].Prices = nil
+		save(p)
+		p.wait(year)
+		p.price[vault] = 1.05
+		p.answer(vault)
+		if f := Judge(&p.History); f.OwnBps != 500 || f.FollowerBps != 500 {
+			t.Errorf("%s: its own return is %d bps, and the follower's %d", name, f.OwnBps, f.FollowerBps)
+		}
+	}
+}
+
+func TestTokensPaidIntoAnEmptyDeskAreTheOwnersMove(t *testing.T) {
+	p := newPlay(0)
+	p.deposit(cash, 10_000)
+	p.withdraw(cash, everything)
+	p.deposit(alpha, 9)
+	p.deposit(cash, 200)
+	p.shift(alpha, 1.2)
+	if f := Judge(&p.History); !f.ManagedByOwner || USDG(f.OwnerMoves).Int64() != 900e6 {
+		t.Errorf("the owner's moves are %d", USDG(f.OwnerMoves))
+	}
+}
+
 func TestOnlyFundedTimeCounts(t *testing.T) {
 	p := newPlay(0)
 	p.deposit(cash, 1000)

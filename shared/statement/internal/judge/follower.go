@@ -42,7 +42,8 @@ func newFollower(h *History) *follower {
 		prices: make([]int, len(h.Assets)), answers: make([]int, len(h.Assets)), sights: []sight{{}},
 	}
 	if h.hasVault() && len(h.Assets[vault].Prices) > 0 {
-		f.sharePrice = h.Assets[vault].Prices[0].Value
+		first := h.Assets[vault].Prices[0]
+		f.sharePrice, f.savedFrom, f.savedTo = first.Value, first.At, first.At
 	}
 	return f
 }
@@ -128,14 +129,16 @@ func (f *follower) earn(t base.Time, prices []int) {
 		return
 	}
 	saving := f.saving()
-	f.saved, f.savedTo = add(f.saved, times(saving, int64(t-f.savedTo))), t
+	if t > f.savedTo {
+		f.saved, f.savedTo = add(f.saved, times(saving, int64(t-f.savedTo))), t
+	}
 	if prices[vault] <= f.prices[vault] {
 		return
 	}
 	if t > f.savedFrom {
 		saving = quo(f.saved, big.NewInt(int64(t-f.savedFrom)))
 	}
-	f.prices[vault], f.saved, f.savedFrom = prices[vault], zero, t
+	f.prices[vault], f.saved, f.savedFrom = prices[vault], zero, f.savedTo
 	price := f.Assets[vault].Prices[prices[vault]].Value
 	rise := sub(price, f.sharePrice)
 	// An owner could be out of the vault at each fall that is only rounding, and in it at each rise.

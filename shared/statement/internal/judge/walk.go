@@ -229,8 +229,9 @@ func (w *walk) terms(step *Step) (value, price *big.Int) {
 	return w.worth(moved, w.prices), price
 }
 
+// countTokensPaidIn counts those of an empty desk too, since it may be funded again with them still there.
 func (w *walk) countTokensPaidIn(a Amount) {
-	if w.funded && w.Assets[a.Asset].Kind == Token {
+	if w.Assets[a.Asset].Kind == Token {
 		w.ownerMoves = add(w.ownerMoves, w.worth(a, w.prices))
 	}
 }
