@@ -12,10 +12,12 @@ import (
 const impossibleName = "0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f0f"
 
 // ReadConfirmed is [ReadFile] for a file whose content can be tested. It gives content that
-// fails the test only if the host sends it twice in a row, and sends something else for a
-// name that cannot exist. Otherwise the file counts as ErrMissing.
+// fails the test only if the host keeps sending it, and sends something else for a name that
+// cannot exist. Otherwise the file counts as ErrMissing.
 func ReadConfirmed(ctx context.Context, files Fetcher, location, name string, limit int, isRight func([]byte) bool) ([]byte, error) {
 	var last []byte
+	var steady bool
+	var hostsOwn error
 	for try := range tries {
 		data, err := files.Fetch(ctx, location, limit)
 		if err == nil && isRight(data) {
@@ -24,16 +26,17 @@ func ReadConfirmed(ctx context.Context, files Fetcher, location, name string, li
 		if err := fetchError(ctx, name, limit, data, err); err != nil {
 			return nil, err
 		}
-		if try == 0 || !bytes.Equal(data, last) {
-			last = data
-			continue
+		// The other name is asked for between two reads, so that an outage which spoils both spoils that too.
+		if steady = try > 0 && bytes.Equal(data, last); !steady {
+			last, hostsOwn = data, hostError(ctx, files, location, name, data)
+		} else if hostsOwn != nil {
+			return nil, hostsOwn
 		}
-		if err := hostError(ctx, files, location, name, data); err != nil {
-			return nil, err
-		}
-		return data, nil
 	}
-	return nil, &FileError{name, "no such file: the host sends other bytes each time", ErrMissing}
+	if !steady {
+		return nil, &FileError{name, "no such file: the host sends other bytes each time", ErrMissing}
+	}
+	return last, nil
 }
 
 // HostError gives a *FileError if data, which came from a path, is what the host sends for any file that it lacks.

@@ -88,6 +88,30 @@ func TestAHostsErrorWithStatus200IsNoEvidence(t *testing.T) {
 	}
 }
 
+func TestAShortOutageWithStatus200IsNoEvidence(t *testing.T) {
+	h := newPuppet(startChain(t, devnet.Options{}))
+	h.act(operator, checkpoint, h.entry("It will rise.", false))
+	for _, c := range []struct {
+		spoils   string
+		requests int64
+		verdict  string
+	}{
+		{"bodies/", 2, "verified"},
+		{"bodies/", 3, "inconclusive"},
+		{bodyPath("It will rise."), 2, "verified"},
+	} {
+		var requests atomic.Int64
+		o := h.options()
+		o.Files = onFetch{o.Files, func(location string, data []byte, err error) ([]byte, error) {
+			if strings.Contains(location, c.spoils) && requests.Add(1) <= c.requests {
+				return []byte(`{"error":"busy"}`), nil
+			}
+			return data, err
+		}}
+		expect(t, audit(t, h, o), "verdict", c.verdict)
+	}
+}
+
 func TestChangedLineEndingsAreNoEvidence(t *testing.T) {
 	chain := startChain(t, devnet.Options{})
 	for _, c := range []struct{ sealed, served, verdict, says string }{
