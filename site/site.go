@@ -1,7 +1,13 @@
 // Package site holds the reader's pages and the built verifier beside them.
 //
 // The pages are plain ES modules. They read the published data files, and take
-// every verdict from the verifier: none of them hashes, links or judges.
+// every verdict from the verifier: none of them hashes, links or judges. There is
+// no bundler, and nothing comes from another origin, so a reader can see the source
+// of what judges for them.
+//
+// Each page has one state (assets/lib/state.js), which functions draw. lib/dom.js
+// makes every element, and never parses a string as markup. lib/formats.js is
+// generated from the Go packages that own the formats.
 package site
 
 import (
