@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -55,5 +56,20 @@ func TestOnlyTheOperatorsTradeDatesAForecast(t *testing.T) {
 
 		h.edit(1, "title", "Changed")
 		expect(t, must(verify.Score(t.Context(), h.folder(), h.options())), "verdict", "failed", "right", nil, "brierBps", nil)
+	}
+}
+
+func TestOnlyRecognisedCodeShowsThatNoForecastWasLeftOut(t *testing.T) {
+	chain := startChain(t, devnet.Options{})
+	ours, other := realDesk(chain, deskSetup(chain)), newPuppet(chain)
+	ours.forecast(chain.Assets[0].Feed)
+	ours.seal()
+	other.act(operator, checkpoint, other.forecast(chain.Assets[0].Feed))
+	for h, claimed := range map[*history]bool{ours: true, other: false} {
+		report := must(verify.Score(t.Context(), h.folder(), h.options()))
+		expect(t, report, "verdict", "verified", "open", 1, "caveat.unknown_code", !claimed)
+		if strings.Contains(strings.Join(report.Proven, " "), "none was left out") != claimed {
+			t.Errorf("it claims %q", report.Proven)
+		}
 	}
 }

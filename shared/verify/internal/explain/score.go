@@ -27,15 +27,13 @@ func Score(audit Conclusion, o judge.Outcome, s *forecast.Score, builtInFeeds bo
 	c.caveat(!builtInFeeds && len(s.Forecasts) > 0, "owner_prices",
 		"This chain has no built-in price feeds. The forecaster chose and named the feeds, and may have written their prices too.")
 	c.caveat(scored < fewForecasts, "few_forecasts", "With "+count(scored, "forecast")+" scored, the result says more about luck than about skill.")
-	c.Proven = []string{
-		"These are all of the desk's sealed forecasts: none was left out or changed.",
-		"Each that is scored was sealed before its first price came, and both its prices are its feed's own answers.",
-	}
-	c.NotProven = []string{
+	c.prove(o.Recognised, "These are all of the forecasts that a checkpoint or an operator's action has sealed on this desk: none was left out or changed.")
+	c.prove(true, "Each that is scored was sealed before its first price came, and both its prices are its feed's own answers.")
+	c.leaveUnproven(!o.Recognised, "That none was left out. A contract of unknown code can seal both answers, and later count only the winner.")
+	c.NotProven = append(c.NotProven,
 		"That this is the forecaster's only desk. One can run many, and publish only those that win.",
 		"That a model made the forecasts, or that any money followed them.",
-		"That the RPC told the truth about the chain. Add a second RPC to compare.",
-	}
+		rpcUnproven)
 	c.Next = "Compare the Brier score with 0.25, which is what saying one half every time gets. Lower is better."
 	return c
 }

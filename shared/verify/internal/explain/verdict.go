@@ -98,10 +98,11 @@ func (c *Conclusion) neverProven(trading bool) {
 		modelUnproven,
 		"That this is the operator's only desk. An operator can run many, and publish only those that win.",
 		"That the decisions were wise, or that the agent will do well.",
-		"That the RPC told the truth about the chain. Add a second RPC to compare.")
+		rpcUnproven)
 }
 
 const (
+	rpcUnproven      = "That the RPC told the truth about the chain. Add a second RPC to compare."
 	unknownCode      = "The contract's code is not recognised. Any contract can emit these events, so they are only that contract's word."
 	tradeMayFail     = " A record is made before its trade is sent, and the trade may have failed."
 	hindsightMeans   = " Such a trade may have been chosen once its result was known."
