@@ -79,7 +79,9 @@ func (d *Desk) Connect(ctx context.Context, c Choice) error {
 func (d *Desk) onConfigsChain() bool { return d.config == nil || d.ChainID == d.config.Chain.ID }
 
 func (d *Desk) readConfig(c Choice) (err error) {
-	if d.config, err = config.Load(c.ConfigPath); err != nil {
+	if d.config, err = config.Load(c.ConfigPath); err != nil && c.SpendsOperator {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("%w\nWith --rpc URL, no config is needed for --desk ADDRESS or for deploy --seal-only", err)
 	}
 	if d.entry, err = d.config.Desk(c.Desk); err == nil {
