@@ -69,7 +69,7 @@ var reasons = [...]string{
 	judge.NoUSDG:               "Nothing says which token is USDG on this chain, so no pool's price can be read.",
 	judge.NoFactory:            "No Desk pins these pools and this chain has no known factory, so they could be look-alikes.",
 	judge.UnknownPrompt:        "The rules give this outcome, but the record names a prompt that this verifier does not have.",
-	judge.NearReplaced:         "The chain has another block in the place of its own. Its figures are within 0.5% of what a reorganisation would explain, and could not be confirmed.",
+	judge.NearReplaced:         "The chain has another block in the place of its own, so its figures could not be confirmed. A reorganisation does that, and so does a made-up block hash.",
 	judge.NoReplayToFollow:     "It, or the record before it, could not be replayed.",
 	judge.NoSealTime:           "The RPC does not give the block that seals it.",
 	judge.NoRecordRead:         "No record was read.",
