@@ -91,20 +91,23 @@ func Wanted(ctx context.Context, pool *pgxpool.Pool, desk base.Address, slot bas
 }
 
 func (l Lease) take(ctx context.Context, pool *pgxpool.Pool, slot base.Time) error {
-	if _, err := pool.Exec(ctx, `
-		UPDATE looks SET holder = NULL WHERE desk = $1 AND holder IS NOT NULL AND expires_at <= now()`, l.desk[:]); err != nil {
-		return fmt.Errorf("taking the desk's lease: %w", err)
-	}
+	// Takers go in turn, and insert nothing while there is a holder. An insert that met the
+	// holder's own update could deadlock with it, on the table's two unique indexes.
 	var taken, done bool
-	err := pool.QueryRow(ctx, `
+	batch := new(pgx.Batch)
+	batch.Queue(`SELECT pg_advisory_xact_lock(hashtext('looks'), hashtext($1))`, l.desk.String())
+	batch.Queue(`UPDATE looks SET holder = NULL WHERE desk = $1 AND holder IS NOT NULL AND expires_at <= now()`, l.desk[:])
+	batch.Queue(`
 		WITH taken AS (
-			INSERT INTO looks (desk, slot, holder, expires_at) VALUES ($1, $2, $3, now() + $4::interval)
+			INSERT INTO looks (desk, slot, holder, expires_at) SELECT $1, $2, $3, now() + $4::interval
+			WHERE NOT EXISTS (SELECT FROM looks WHERE desk = $1 AND holder IS NOT NULL)
 			ON CONFLICT (desk, slot) DO UPDATE
 			SET holder = excluded.holder, expires_at = excluded.expires_at, started_at = now(), tries = looks.tries + 1
 			WHERE looks.holder IS NULL AND NOT looks.done
 			RETURNING 1)
 		SELECT EXISTS (SELECT FROM taken), EXISTS (SELECT FROM looks WHERE desk = $1 AND slot = $2 AND done)`,
-		l.desk[:], time.UnixMilli(int64(slot)), l.holder, term).Scan(&taken, &done)
+		l.desk[:], time.UnixMilli(int64(slot)), l.holder, term).QueryRow(func(row pgx.Row) error { return row.Scan(&taken, &done) })
+	err := pool.SendBatch(ctx, batch).Close()
 	var refused *pgconn.PgError
 	switch {
 	case errors.As(err, &refused) && refused.ConstraintName == "looks_one_at_a_time":
