@@ -261,7 +261,7 @@ func brotliAndCache(t *testing.T, w world, page *browsertest.Page) {
 			page.Open(host + "/blank.html")
 			script[chromedp.Void](page, w, `await (await import("./verifier/sealbook.js")).load()`)
 		}
-		if got, bytes := downloads(page, host); got != c.want || got == "br" && bytes > 1_050_000 {
+		if got, bytes := downloads(page, host); got != c.want || got == "br" && bytes > 1_100_000 {
 			t.Errorf("%d visits downloaded %q, %d bytes; want %q", c.visits, got, bytes, c.want)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sealbook/sealbook/shared/archive"
 	"github.com/sealbook/sealbook/shared/evm"
@@ -243,11 +244,11 @@ func (c *checker) proof(ctx context.Context, proof *archive.Proof) (*Report, err
 		r.Snapshot = snapshot.Name(proof.Snapshot)
 	}
 	c.outcome.Sealed = walk.Whole && proof.Seal != nil
-	// The rules run again while the RPC is being asked for the seal.
-	decided := make(chan *judge.Decision, 1)
-	go func() { decided <- judge.Decide(first, proof.Mandate, proof.Snapshot) }()
-	c.seal(ctx, walk, proof.Seal)
-	c.decision(ctx, <-decided)
+	decided := sync.OnceValue(func() *judge.Decision { return judge.Decide(first, proof.Mandate, proof.Snapshot) })
+	ahead := &readAhead{decided: decided}
+	defer ahead.stop()
+	c.seal(ctx, walk, proof.Seal, ahead)
+	c.decision(ctx, decided(), ahead)
 	return c.finish(ctx)
 }
 

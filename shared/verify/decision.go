@@ -13,7 +13,7 @@ import (
 )
 
 // decision reports on the content of the record in question.
-func (c *checker) decision(ctx context.Context, d *judge.Decision) {
+func (c *checker) decision(ctx context.Context, d *judge.Decision, ahead *readAhead) {
 	c.checked.Decision = d
 	if found := judge.CompareGiven(d.Record, c.given); found.Grade == judge.Failed {
 		c.step(judge.Files, found)
@@ -39,7 +39,11 @@ func (c *checker) decision(ctx context.Context, d *judge.Decision) {
 		c.step(judge.Block, judge.Inconclusive.With(judge.BlockAfterSeal{Number: d.Block.Number, Seal: seal.BlockNumber}))
 		return
 	}
-	c.compareFacts(ctx, d)
+	if c.reachable && ahead.cancel != nil {
+		d.Facts = ahead.wait()
+	} else {
+		c.compareFacts(ctx, d)
+	}
 	c.step(judge.Block, d.Facts.Block)
 	c.step(judge.Prices, d.Facts.Prices)
 	c.step(judge.State, d.Facts.State)
@@ -89,13 +93,17 @@ func (r *run) compareFacts(ctx context.Context, d *judge.Decision) {
 		d.Facts = judge.UnreadFacts(judge.Unchecked.With(judge.ChainUnread))
 		return
 	}
-	nodes := r.chain.Nodes
+	d.Facts = readFacts(ctx, r.chain, d)
+}
+
+func readFacts(ctx context.Context, chain *evidence.Chain, d *judge.Decision) judge.Facts {
+	nodes := chain.Nodes
 	all := make([]judge.Facts, len(nodes))
 	rpcs.Together(len(all), len(all), func(i int) { all[i] = factsFrom(ctx, nodes[i], d) })
-	d.Facts = all[0]
 	for i := 1; i < len(all); i++ {
-		d.Facts.Combine(all[i], r.chain.Disagreement(i, "block "+strconv.FormatUint(d.Block.Number, 10)))
+		all[0].Combine(all[i], chain.Disagreement(i, "block "+strconv.FormatUint(d.Block.Number, 10)))
 	}
+	return all[0]
 }
 
 // factsFrom compares a decision with one RPC. Whatever looks like a fault is read a second time.

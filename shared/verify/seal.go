@@ -10,7 +10,7 @@ import (
 )
 
 // seal checks that a transaction seals the last record of a walk, and what that shows of the first.
-func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transaction) {
+func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transaction, ahead *readAhead) {
 	first, last, worst := walk.First, walk.Last, &c.outcome.Worst
 	if c.checked.SealOffered = tx != nil; tx != nil {
 		c.report.TxHash = tx.Hash
@@ -39,6 +39,7 @@ func (c *checker) seal(ctx context.Context, walk *judge.Walk, tx *archive.Transa
 	var seal *evidence.Seal
 	err := c.connect(false)
 	if err == nil {
+		ahead.start(ctx, c.chain)
 		seal, err = c.chain.Seal(ctx, last, tx)
 	}
 	if c.stepChain(judge.Seal, err); err != nil {
