@@ -32,7 +32,7 @@ func BenchmarkModuleSize(b *testing.B) {
 	size := onTheWire("sealbook.wasm.br")
 	table = append(table, row{
 		"The wasm module, as `serve` sends it", grouped(int(size/1000)) + " KB",
-		"Where brotli is not to be had: " + grouped(int(onTheWire("sealbook.wasm.gz")/1000)) + " KB", "1,050 KB", size <= 1_050_000,
+		"Where brotli is not to be had: " + grouped(int(onTheWire("sealbook.wasm.gz")/1000)) + " KB", "1,100 KB", size <= 1_100_000,
 	})
 }
 

@@ -22,7 +22,12 @@ type Forecasts struct {
 	mu       sync.Mutex
 	through  int64 // the newest record that has been looked at
 	newest   map[base.Address]forecast.Forecast
-	withheld []forecast.Forecast
+	withheld []withheldForecast
+}
+
+type withheldForecast struct {
+	seq         int64
+	date, until base.Time
 }
 
 // Running gives the forecast of a feed that has not ended at a time, if there is one.
@@ -33,21 +38,23 @@ func (f *Forecasts) Running(ctx context.Context, l *Ledger, feed base.Address, a
 	return f.newest[feed], f.newest[feed].Until > at, err
 }
 
-// RevealEnded publishes the probability of each sealed forecast that has ended, since
+// RevealEnded publishes the probability of each forecast that has ended, since
 // one that stays withheld has the worst score. It gives the records that it revealed.
 func (f *Forecasts) RevealEnded(ctx context.Context, l *Ledger, now base.Time) (revealed []int64, err error) {
 	ended, err := f.ended(ctx, l, now)
 	if err != nil || len(ended) == 0 {
 		return nil, err
 	}
-	sealedThrough, err := l.SealedThrough(ctx, f.Desk)
-	if err != nil {
-		return nil, err
-	}
 	// Not under f.mu, which an append takes while it holds the desk's lock.
-	for _, seq := range ended {
-		if seq > sealedThrough {
-			break
+	for _, due := range ended {
+		seq := due.seq
+		var sealedAt base.Time
+		if failed := l.reader().QueryRow(ctx, selectSealTime, f.Desk[:], seq).Scan((*int64)(&sealedAt)); failed != nil {
+			return revealed, errors.Join(err, failed)
+		}
+		// A record dated after its own seal shows how fast this machine's clock is.
+		if sealedAt != 0 && due.until+due.date-sealedAt >= now {
+			continue
 		}
 		n, failed := l.Reveal(ctx, f.Desk, seq, forecast.AnswerFile)
 		if failed != nil {
@@ -58,13 +65,18 @@ func (f *Forecasts) RevealEnded(ctx context.Context, l *Ledger, now base.Time) (
 			revealed = append(revealed, seq)
 		}
 		f.mu.Lock()
-		f.withheld = slices.DeleteFunc(f.withheld, func(each forecast.Forecast) bool { return each.Seq == seq })
+		f.withheld = slices.DeleteFunc(f.withheld, func(each withheldForecast) bool { return each.seq == seq })
 		f.mu.Unlock()
 	}
 	return revealed, err
 }
 
-func (f *Forecasts) ended(ctx context.Context, l *Ledger, now base.Time) (seqs []int64, err error) {
+// selectSealTime gives the time of the first seal that covers a record, or 0.
+const selectSealTime = `SELECT coalesce((
+	SELECT s.block_time FROM records r JOIN seals s ON s.decision_hash = r.fingerprint AND s.desk = r.desk
+	WHERE r.desk = $1 AND r.seq >= $2 ORDER BY r.seq LIMIT 1), 0)`
+
+func (f *Forecasts) ended(ctx context.Context, l *Ledger, now base.Time) (ended []withheldForecast, err error) {
 	// Most desks withhold nothing, and need not be searched.
 	var withholds bool
 	err = l.reader().QueryRow(ctx, "SELECT EXISTS (SELECT FROM private_bodies WHERE desk = $1)", f.Desk[:]).Scan(&withholds)
@@ -75,14 +87,14 @@ func (f *Forecasts) ended(ctx context.Context, l *Ledger, now base.Time) (seqs [
 	defer f.mu.Unlock()
 	err = f.catchUp(ctx, l)
 	for _, each := range f.withheld {
-		if each.Until < now {
-			seqs = append(seqs, each.Seq)
+		if each.until < now {
+			ended = append(ended, each)
 		}
 	}
-	return seqs, err
+	return ended, err
 }
 
-// selectForecasts gives the records that may be forecasts, each with its public questions and whether it withholds a file.
+// selectForecasts gives the records that may be forecasts, each with its question and whether it withholds a file.
 const selectForecasts = `
 	SELECT r.body, EXISTS (SELECT FROM private_bodies p WHERE p.desk = r.desk AND p.seq = r.seq),
 		(SELECT b.body FROM bodies b WHERE b.desk = r.desk AND b.hash = decode(substring(encode(r.body, 'escape') FROM $4), 'hex'))
@@ -117,7 +129,7 @@ func (f *Forecasts) catchUp(ctx context.Context, l *Ledger) error {
 			f.newest[found.Feed] = found
 		}
 		if withholds {
-			f.withheld = append(f.withheld, found)
+			f.withheld = append(f.withheld, withheldForecast{r.Seq, r.Date, found.Until})
 		}
 		return nil
 	})
