@@ -2,11 +2,9 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/sealbook/sealbook/agent/advisor"
 	"github.com/sealbook/sealbook/internal/config"
@@ -15,21 +13,6 @@ import (
 	"github.com/sealbook/sealbook/shared/record"
 	"github.com/sealbook/sealbook/shared/rules"
 )
-
-// TryModel makes one small call of the kind that a look makes, and says what is wrong with the answer.
-func TryModel(ctx context.Context, m config.Endpoint) error {
-	answer := advisor.NewModel(m, nil).Ask(ctx, &rules.Question{
-		Prompt: rules.Prompt{Text: "Answer with the user's JSON object and nothing else."}, Snapshot: []byte(`{"ok":true}`),
-		Schema: []byte(`{"type":"object","properties":{"ok":{"type":"boolean"}},"required":["ok"],"additionalProperties":false}`),
-	})
-	if failure := answer.Incomplete(); failure != nil {
-		return failure
-	}
-	if !strings.Contains(answer.Raw, "{") {
-		return errors.New("the answer holds no JSON")
-	}
-	return nil
-}
 
 func (a *Agent) newAdvisor(d Desk) advisor.Advisor {
 	desk := d.Mandate.Desk

@@ -38,7 +38,7 @@ func (d *Desk) Create(ctx context.Context, c Creation, sign func() error) (err e
 	}
 	var state *deskstate.State
 	if err == nil {
-		state, err = Deployed(ctx, d.RPC, tx)
+		state, err = deployedBy(ctx, d.RPC, tx)
 	}
 	if err != nil {
 		return fmt.Errorf("%w\nShould it turn out to have created a Desk, run this command again with --tx %s", err, tx)

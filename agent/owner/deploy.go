@@ -92,8 +92,8 @@ func (x *Session) Deploy(ctx context.Context, b Blueprint) (base.Hash, error) {
 	return x.perform(ctx, plan{title: newDesk, from: from, steps: []step{creation}, notes: notes})
 }
 
-// Deployed reads the Desk that a transaction created.
-func Deployed(ctx context.Context, rpc *evm.Client, tx base.Hash) (*deskstate.State, error) {
+// deployedBy reads the Desk that a transaction created.
+func deployedBy(ctx context.Context, rpc *evm.Client, tx base.Hash) (*deskstate.State, error) {
 	result := rpc.Do(ctx, evm.ReceiptRequest(tx))
 	receipt, err := result.Receipt()
 	if err != nil {

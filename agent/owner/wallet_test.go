@@ -149,7 +149,7 @@ func TestABrowsersWallet(t *testing.T) {
 		v.shows("US persons")
 		v.speedUp(1)
 		v.ends("")
-		if s, err := Deployed(t.Context(), b.RPC, tx); err != nil || s.Owner != owner {
+		if s, err := deployedBy(t.Context(), b.RPC, tx); err != nil || s.Owner != owner {
 			t.Errorf("%+v, %v", s, err)
 		}
 		if errs := v.Errors(); len(errs) > 0 {
@@ -278,7 +278,7 @@ func TestABrowsersWallet(t *testing.T) {
 		v.press("Connect")
 		v.sign(1)
 		v.ends("")
-		created, err := Deployed(t.Context(), b.RPC, tx)
+		created, err := deployedBy(t.Context(), b.RPC, tx)
 		if err != nil {
 			t.Fatal(err)
 		}

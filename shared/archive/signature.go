@@ -10,8 +10,8 @@ import (
 	"github.com/sealbook/sealbook/shared/record"
 )
 
-// MaxSignatureSize is the limit of a signature file, which may hold a request and its response.
-const MaxSignatureSize = 16 << 20
+// maxSignatureSize is the limit of a signature file, which may hold a request and its response.
+const maxSignatureSize = 16 << 20
 
 // SignaturePath is the provider's signature of the answer in the record with this fingerprint.
 func SignaturePath(fingerprint base.Hash) string {
@@ -23,7 +23,7 @@ func (f Folder) Signature(ctx context.Context, head Head, r *record.Record) ([]b
 	if head.Signatures <= 0 || !r.HasAnswer() {
 		return nil, nil
 	}
-	data, err := f.read(ctx, SignaturePath(r.Fingerprint), MaxSignatureSize, func(data []byte) bool {
+	data, err := f.read(ctx, SignaturePath(r.Fingerprint), maxSignatureSize, func(data []byte) bool {
 		return !IsHTML(data) && !isCutOff(data)
 	})
 	if errors.Is(err, ErrMissing) || errors.Is(err, StatusError(403)) {

@@ -53,13 +53,13 @@ func (r *Record) NamesRules() bool { return r.HasInputs() && !r.Value().Get("rul
 // Acted reports whether the record claims an action on the chain.
 func (r *Record) Acted() bool {
 	if r.IsDecision() {
-		return OutcomeActed(r.Outcome)
+		return outcomeActed(r.Outcome)
 	}
 	return r.Side != ""
 }
 
-// OutcomeActed reports whether a decision with this outcome claims an action on the chain.
-func OutcomeActed(outcome string) bool { return strings.HasPrefix(outcome, ActedPrefix) }
+// outcomeActed reports whether a decision with this outcome claims an action on the chain.
+func outcomeActed(outcome string) bool { return strings.HasPrefix(outcome, ActedPrefix) }
 
 // ActedPrefix starts each outcome that claims an action. Version 0 allows any ending.
 const ActedPrefix = "ACTED"
@@ -82,5 +82,5 @@ func LabelActed(label, side string) bool {
 			return side != ""
 		}
 	}
-	return OutcomeActed(label)
+	return outcomeActed(label)
 }

@@ -82,11 +82,11 @@ func (s *Signature) readText(text string) bool {
 	s.Model = strings.TrimSuffix(text[:at], ":")
 	s.RequestHash, _ = base.ParseHash("0x" + text[at:at+digits])
 	s.ResponseHash, _ = base.ParseHash("0x" + text[at+digits+1:])
-	return text == Text(s.Model, s.RequestHash, s.ResponseHash)
+	return text == signedText(s.Model, s.RequestHash, s.ResponseHash)
 }
 
-// Text is what is signed. The model is "" for the provider's gateway.
-func Text(model string, request, response base.Hash) string {
+// signedText is what is signed. The model is "" for the provider's gateway.
+func signedText(model string, request, response base.Hash) string {
 	if model != "" {
 		model += ":"
 	}
@@ -104,7 +104,7 @@ func (s *Signature) Allows(model string) bool { return s.Model == "" || s.Model 
 // File is the signature as it is published.
 func (s *Signature) File() []byte {
 	v := canon.Object(
-		"v", 1, "scheme", Scheme, "text", Text(s.Model, s.RequestHash, s.ResponseHash),
+		"v", 1, "scheme", Scheme, "text", signedText(s.Model, s.RequestHash, s.ResponseHash),
 		"signature", base.Hex(s.value[:])[2:], "signing_address", s.Key.Digits(), "signing_algo", Algorithm)
 	if s.Request != nil {
 		v = v.With("request", string(s.Request)).With("response", string(s.Response))

@@ -15,9 +15,6 @@ import (
 	"github.com/sealbook/sealbook/shared/canon"
 )
 
-// MaxBytes is the limit on a snapshot.
-const MaxBytes = 1 << 20
-
 // Name is the SHA-256 of a snapshot's exact bytes. [base.Hash.Digits] writes it as a file's name does.
 func Name(data []byte) base.Hash { return base.SHA256(data) }
 
