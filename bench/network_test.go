@@ -5,6 +5,8 @@ import (
 	"net/http/httputil"
 	"sync"
 	"time"
+
+	"github.com/sealbook/sealbook/internal/testing/yeartest"
 )
 
 // A network is a reader's connection.
@@ -20,7 +22,7 @@ var (
 )
 
 // publicRPCRate is how many calls a second a free RPC takes.
-const publicRPCRate = 10
+const publicRPCRate = yeartest.CallsPerSecond
 
 // before puts the network before a host. Each request waits a round trip, and all answers share the bandwidth.
 func (n network) before(host http.Handler) http.Handler {

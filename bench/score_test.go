@@ -31,7 +31,7 @@ func BenchmarkScore(b *testing.B) {
 		b.Fatalf("of %d forecasts: %+v", forecasts, got)
 	}
 	table = append(table, row{
-		work: "Score of a year: " + grouped(forecasts) + " forecasts on ten feeds, at 20 calls a second", figure: run.String(),
+		work: "Score of a year: " + grouped(forecasts) + " forecasts on ten feeds, at 10 calls a second", figure: run.String(),
 		target: "3,000 calls, under 200 MB", met: run.calls <= 3000 && run.peakMB < 200,
 	})
 }

@@ -63,7 +63,7 @@ func BenchmarkStatement(b *testing.B) {
 	chain := yeartest.Trading(busyYear)
 	year := readYear(b, chain, true, command...)
 	table = append(table, row{
-		work: "Statement of a year: 1,000 trades, 50 flows, at 20 calls a second", figure: year.String(),
+		work: "Statement of a year: 1,000 trades, 50 flows, at 10 calls a second", figure: year.String(),
 		target: "2,000 calls, under 200 MB", met: year.calls <= 2000 && year.peakMB < 200,
 	})
 	published, folder := yeartest.Published(b, busyYear, 5000)
@@ -87,7 +87,7 @@ func BenchmarkSampledAudit(b *testing.B) {
 	chain, folder := yeartest.Published(b, busyYear, records)
 	audit := readYear(b, chain, true, "audit", folder, "--deep", "--sample", "500")
 	table = append(table, row{
-		work: "Deep audit of that year's " + grouped(records) + " records with `--sample 500`, at 20 calls a second", figure: audit.String(),
+		work: "Deep audit of that year's " + grouped(records) + " records with `--sample 500`, at 10 calls a second", figure: audit.String(),
 		target: "8,000 calls, under 200 MB", met: audit.calls <= 8000 && audit.peakMB < 200,
 	})
 }

@@ -21,7 +21,7 @@ import (
 // The public RPC's limits, as its users report them.
 const (
 	// CallsPerSecond counts each call of a batch.
-	CallsPerSecond = 20
+	CallsPerSecond = 10
 
 	stateBlocks   = 5000
 	indexedBlocks = 147 * 24 * 3600 * blocksPerSecond // for finding a receipt by its hash
