@@ -83,6 +83,9 @@ test("Ollama's lines", () => {
   const read = readAnswer(lines(ollamaEvents));
   assert.deepEqual([textOf(read, "reasoning"), textOf(read), read.tokens.input], ["Margins peak.", "Trim a third.", 90]);
   assert.deepEqual(callsOf(read), [["sell", { symbol: "NVDA" }], ["sell", { symbol: "SPY" }]]);
+  const thoughts = ["No", ", no", ", no"].map((thinking) => ({ response: "", thinking, done: false }));
+  const generated = readAnswer(lines([...thoughts, { response: "Hold.", done: true }]));
+  assert.deepEqual([textOf(generated, "reasoning"), textOf(generated)], ["No, no, no", "Hold."]);
 });
 
 test("tool calls with one index, or with none", () => {
@@ -117,6 +120,20 @@ test("a stream that ends early says so, and keeps what came", () => {
   }
   const failed = readAnswer(sse([...anthropicEvents.slice(0, 9), { type: "error", error: { message: "Overloaded" } }], true));
   assert.deepEqual([textOf(failed), failed.error.error.message], ["Trim a third.", "Overloaded"]);
+});
+
+test("what follows an error or a padded end is no part of the answer", async () => {
+  for (const end of [{ error: { message: "Overloaded" } }, "[DONE] ", "[DONE]x"]) {
+    served = sse([chunk({ content: "Do not" }), end, chunk({ content: " wait." }, "stop")]);
+    let had = "";
+    const reading = async () => {
+      for await (const piece of await new OpenAI(options).chat.completions.create({ ...ask, stream: true })) had += piece.choices[0].delta.content;
+    };
+    await (end.error ? assert.rejects(reading, /Overloaded/) : reading());
+    const read = readAnswer(served);
+    assert.deepEqual([textOf(read), had, read.stream.after.at(-1).choices[0].delta.content], ["Do not", "Do not", " wait."]);
+  }
+  assert.equal(textOf(readAnswer(sse(["Hold", " on."].map((content) => ({ ...chunk({ content }), error: false }))))), "Hold on.");
 });
 
 test("who said what, and which call a result answers", () => {

@@ -82,10 +82,12 @@ function choiceTurns(choice) {
  * Ollama's answer, or a line of its stream, in OpenAI's form.
  * @type {(body: Json, member: "message" | "delta") => Json}
  */
-const withChoice = ({ message, response, done_reason: stop, choices, ...rest }, member) => ({
-  choices: [{ [member]: message, text: response, finish_reason: stop }, ...listOf(choices)],
-  ...rest,
-});
+function withChoice({ message, response, done_reason: stop, choices, ...members }, member) {
+  // With no message, its reasoning stands beside its text.
+  const { thinking, ...others } = members;
+  const [said, rest] = isEmpty(message) ? [leftOver({ thinking }), others] : [message, members];
+  return { choices: [{ [member]: said, text: response, finish_reason: stop }, ...listOf(choices)], ...rest };
+}
 
 /** @type {(joiner: Joiner, choice: Json, piece: Json) => void} */
 function addChoice(joiner, choice, { index: _, delta, text, logprobs, ...rest }) {

@@ -34,6 +34,8 @@ export function readEvents(text) {
 
 /** @type {(name: string, data: string) => Json[]} */
 function namedEvent(name, data) {
+  // OpenAI's clients stop at any event that starts so.
+  if (data.startsWith(done)) return [name && `event: ${name}`, done, data.slice(done.length).trim()].filter(Boolean);
   const event = parse(data) ?? data;
   const named = name !== "" && name !== "message" && name !== event.type && !(name === "error" && event.error);
   // Some clients go by an event's name, and others by its type.

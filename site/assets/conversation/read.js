@@ -59,12 +59,12 @@ function readWhole({ error, ...body }) {
 /** @type {(all: Json[]) => Answer | null} */
 function readStream(all) {
   const events = all.filter((event) => event !== null);
-  const isError = (/** @type {Json} */ event) => event.type === "error" || !isEmpty(event.error);
+  const isError = (/** @type {Json} */ event) => event.type === "error" || !isEmpty(event.error || null);
   const api = onlyOne(answering.filter((each) => events.some((event) => isObject(event) && each.isEvent(event))));
   if (!api) return events.length === 1 && isError(events[0]) ? readWhole(events[0]) : null;
 
-  // A client stops reading at the last event, so what follows was no part of the answer that it had.
-  const end = events.findIndex((event) => event === done || api.isLast(event)) + 1 || events.length;
+  // A client stops reading at the last event or an error, so what follows was no part of the answer that it had.
+  const end = events.findIndex((event) => event === done || api.isLast(event) || isError(event)) + 1 || events.length;
   const failure = events.slice(0, end).find((event) => isError(event) && !api.isEvent(event));
   const read = events.slice(0, end).filter((event) => event !== failure);
   const { whole, finished, unread } = api.join(read.length > 0 ? read : [done]);
