@@ -152,7 +152,17 @@ func testRichConversation(r reader) {
 // The reader of conversations needs no page, so it is held against the providers' own clients in Node.
 func TestConversations(t *testing.T) {
 	t.Parallel()
-	output, err := exec.CommandContext(t.Context(), "node", "--test-reporter=tap", "testdata/conversation.test.mjs").CombinedOutput()
+	testInNode(t, "testdata/conversation.test.mjs")
+}
+
+func TestClaims(t *testing.T) {
+	t.Parallel()
+	testInNode(t, "testdata/claim.test.mjs")
+}
+
+func testInNode(t *testing.T, file string) {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), "node", "--test-reporter=tap", file).CombinedOutput()
 	if err != nil || !bytes.Contains(output, []byte("# fail 0")) {
 		t.Errorf("%v\n%s", err, output)
 	}

@@ -19,6 +19,9 @@ const farBps = 100;
 /** While the feeds sleep, as at a weekend, the pools can honestly drift this far from them. */
 const driftBps = 300;
 
+/** How long an honest site may take to learn of a payment. */
+const noticingSeconds = 600;
+
 const secondOf = (/** @type {unknown} */ time) => Math.floor(Date.parse(String(time)) / 1000);
 
 /**
@@ -40,6 +43,18 @@ export function claimTimes(state) {
 }
 
 /**
+ * Whether money came or went after one time, and so long before another that the operator knew of it by then.
+ * @type {(statement: Statement, from: string, to: string) => boolean}
+ */
+const paidBetween = ({ entries }, from, to) =>
+  entries.some(
+    ({ kind, time }) =>
+      ["deposit", "withdrawal", "loss"].includes(kind) &&
+      secondOf(time) > secondOf(from) &&
+      secondOf(time) < secondOf(to) - noticingSeconds,
+  );
+
+/**
  * @param {State} state
  * @param {Statement} statement
  */
@@ -49,25 +64,35 @@ export function compareClaim(state, statement) {
   const at = (/** @type {string} */ time) => statement.earlier.filter((one) => secondOf(one.time) === secondOf(time));
   // A claim with no readable time is taken for today's.
   const [found] = claimTimes(state).length < 2 ? [statement] : at(claim.at);
-  if (!found) return { claim, found: null, returns: false, value: false, far: false, beyondDrift: false };
-
-  const claimedBps = claim.performance?.returnBps;
-  const returnGaps = [found.returnBps, found.ownReturnBps].map((bps) => Math.abs(Number(claimedBps) - Number(bps)));
-  const returnGap = Math.min(...returnGaps) || 0;
-  // The value that the page gave is that after the record's trade, which may share its second with a withdrawal.
   const later = at(claim.held.at);
+  const claimedBps = claim.performance?.returnBps ?? null;
   const claimedValue = (later.length > 0 || found === statement ? claim.held : claim).valuation?.totalUsdg;
-  const valueGaps = [found, ...later].map(
+  const readable = Number.isFinite(Number(claimedValue)) && (claimedBps === null || typeof claimedBps === "number");
+  const same = { claim, readable, returns: false, value: false, far: false, beyondDrift: false, onlyOwn: false };
+  if (!found) return { ...same, found: null };
+
+  const [shownGap, ownGap] = [found.returnBps, found.ownReturnBps].map((bps) =>
+    typeof claimedBps === "number" ? Math.abs(claimedBps - Number(bps)) : 0,
+  );
+  const [returnGap, onlyOwn] = [Math.min(shownGap, ownGap), shownGap - ownGap > roundingBps];
+  // The value that the page gave has newer balances at the record's prices, so either time may bear it out.
+  const candidates = later.length > 0 && paidBetween(statement, claim.at, claim.held.at) ? later : [found, ...later];
+  const valueGaps = candidates.map(
     ({ valueUsdg }) => (10_000 * Math.abs(Number(claimedValue) - Number(valueUsdg))) / Math.max(Number(valueUsdg), 1),
   );
   const valueGap = Math.min(...valueGaps) || 0;
   return {
-    claim,
-    found: { returnBps: found.returnBps, valueUsdg: (later.at(-1) ?? found).valueUsdg },
+    ...same,
+    found: {
+      returnBps: onlyOwn ? found.ownReturnBps : found.returnBps,
+      shownBps: found.returnBps,
+      valueUsdg: (later.at(-1) ?? found).valueUsdg,
+    },
     returns: returnGap > roundingBps && change(claimedBps),
     value: valueGap > roundingBps && usdg(claimedValue),
     far: Math.max(returnGap, valueGap) > farBps,
     beyondDrift: Math.max(returnGap, valueGap) > driftBps,
+    onlyOwn,
   };
 }
 
@@ -103,9 +128,13 @@ export function claimWarning(compared) {
  * @param {NonNullable<Compared>} compared
  */
 export function claimWords(compared) {
-  const { found, returns, value, beyondDrift } = compared;
+  const { found, readable, returns, value, beyondDrift, onlyOwn } = compared;
   if (!found) return "It has not been compared with the blockchain. Check again to compare it.";
   if (beyondDrift) return "The blockchain does not bear it out.";
-  if (returns || value) return `${gapWords(compared)} ${driftWords}`;
-  return "It agrees with the blockchain at that time.";
+  const gap = (returns || value) && `${gapWords(compared)} ${driftWords}`;
+  if (!gap && !readable) return "One of its figures cannot be read, and has not been compared with the blockchain.";
+  if (!onlyOwn) return gap || "It agrees with the blockchain at that time.";
+  // An operator who rigs a pool can give the Desk any return of its own, which is why the statement shows another.
+  const own = `It goes by the Desk’s own return. A follower would have made ${change(found.shownBps)} by then.`;
+  return gap ? `${gap} ${own}` : own;
 }
