@@ -98,10 +98,16 @@ func (d *Desk) OfferRefund(ctx context.Context, agree func() bool) error {
 		return nil
 	}
 	if agree != nil && d.entry != nil && d.hasKeyOf(operator) {
-		d.say("It can seal the last records now, and send you the rest. Stop the agent first: nothing is sealed after that.")
+		hasDB := d.HasDB()
+		if hasDB {
+			d.say("It can seal the last records now, and send you the rest. Stop the agent first: nothing is sealed after that.")
+		} else {
+			d.say("There is no database here, so nothing is sealed first. If the agent has run elsewhere, say no, " +
+				"or its last records stay unsealed.")
+		}
 		if agree() {
 			d.Confirm = func(context.Context) error { return nil }
-			return d.RefundTo(ctx, owner.String(), "", !d.HasDB())
+			return d.RefundTo(ctx, owner.String(), "", !hasDB)
 		}
 	}
 	d.say("To have it back, stop the agent and run `sealbook desk refund %s` on its machine.", owner)
