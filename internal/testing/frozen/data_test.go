@@ -3,6 +3,7 @@ package frozen_test
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/ed25519"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
+	"github.com/sealbook/sealbook/internal/tools/standin"
 	"github.com/sealbook/sealbook/internal/transport"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/ledger/backup"
@@ -49,8 +51,11 @@ func eachRelease(t *testing.T, test func(t *testing.T, release string)) {
 	}
 }
 
+// providerKey signs an answer in each release from the third.
+var providerKey = ed25519.NewKeyFromSeed(bytes.Repeat([]byte{3}, ed25519.SeedSize))
+
 func options(chain evm.Transport, rpc string) verify.Options {
-	return verify.Options{Transport: chain, Files: transport.Native{}, RPC: []string{rpc}, Deep: true}
+	return verify.Options{Transport: chain, Files: transport.Native{}, RPC: []string{rpc}, Deep: true, TrustKeys: []string{standin.Public(providerKey)}}
 }
 
 // findings is what of a report must never change: all but its sentences.
@@ -64,16 +69,21 @@ func findings(f verify.Findings, figures ...any) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-// judge audits each desk of a site, and checks each proof in a folder.
+// judge audits and scores each desk of a site, and checks each proof in a folder.
 func judge(t *testing.T, o verify.Options, site, proofs string) map[string]string {
 	found := map[string]string{}
 	for _, desk := range must(filepath.Glob(site + "/data/0x*")) {
 		r := must(verify.Audit(t.Context(), filepath.ToSlash(desk), o))
-		found[filepath.Base(desk)] = findings(r.Findings, r.Records, r.SealedThrough, r.SealedFingerprint)
+		found[filepath.Base(desk)] = findings(r.Findings, r.Records, r.SealedThrough, r.SealedFingerprint, fmt.Sprint("signed=", r.SignedAnswers))
+		if scored := must(verify.Score(t.Context(), filepath.ToSlash(desk), o)); scored.Score != nil && len(scored.Score.Forecasts) > 0 {
+			s := scored.Score
+			found["score-"+filepath.Base(desk)] = findings(scored.Findings,
+				fmt.Sprintf("right=%d wrong=%d even=%d hidden=%d open=%d void=%d brier=%d", s.Right, s.Wrong, s.Even, s.Hidden, s.Open, s.Void, s.BrierBps))
+		}
 	}
 	for _, file := range must(filepath.Glob(proofs + "/*.json")) {
 		r := must(verify.Check(t.Context(), must(os.ReadFile(file)), o))
-		found[filepath.Base(file)] = findings(r.Findings, r.Seq, r.Fingerprint, r.Trade, r.SealedAt)
+		found[filepath.Base(file)] = findings(r.Findings, r.Seq, r.Fingerprint, r.Trade, r.SealedAt, r.Signed)
 	}
 	return found
 }
@@ -123,7 +133,7 @@ func TestDatabasesStillOpenWhole(t *testing.T) {
 				return err
 			}
 			now, err := os.ReadFile(filepath.Join(site, path))
-			hashed := slices.Contains([]string{"records", "snapshots", "mandates", "prompts", "bodies"}, filepath.Base(filepath.Dir(path)))
+			hashed := slices.Contains([]string{"records", "snapshots", "mandates", "prompts", "bodies", "signatures"}, filepath.Base(filepath.Dir(path)))
 			if hashed && !bytes.Equal(now, must(os.ReadFile(filepath.Join(published, path)))) {
 				t.Errorf("%s has changed", path)
 			}

@@ -10,16 +10,21 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/sealbook/sealbook/internal/testing/pgtest"
 	"github.com/sealbook/sealbook/internal/tools/demo"
+	"github.com/sealbook/sealbook/internal/tools/standin"
 	"github.com/sealbook/sealbook/ledger"
 	"github.com/sealbook/sealbook/ledger/backup"
 	"github.com/sealbook/sealbook/server/export"
 	"github.com/sealbook/sealbook/shared/base"
+	"github.com/sealbook/sealbook/shared/forecast"
+	"github.com/sealbook/sealbook/shared/record"
+	"github.com/sealbook/sealbook/shared/signature"
 	"github.com/sealbook/sealbook/shared/verify"
 )
 
@@ -38,12 +43,18 @@ func TestFreeze(t *testing.T) {
 	chain := &tape{recording: true, answers: map[string]answer{}}
 	o, book := options(chain, d.Chain.URL), ledger.New(d.DB.Pool)
 
+	signFirstAnswer(t, book, d.Gateway)
+
 	// The proof of each desk's first record of each kind.
 	check(t, os.Mkdir(site+"/proofs", 0o755))
 	for name, desk := range map[string]base.Address{"rebalance": d.Rebalance, "thesis": d.Thesis, "paper": d.Paper, "gateway": d.Gateway} {
 		check(t, book.SetPrivate(ctx, desk, 1, []byte(privatePart)))
 		for _, r := range must(book.Records(ctx, desk, 1, must(book.SealedThrough(ctx, desk)))) {
-			file := strings.ToLower(fmt.Sprintf("/proofs/%s-%s.json", name, strings.TrimSuffix(cmp.Or(r.Outcome, r.Value().Get("kind").Str())+"-"+r.Side, "-")))
+			kind := cmp.Or(r.Outcome, r.Value().Get("kind").Str())
+			if slices.ContainsFunc(r.Files(), func(f record.File) bool { return f.Name == forecast.QuestionFile }) {
+				kind = "forecast"
+			}
+			file := strings.ToLower(fmt.Sprintf("/proofs/%s-%s.json", name, strings.TrimSuffix(kind+"-"+r.Side, "-")))
 			if _, err := os.Stat(site + file); err != nil {
 				page := fmt.Sprintf("%sdecision.html?desk=%s&seq=%d", d.SiteURL, desk, r.Seq)
 				check(t, os.WriteFile(site+file, must(verify.Proof(ctx, page, o)), 0o644))
@@ -57,15 +68,29 @@ func TestFreeze(t *testing.T) {
 
 	found := judge(t, o, site, site+"/proofs")
 	for name, words := range found {
-		hasRules := name != d.Gateway.String() && !strings.HasPrefix(name, "gateway-")
+		hasRules := !strings.HasSuffix(name, d.Gateway.String()) && !strings.HasPrefix(name, "gateway-")
 		if !strings.HasPrefix(words, "verified recognised ") || hasRules && !strings.Contains(words, " replay") {
 			t.Errorf("%s: %s", name, words)
 		}
 	}
+	if !strings.Contains(found[d.Gateway.String()], " signed=1 ") || found["score-"+d.Gateway.String()] == "" {
+		t.Errorf("the release has no signed answer or no score: %v", found)
+	}
+	// The golden reports also show audits that are not deep, which ask other things.
+	o.Deep = false
+	judge(t, o, site, site+"/proofs")
 	check(t, os.WriteFile(dir+"/findings.json", append(must(json.MarshalIndent(found, "", "  ")), '\n'), 0o644))
 	check(t, chain.save(dir+"/chain.json.gz"))
 	must(backup.Save(ctx, d.DB.Pool, dir+"/backup.zip"))
 	check(t, os.WriteFile(dir+"/surface.txt", []byte(strings.Join(surface(t), "\n")+"\n"), 0o644))
+}
+
+// signFirstAnswer stands in for a provider, since the demo's model signs nothing.
+func signFirstAnswer(t *testing.T, book *ledger.Ledger, desk base.Address) {
+	call := must(book.Records(t.Context(), desk, 1, 1))[0]
+	request, response := must(book.Body(t.Context(), desk, call.Files()[0].SHA256)), must(book.Body(t.Context(), desk, call.Files()[1].SHA256))
+	signed := must(signature.Parse(must(json.Marshal(standin.Sign(providerKey, "", request, response)))))
+	check(t, book.PutSignature(t.Context(), desk, 1, signed))
 }
 
 func writeZip(t *testing.T, name string, files fs.FS) {
