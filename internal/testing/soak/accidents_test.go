@@ -110,8 +110,10 @@ func (w *world) mustNotSeal(pool *pgxpool.Pool, desk base.Address) {
 // then restores the published files, over an older backup or over nothing.
 func (w *world) loseDatabase() {
 	t, ctx := w.t, w.t.Context()
+	// Both first see the chain, as they do each slot. A seal that was dropped unseen, and then restored, is the owner's to repair.
 	w.look()
 	w.settleCalls()
+	w.call()
 	w.exporter.stop()
 	if failure, _ := w.export(order{}); failure != "" || count(t, w.pool, `actions WHERE status = 'pending'`) > 0 {
 		return
