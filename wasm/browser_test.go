@@ -11,7 +11,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -169,11 +168,8 @@ func threads(t *testing.T, w world, page *browsertest.Page) {
 		if spread := audit(c.root, 3); alone["verdict"] != c.verdict || !reflect.DeepEqual(alone, spread) {
 			t.Errorf("one thread gives %v\nand three give %v", alone, spread)
 		}
-		// The browser may tell of a request a while after it was made.
-		for start := time.Now(); fetched(page, "/worker.js") == workers; time.Sleep(50 * time.Millisecond) {
-			if time.Since(start) > 30*time.Second {
-				t.Fatal("no further worker was started")
-			}
+		if fetched(page, "/worker.js") == workers {
+			t.Error("no further worker was started")
 		}
 	}
 	aborted := script[string](page, w, load+`

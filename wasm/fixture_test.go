@@ -91,6 +91,10 @@ func (w world) JSON() string {
 func serve(t *testing.T, handler http.Handler) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
+		// Workers are counted by their requests, and a browser caches a file for a tenth of its age.
+		if strings.HasSuffix(r.URL.Path, "/worker.js") {
+			w.Header().Set("Cache-Control", "no-store")
+		}
 		handler.ServeHTTP(w, r)
 	}))
 	t.Cleanup(func() {

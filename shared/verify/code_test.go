@@ -107,12 +107,14 @@ func TestOnAKnownChain(t *testing.T) {
 		h.note()
 		h.seal()
 		code := map[bool]string{true: "unknown", false: "recognised"}[strings.HasPrefix(says, "its")]
-		o := h.options("recent")
-		report := check(t, h.proof(1), o)
-		if posts := len(o.Transport.(*nodes).posts); posts != 2 || !strings.Contains(string(report.JSON()), says) {
-			t.Errorf("want %q in two round trips, got %d and %s", says, posts, report.JSON())
+		for _, rpc := range []string{"recent", "unindexed"} {
+			o := h.options(rpc)
+			report := check(t, h.proof(1), o)
+			if posts := len(o.Transport.(*nodes).posts); posts != 2 || !strings.Contains(string(report.JSON()), says) {
+				t.Errorf("want %q in two round trips to %s, got %d and %s", says, rpc, posts, report.JSON())
+			}
+			expect(t, report, "verdict", "verified", "code", code)
 		}
-		expect(t, report, "verdict", "verified", "code", code)
 		expect(t, audit(t, h, h.options()), "verdict", "verified", "code", code)
 	}
 

@@ -2,9 +2,11 @@ package verify_test
 
 import (
 	"bytes"
+	"context"
 	"math/big"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -80,17 +82,31 @@ func TestAnHonestAgent(t *testing.T) {
 			expect(t, h.deepAudit(t), "verdict", "inconclusive", "says", "cut off")
 		}
 	})
-	t.Run("a seal takes two round trips", func(t *testing.T) {
-		for _, rpc := range []string{"honest", "unindexed"} {
-			o := a.options(rpc)
-			o.OnStep = func(s verify.Step) {
-				if posts := len(o.Transport.(*nodes).posts); s.ID == "date" && posts != 2 {
-					t.Errorf("%s took %d", rpc, posts)
-				}
-			}
-			expect(t, check(t, a.proof(3), o), "check.date", "pass", "code", "recognised")
-		}
+	t.Run("its facts are read beside its seal", func(t *testing.T) {
+		o := a.options()
+		o.Transport = &receiptLast{Transport: o.Transport, t: t, other: make(chan struct{})}
+		expect(t, check(t, a.proof(3), o), "verdict", "verified", "check.block", "pass")
 	})
+}
+
+// receiptLast holds a request for a receipt back until some other has been made.
+type receiptLast struct {
+	evm.Transport
+	t     *testing.T
+	other chan struct{}
+	once  sync.Once
+}
+
+func (r *receiptLast) Post(ctx context.Context, url string, body []byte, limit base.Time) (evm.Response, error) {
+	if !bytes.Contains(body, []byte("eth_getTransactionReceipt")) {
+		r.once.Do(func() { close(r.other) })
+	}
+	select {
+	case <-r.other:
+	case <-time.After(30 * time.Second):
+		r.t.Error("nothing else was asked until the receipt came")
+	}
+	return r.Transport.Post(ctx, url, body, limit)
 }
 
 // forwarder passes every view call on, so that it answers exactly as the real pool does.
